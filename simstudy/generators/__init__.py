@@ -1,0 +1,1 @@
+"""Item response models: parameters and responses for one simulated data set."""

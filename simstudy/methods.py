@@ -1,0 +1,163 @@
+"""Validated options, and the tables through which configs and commands find a method by name."""
+
+import importlib
+import inspect
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import ErrorDetails, PydanticCustomError
+
+from simstudy.errors import InputError, MethodError, suggestion
+from simstudy.source_digest import source_digest
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("needs a number")
+    return value
+
+
+def _number_as_text(value: Any) -> Any:
+    return str(value) if type(value) in (int, float) else value
+
+
+Whole = Annotated[int, BeforeValidator(_not_a_flag)]
+Real = Annotated[float, BeforeValidator(_not_a_flag)]
+Text = Annotated[str, BeforeValidator(_number_as_text)]
+Label = Annotated[Text, Field(min_length=1, max_length=100)]
+
+
+def problem(message: str, *place: str | int) -> PydanticCustomError:
+    """A validation error about the key at `place`, counted from the section being checked."""
+    return PydanticCustomError("simstudy", "{message}", {"place": list(place), "message": message})
+
+
+def explain(error: ValidationError) -> tuple[tuple[str | int, ...], str]:
+    """The place and the wording of the first thing wrong."""
+    first: ErrorDetails = error.errors()[0]
+    place = (*first["loc"], *first.get("ctx", {}).get("place", ()))
+    if first["type"] == "simstudy":
+        return place, first["msg"]
+    if first["type"] == "missing":
+        return place, "this key is required. Add it."
+    if first["type"] in ("model_type", "dict_type"):
+        return place, "needs `key: value` entries."
+    message = first["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    return place, f"{message}, but is {str(first['input'])[:60]!r}."
+
+
+class Options(BaseModel):
+    """A frozen section of a config that refuses keys it does not know."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                raise problem(f"unknown key '{key}'. {suggestion(key, cls.model_fields)}", str(key))
+        return data
+
+
+class Method(Options):
+    """An estimator, smoother or rule with its options."""
+
+    method: str
+    label: Label | None = None
+
+    citation: ClassVar[str]
+    # Raise it in any change that alters the method's answers: a stored study then refuses to mix the two.
+    version: ClassVar[int] = 1
+
+    @cached_property
+    def name(self) -> str:
+        """What the method is called in stored rows and tables."""
+        return self.label or self.method
+
+    def unsuited(self, items: int, categories: int | None) -> str | None:
+        """Why the method cannot take such data, if it cannot. `categories` is None for measurements."""
+        return None
+
+    def definition(self) -> dict[str, Any]:
+        """Everything that decides the method's answers."""
+        return {**self.model_dump(mode="json", exclude={"label"}), "version": self.version}
+
+
+class UserMethod(Method):
+    """A user's function, named as `module:function`. It is imported only to be run."""
+
+    method: str = Field(pattern=r"^[\w.]+:\w+$")
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+
+    citation: ClassVar[str] = "the user's own function"
+
+    def function(self) -> Callable[..., Any]:
+        module, name = self.method.split(":")
+        try:
+            function = getattr(importlib.import_module(module), name)
+            inspect.signature(function).bind(None, **self.options)
+        except (Exception, SystemExit) as error:
+            raise InputError(
+                f"Cannot use '{self.method}': {type(error).__name__}: {error}. Put {module}.py beside the "
+                f"config or install it, and have {name} take one argument plus its `options`."
+            ) from error
+        return function
+
+    def definition(self) -> dict[str, Any]:
+        return {**super().definition(), "version": source_digest(self.function())}
+
+    def call(self, argument: Any) -> Any:
+        function = self.function()
+        try:
+            return function(argument, **self.options)
+        except (Exception, SystemExit) as error:
+            raise MethodError(f"{self.method} raised {type(error).__name__}: {error}") from error
+
+
+M = TypeVar("M", bound=Method)
+
+
+class Family(Generic[M]):
+    """The methods of one kind, by name."""
+
+    def __init__(self, kind: str, members: Sequence[type[M]], user: type[M] | None = None) -> None:
+        self.kind = kind
+        self.members = {member.model_fields["method"].default: member for member in members}
+        self.user = user
+
+    def parse(self, entry: Any) -> M:
+        """Read a config's entry: a name, or a mapping with `method` and its options."""
+        if isinstance(entry, Method):
+            entry = entry.model_dump()
+        if isinstance(entry, str):
+            entry = {"method": entry}
+        if not isinstance(entry, dict) or not isinstance(entry.get("method"), str):
+            example = next(iter(self.members))
+            raise problem(f"name the {self.kind}, as `{example}` or as `{{method: {example}, ...}}`.")
+        name = entry["method"]
+        if self.user and ":" in name:
+            return self.user.model_validate(entry)
+        if name not in self.members:
+            raise problem(f"unknown {self.kind} '{name}'. {suggestion(name, self.members)}")
+        return self.members[name].model_validate(entry)
+
+    def build(self, name: str, **options: Any) -> M:
+        """A method for a command or a Python call, with bad options as an `InputError`."""
+        try:
+            return self.parse({"method": name, **options})
+        except PydanticCustomError as error:
+            raise InputError(error.message()) from None
+        except ValidationError as error:
+            place, message = explain(error)
+            raise InputError(f"{name}, option {'.'.join(map(str, place[:1]))}: {message}") from None

@@ -1,0 +1,1 @@
+"""Building blocks for the compiled kernels. Nothing here knows about items or studies."""

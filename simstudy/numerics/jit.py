@@ -1,0 +1,96 @@
+"""How kernels are compiled, and the few operations that numba lacks."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+from numba import types
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _compiler(**options: Any) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        settings = {"nogil": True, "error_model": "numpy", **options}
+        try:
+            return numba.njit(cache=True, **settings)(function)
+        except RuntimeError:
+            # Neither the install nor the user's cache folder can be written: compile in memory.
+            return numba.njit(**settings)(function)
+
+    return decorate
+
+
+# Reordering sums is what lets loops use vector lanes. The flags that assume away NaN and infinity stay off.
+kernel = _compiler(fastmath={"contract", "reassoc"})
+ordered_kernel = _compiler(fastmath={"contract"}, forceinline=True)
+
+
+@intrinsic
+def popcount(_: Any, word: Any) -> Any:
+    """The number of set bits of a 64-bit word."""
+    return types.int64(types.uint64), lambda _context, builder, _signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def _power_of_two(_: Any, shifted: Any) -> Any:
+    """2**k for a float whose lowest mantissa bits hold k, built directly from its bits."""
+    integer, mantissa, bias = (types.int64, 52, 1023) if shifted == types.float64 else (types.int32, 23, 127)
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        bits = context.get_value_type(integer)
+        exponent = builder.add(builder.bitcast(args[0], bits), bits(bias))
+        return builder.bitcast(builder.shl(exponent, bits(mantissa)), args[0].type)
+
+    return shifted(shifted), generate
+
+
+@ordered_kernel
+def exp64(x: float) -> float:
+    """exp(x) to 1e-15 for x in [-700, 700], clamped outside. Unlike libm's, it runs in vector lanes."""
+    x = -700.0 if x < -700.0 else x
+    x = 700.0 if x > 700.0 else x
+    shifted = x * 1.4426950408889634 + 6755399441055744.0  # adding 1.5 * 2**52 rounds to an integer
+    k = shifted - 6755399441055744.0
+    r = x - k * 0.6931471803691238 - k * 1.9082149292705877e-10
+    high = 1 / 5040 + r * (
+        1 / 40320 + r * (1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800 + r * (1 / 479001600))))
+    )
+    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720 + r * high))))))
+    return series * _power_of_two(shifted)
+
+
+@ordered_kernel
+def exp32(x: Any) -> Any:
+    """The single-precision twin of `exp64`: relative error 5e-6 for x in [-80, 80], clamped outside."""
+    f = numba.float32
+    x = f(-80) if x < f(-80) else x
+    x = f(80) if x > f(80) else x
+    shifted = x * f(1.4426950408889634) + f(12582912)
+    r = x - (shifted - f(12582912)) * f(0.6931471805599453)
+    series = f(1) + r * (f(1) + r * (f(1 / 2) + r * (f(1 / 6) + r * (f(1 / 24) + r * f(1 / 120)))))
+    return series * _power_of_two(shifted)
+
+
+@intrinsic
+def _binary_exponent(_: Any, value: Any) -> Any:
+    """floor(log2(value)) as a float, read from the bits of a positive double."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        bits = context.get_value_type(types.int64)
+        biased = builder.lshr(builder.bitcast(args[0], bits), bits(52))
+        return builder.sitofp(builder.sub(biased, bits(1023)), args[0].type)
+
+    return types.float64(types.float64), generate
+
+
+@ordered_kernel
+def log64(x: float) -> float:
+    """log(x) to 1e-11 for x in [1e-300, 1e300], in vector lanes."""
+    k = _binary_exponent(x * 1.4142135623730951)
+    mantissa = x * _power_of_two(6755399441055744.0 - k)
+    t = (mantissa - 1) / (mantissa + 1)
+    s = t * t
+    series = 1 + s * (1 / 3 + s * (1 / 5 + s * (1 / 7 + s * (1 / 9 + s * (1 / 11 + s * (1 / 13))))))
+    return k * 0.6931471805599453 + 2 * t * series

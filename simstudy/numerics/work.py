@@ -1,0 +1,39 @@
+"""How long computations use threads and report their progress."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+Progress = Callable[[str, int, int], None]
+
+
+def silent(task: str, done: int, total: int) -> None:
+    """The `Progress` that shows nothing."""
+
+
+@dataclass(frozen=True)
+class Work:
+    """Results never depend on the number of threads: each part has its own seed, and order is kept."""
+
+    threads: int = 1
+    progress: Progress = silent
+
+    def map(self, function: Callable[[T], R], parts: Sequence[T], task: str | None = None) -> list[R]:
+        if self.threads == 1 or len(parts) <= 1:
+            return self._collect(map(function, parts), len(parts), task)
+        with ThreadPoolExecutor(self.threads) as pool:
+            try:
+                return self._collect(pool.map(function, parts), len(parts), task)
+            finally:
+                pool.shutdown(cancel_futures=True)
+
+    def _collect(self, results: Iterator[R], total: int, task: str | None) -> list[R]:
+        collected = []
+        for result in results:
+            collected.append(result)
+            if task:
+                self.progress(task, len(collected), total)
+        return collected

@@ -1,0 +1,99 @@
+"""A data set as every method sees it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from simstudy.numerics.jit import kernel
+
+MISSING = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """Responses with one row per item.
+
+    Attributes
+    ----------
+    by_item
+        Items x persons. Either int8 category codes from 0, with -1 for a missing response,
+        or float64 measurements, with NaN.
+    names
+        One name per item.
+    groups
+        Where group means were removed: the first person of each group, then the number of persons.
+    """
+
+    by_item: np.ndarray
+    names: tuple[str, ...]
+    groups: np.ndarray | None = None
+
+    @property
+    def items(self) -> int:
+        return self.by_item.shape[0]
+
+    @property
+    def persons(self) -> int:
+        return self.by_item.shape[1]
+
+    @property
+    def effective_persons(self) -> int:
+        """Each group mean that was removed, beyond the first, costs one person."""
+        return self.persons if self.groups is None else self.persons - (len(self.groups) - 2)
+
+    @property
+    def coded(self) -> bool:
+        return self.by_item.dtype == np.int8
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """Items x categories: how many persons gave each code."""
+        return category_counts(self.by_item)
+
+    @property
+    def categories(self) -> int | None:
+        """The most categories that an item has, or None for measurements."""
+        return self.counts.shape[1] if self.coded else None
+
+    @property
+    def binary(self) -> bool:
+        return self.categories == 2
+
+    @cached_property
+    def complete(self) -> bool:
+        return self.counts.sum() == self.by_item.size if self.coded else not np.isnan(self.by_item.sum())
+
+    def as_floats(self, persons: slice = slice(None)) -> np.ndarray:
+        """Items x persons, with NaN for a missing response."""
+        part = self.by_item[:, persons]
+        return np.where(part == MISSING, np.nan, part) if self.coded else part
+
+    def varying(self) -> np.ndarray:
+        """Which items have at least two different responses."""
+        if self.coded:
+            return self.counts.max(axis=1) < self.counts.sum(axis=1)
+        return np.fmin.reduce(self.by_item, axis=1) < np.fmax.reduce(self.by_item, axis=1)
+
+    def select(self, keep: np.ndarray) -> "Responses":
+        """The items where `keep` is true."""
+        if keep.all():
+            return self
+        return Responses(self.by_item[keep], tuple(self.names[i] for i in np.flatnonzero(keep)), self.groups)
+
+
+@kernel
+def category_counts(codes: np.ndarray) -> np.ndarray:
+    items, persons = codes.shape
+    highest = np.int8(1)
+    for i in range(items):
+        for n in range(persons):
+            highest = max(highest, codes[i, n])
+    counts = np.zeros((items, highest + 1), dtype=np.int64)
+    for i in range(items):
+        for category in range(highest + 1):
+            code, total = np.int8(category), 0
+            for n in range(persons):
+                total += codes[i, n] == code
+            counts[i, category] = total
+    return counts

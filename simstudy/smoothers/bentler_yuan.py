@@ -1,0 +1,41 @@
+"""Bentler & Yuan (2011): shrink the correlations of only those items whose minimum-trace communality h
+is 1 or more, by sqrt(k / h)."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from simstudy.methods import Real
+from simstudy.numerics.spectrum import Spectrum
+from simstudy.smoothers import min_trace
+from simstudy.smoothers.base import Context, Repair, Smoother
+
+# Duality gaps per item: the one aimed at, and the largest that counts as a certificate.
+_TIGHT, _LOOSE = (1e-12, 1e-9), (3e-5, 3e-5)
+# A communality of exactly 1 must not fall on either side of the rule by rounding.
+_ONE = 1 - 1e-6
+
+
+class BentlerYuan(Smoother):
+    method: Literal["bentler_yuan"] = "bentler_yuan"
+    k: Real = Field(default=0.96, gt=0, le=1)
+    solver: Literal["fast", "cvxpy"] = "fast"
+
+    citation: ClassVar[str] = "Bentler & Yuan (2011)"
+
+    def repair(self, spectrum: Spectrum, context: Context) -> Repair:
+        r0 = spectrum.matrix.copy()
+        np.fill_diagonal(r0, 0.0)
+        certified, iterations = False, 0
+        if self.solver == "fast":
+            target, accepted = _TIGHT if context.tight else _LOOSE
+            lowest = spectrum.values[-1] - 1
+            h, gap, iterations = min_trace.interior_point(r0, lowest, target)
+            certified = abs(gap) <= accepted * abs(lowest)
+        if not certified:
+            h = min_trace.by_cvxpy(r0)
+        scale = np.where(h >= _ONE, np.sqrt(self.k / np.maximum(h, 1)), 1.0)
+        matrix = r0 * (scale[:, None] * scale)
+        np.fill_diagonal(matrix, 1.0)
+        return Repair(Spectrum(matrix), iterations, fallback=self.solver == "fast" and not certified)
