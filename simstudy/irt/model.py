@@ -1,0 +1,146 @@
+"""Fit exploratory models of rising dimension to one data set."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, logit, xlogy
+
+from simstudy.irt.ascent import ascend
+from simstudy.irt.integral import integrate
+from simstudy.irt.nodes import LANES, rules
+from simstudy.irt.posterior import adapt
+from simstudy.numerics.work import Work
+from simstudy.responses import MISSING, Responses
+
+_BLOCKS_A_TASK = 8
+_VARIANTS = 8  # different sets of rules, so that errors do not repeat from block to block
+_HIGHEST_FLOOR = 0.5
+_SLOPE_SCALE = 3.0
+_GAIN_PER_ITEM = 0.005  # a fit stops at this gain in log likelihood: 1/200 of a dimension's penalty
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model's parameters, with each person's posterior as the integration last saw it."""
+
+    slopes: np.ndarray  # items x dimensions
+    intercepts: np.ndarray
+    floor: float
+    means: np.ndarray  # blocks x dimensions x LANES
+    roots: np.ndarray  # blocks x dimensions x dimensions x LANES
+    objective: float = -np.inf
+
+    @property
+    def dimensions(self) -> int:
+        return self.slopes.shape[1]
+
+
+class Fitter:
+    """One data set, ready to be fitted."""
+
+    def __init__(self, responses: Responses, work: Work) -> None:
+        self._work = work
+        self._counts = responses.counts
+        self._shares = self._counts / self._counts.sum(axis=1, keepdims=True)
+        self._blocks = _blocks(responses)
+        # With many items, posteriors are nearly normal and a dimension costs more, so fewer nodes do.
+        self._shells, self._fine_shells = (8, 48) if responses.items < 100 else (4, 12)
+
+    def at(self, slopes: np.ndarray, intercepts: np.ndarray, floor: float = 0.0) -> Fit:
+        """These parameters, with every posterior still at the prior."""
+        blocks, dims = len(self._blocks), slopes.shape[1]
+        roots = np.tile(np.eye(dims)[:, :, None], (blocks, 1, 1, LANES))
+        return Fit(slopes, intercepts, floor, np.zeros((blocks, dims, LANES)), roots)
+
+    def independence(self) -> Fit:
+        """The model with no dimension."""
+        return self.at(np.zeros((len(self._counts), 0)), logit(self._shares[:, 1]))
+
+    def widen(self, fit: Fit) -> Fit:
+        """A start with one more dimension, along the strongest pattern left in the residuals."""
+        roots = np.pad(fit.roots, ((0, 0), (0, 1), (0, 1), (0, 0)))
+        roots[:, -1, -1] = 1.0
+        slopes = np.column_stack([fit.slopes, self._residual_pattern(fit)])
+        return Fit(slopes, fit.intercepts, fit.floor, np.pad(fit.means, ((0, 0), (0, 1), (0, 0))), roots)
+
+    def log_likelihood(self, fit: Fit, shells: int | None = None) -> float:
+        """By default on finer rules than the fit has seen, so it cannot have adapted to their errors."""
+        if fit.dimensions == 0:
+            return float(xlogy(self._counts, self._shares).sum())
+        return self.evaluate(fit, shells or self._fine_shells, order=0)[0]
+
+    def maximise(self, start: Fit, guessing: bool) -> Fit:
+        """Maximise the likelihood from `start`; with `guessing`, over a floor common to all items too."""
+        items, dims = start.slopes.shape
+        start = replace(start, means=start.means.copy(), roots=start.roots.copy())
+        shells = max(self._shells, 2 * self._shells // dims)
+        inverses = np.empty((items, dims + 1, dims + 1))
+        floor_curvature = self._counts.sum() / 4
+
+        def unpack(flat: np.ndarray) -> Fit:
+            table = flat[:-1].reshape(items, dims + 1)
+            return replace(start, slopes=table[:, :-1].copy(), intercepts=table[:, -1].copy(), floor=flat[-1])
+
+        def objective(flat: np.ndarray, refresh: bool) -> tuple[float, np.ndarray]:
+            fit = unpack(flat)
+            value, gradient, information = self.evaluate(fit, shells, order=1 + refresh)
+            # A weak prior on the length of each item's slopes keeps them finite, and favours no rotation.
+            spread = _SLOPE_SCALE**2 + (fit.slopes**2).sum(axis=1)
+            gradient[:, :dims] -= 2 * fit.slopes / spread[:, None]
+            if refresh:
+                information += np.tril(information, -1).transpose(0, 2, 1)
+                inverses[:] = np.linalg.inv(information + np.eye(dims + 1) * (2 / spread)[:, None, None])
+            return value - np.log(spread).sum(), np.append(gradient[:, :-1], gradient[:, -1].sum())
+
+        def precondition(flat: np.ndarray) -> np.ndarray:
+            return np.append(inverses @ flat[:-1].reshape(items, dims + 1, 1), flat[-1] / floor_curvature)
+
+        first = np.append(np.column_stack([start.slopes, start.intercepts]), start.floor)
+        best, value = ascend(
+            objective, precondition, first, guessing * _HIGHEST_FLOOR, _GAIN_PER_ITEM * items
+        )
+        return replace(unpack(best), objective=value)
+
+    def evaluate(self, fit: Fit, shells: int, order: int) -> tuple[float, np.ndarray, np.ndarray]:
+        """The log likelihood; from order 1 its gradient; at order 2 each item's information."""
+        items, dims = fit.slopes.shape
+
+        def task(first: int) -> tuple[float, np.ndarray, np.ndarray]:
+            total, gradient = 0.0, np.zeros((items * (order > 0), dims + 2))
+            information = np.zeros((items * (order > 1), dims + 1, dims + 1))
+            for b in range(first, min(first + _BLOCKS_A_TASK, len(self._blocks))):
+                state = (self._blocks[b], fit.slopes, fit.intercepts, fit.floor, fit.means[b], fit.roots[b])
+                adapt(*state)
+                total += integrate(*state, *rules(dims, shells, b % _VARIANTS), gradient, information).sum()
+            return total, gradient, information
+
+        parts = self._work.map(task, range(0, len(self._blocks), _BLOCKS_A_TASK))
+        totals, gradients, informations = zip(*parts, strict=True)
+        return sum(totals), np.sum(gradients, axis=0), np.sum(informations, axis=0)
+
+    def _residual_pattern(self, fit: Fit) -> np.ndarray:
+        items = len(fit.slopes)
+        products, information = np.zeros((items, items)), np.ones(items)
+        for x, mean, root in zip(self._blocks, fit.means, fit.roots, strict=True):
+            variance = (np.tensordot(fit.slopes, root, 1) ** 2).sum(axis=1)
+            known = expit((fit.slopes @ mean + fit.intercepts[:, None]) / np.sqrt(1 + np.pi / 8 * variance))
+            p = np.maximum(fit.floor + (1 - fit.floor) * known, 1e-12)
+            residual = np.where(x == MISSING, 0, (x - p) * known / p)
+            products += residual @ residual.T
+            information += np.where(x == MISSING, 0, (1 - p) * known**2 / p).sum(axis=1)
+        np.fill_diagonal(products, 0.0)
+        values, vectors = np.linalg.eigh(products / np.sqrt(np.outer(information, information)))
+        size = np.sqrt(max(values[-1], 0.01) * self._counts.sum(axis=1) / information)
+        return np.clip(vectors[:, -1] * size * np.copysign(1, vectors[:, -1].sum()), -2, 2)
+
+
+def _blocks(responses: Responses) -> np.ndarray:
+    """Blocks x items x LANES. Persons are sorted, so their order in a file cannot matter, and the last
+    block is filled with persons who answered nothing and so count for nothing."""
+    codes = responses.by_item
+    order = np.lexsort(np.concatenate([np.packbits(codes == 1, axis=0), np.packbits(codes == 0, axis=0)]))
+    blocks = np.full((-(-len(order) // LANES), len(codes), LANES), MISSING, dtype=np.int8)
+    for block, start in zip(blocks, range(0, len(order), LANES), strict=True):
+        persons = order[start : start + LANES]
+        block[:, : len(persons)] = codes[:, persons]
+    return blocks

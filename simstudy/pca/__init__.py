@@ -1,0 +1,1 @@
+"""Principal components of a correlation matrix, and what is usually reported with them."""

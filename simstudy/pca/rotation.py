@@ -1,0 +1,88 @@
+"""Varimax (Kaiser, 1958) and promax (Hendrickson & White, 1964) rotation."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from simstudy.errors import MethodError
+from simstudy.numerics.jit import kernel
+from simstudy.pca.components import column_signs
+
+_STARTS = 10
+_MAX_SWEEPS = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Rotation:
+    """Rotated (pattern) loadings, which are the unrotated ones times `transform`."""
+
+    loadings: np.ndarray
+    transform: np.ndarray
+
+    @property
+    def correlations(self) -> np.ndarray:
+        """Between the rotated components."""
+        return np.linalg.inv(self.transform.T @ self.transform)
+
+
+def varimax(loadings: np.ndarray) -> Rotation:
+    """With Kaiser normalisation, by exact rotations of each pair of columns.
+
+    These cannot stall at a minimum of the criterion, as gradient steps can. Three or more components
+    can have local maxima, so the best of several fixed starts is taken.
+    """
+    count = loadings.shape[1]
+    lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
+    normalised = loadings / np.where(lengths > 1e-12, lengths, 1.0)
+    rng = np.random.default_rng(0)
+    best, highest = None, -np.inf
+    for attempt in range(_STARTS if 2 < count <= 30 else 1):
+        start = np.linalg.qr(rng.standard_normal((count, count)))[0] if attempt else np.eye(count)
+        columns = np.ascontiguousarray(np.vstack([normalised @ start, start]).T)
+        converged = _sweep(columns, len(loadings))
+        criterion = (columns[:, : len(loadings)] ** 2).var(axis=1).sum()
+        if converged and criterion > highest + 1e-10:
+            best, highest = columns[:, len(loadings) :].T, criterion
+    if best is None:
+        raise MethodError(f"varimax did not converge on {count} components; ask for fewer")
+    return _in_order(loadings, best)
+
+
+def promax(loadings: np.ndarray, orthogonal: Rotation, power: int = 4) -> Rotation:
+    """The oblique least-squares fit to the varimax loadings raised to `power`, as R's `stats::promax`."""
+    target = orthogonal.loadings * np.abs(orthogonal.loadings) ** (power - 1)
+    transform = np.linalg.lstsq(loadings, target)[0]
+    return _in_order(loadings, transform * np.linalg.norm(np.linalg.inv(transform), axis=1))
+
+
+def _in_order(loadings: np.ndarray, transform: np.ndarray) -> Rotation:
+    """Columns by falling sum of squares, each signed to a positive sum."""
+    rotated = loadings @ transform
+    order = np.argsort(-(rotated**2).sum(axis=0), kind="stable")
+    transform = (transform * column_signs(rotated))[:, order]
+    return Rotation(loadings @ transform, transform)
+
+
+@kernel
+def _sweep(columns: np.ndarray, items: int) -> bool:
+    """Rotate pairs of rows to the varimax angle of their first `items` entries, until none moves."""
+    for _ in range(_MAX_SWEEPS):
+        moved = False
+        for first in range(len(columns)):
+            for second in range(first):
+                x, y = columns[first], columns[second]
+                a = b = c = d = 0.0
+                for i in range(items):
+                    u, v = x[i] ** 2 - y[i] ** 2, 2 * x[i] * y[i]
+                    a, b, c, d = a + u, b + v, c + u * u - v * v, d + 2 * u * v
+                rise, run = d - 2 * a * b / items, c - (a * a - b * b) / items
+                if abs(rise) < 1e-13 * items and run > -1e-13 * items:
+                    continue
+                moved, angle = True, math.atan2(rise, run) / 4
+                cos, sin = math.cos(angle), math.sin(angle)
+                for i in range(len(x)):
+                    x[i], y[i] = cos * x[i] + sin * y[i], cos * y[i] - sin * x[i]
+        if not moved:
+            return True
+    return False

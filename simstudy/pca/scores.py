@@ -1,0 +1,101 @@
+"""Person-level results. All are weighted sums of standardised responses, with 0 for a missing one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc, stdtr
+
+from simstudy.responses import Responses
+
+_CELLS_AT_ONCE = 2_000_000
+
+
+class Standardised:
+    """The responses with mean 0 and SD 1, a few persons at a time."""
+
+    def __init__(self, responses: Responses) -> None:
+        self._responses = responses
+        self._mean, self._sd = np.zeros((2, responses.items, 1))
+        for item, name in enumerate(responses.names):
+            values = Responses(responses.by_item[item : item + 1], (name,)).as_floats()
+            self._mean[item], self._sd[item] = np.nanmean(values), np.nanstd(values, ddof=1)
+        self.covariance = np.zeros((responses.items, responses.items))
+        for part in self._parts():
+            self.covariance += part.T @ part / (responses.persons - 1)
+
+    def _parts(self) -> Iterator[np.ndarray]:
+        step = max(1, _CELLS_AT_ONCE // self._responses.items)
+        for start in range(0, self._responses.persons, step):
+            yield np.nan_to_num(
+                (self._responses.as_floats(slice(start, start + step)) - self._mean) / self._sd
+            ).T
+
+    def sums(self, weights: np.ndarray) -> np.ndarray:
+        """Persons x columns of `weights`."""
+        return np.vstack([part @ weights for part in self._parts()])
+
+    def scores(self, weights: np.ndarray) -> np.ndarray:
+        """The same, scaled to an SD of 1."""
+        return self.sums(weights / _spread(weights, self.covariance))
+
+    def minor_distances(self, retained: int) -> tuple[np.ndarray, np.ndarray, int]:
+        """Hawkins's (1974) sum of squared standardised scores on the components after the first `retained`,
+        its chi-square p value, and the number of those components.
+
+        They are the components of these scores' own covariance: the minor ones of a smoothed or
+        tetrachoric matrix do not have the variance that their eigenvalues claim.
+        """
+        values, vectors = np.linalg.eigh(self.covariance)
+        minor = np.flatnonzero(values[: len(values) - retained] > 1e-9 * values[-1])
+        weights = vectors[:, minor] / np.sqrt(values[minor])
+        distances = np.concatenate([((part @ weights) ** 2).sum(axis=1) for part in self._parts()])
+        return (
+            distances,
+            chdtrc(len(minor), distances) if len(minor) else np.full(len(distances), np.nan),
+            len(minor),
+        )
+
+
+def score_weights(loadings: np.ndarray) -> np.ndarray:
+    """L (L'L)^-1. It needs no inverse of the correlation matrix, which smoothing can leave singular."""
+    return np.linalg.pinv(loadings).T
+
+
+def unit_weights(loadings: np.ndarray, cutoff: float) -> np.ndarray:
+    """+1 or -1 for each loading that reaches the cut-off, and 0 for the others."""
+    return np.sign(loadings) * (np.abs(loadings) >= cutoff)
+
+
+def correlation_of_sums(first: np.ndarray, second: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """Between the sums with each column of `first` and with the same column of `second` as weights."""
+    return (first * (covariance @ second)).sum(axis=0) / (
+        _spread(first, covariance) * _spread(second, covariance)
+    )
+
+
+def _spread(weights: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    variance = (weights * (covariance @ weights)).sum(axis=0)
+    return np.sqrt(np.where(variance > 1e-12, variance, np.nan))
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """`table` has a row for the intercept, then one per predictor: estimate, standard error, t and p."""
+
+    table: np.ndarray
+    r_squared: float
+    df: int
+
+
+def regress(outcome: np.ndarray, predictors: np.ndarray, lost_df: int = 0) -> Regression:
+    """Ordinary least squares. `lost_df` counts means that were removed beforehand, beyond the intercept."""
+    design = np.column_stack([np.ones(len(outcome)), predictors])
+    inverse = np.linalg.inv(design.T @ design)
+    estimates = inverse @ design.T @ outcome
+    residual = ((outcome - design @ estimates) ** 2).sum()
+    df = len(outcome) - design.shape[1] - lost_df
+    errors = np.sqrt(inverse.diagonal() * residual / df)
+    t = estimates / np.where(errors > 0, errors, np.nan)
+    table = np.column_stack([estimates, errors, t, 2 * stdtr(df, -np.abs(t))])
+    return Regression(table, float(1 - residual / ((outcome - outcome.mean()) ** 2).sum()), df)

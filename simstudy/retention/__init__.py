@@ -1,0 +1,26 @@
+"""Retention rules: how many dimensions to keep."""
+
+from simstudy.methods import Family
+from simstudy.retention.base import Rule
+from simstudy.retention.empirical_kaiser import EmpiricalKaiser
+from simstudy.retention.kaiser import Kaiser
+from simstudy.retention.likelihood import Likelihood
+from simstudy.retention.parallel import Parallel
+from simstudy.retention.parallel_axes import ParallelAxes
+from simstudy.retention.revised_parallel import RevisedParallel
+from simstudy.retention.user import UserRule
+from simstudy.retention.velicer_map import VelicerMap
+
+RULES: Family[Rule] = Family(
+    "rule",
+    [
+        Parallel,
+        Likelihood,
+        ParallelAxes,
+        RevisedParallel,
+        EmpiricalKaiser,
+        VelicerMap,
+        Kaiser,
+    ],
+    user=UserRule,
+)

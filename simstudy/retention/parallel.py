@@ -1,0 +1,53 @@
+"""Parallel analysis (Horn, 1965): keep the leading eigenvalues that exceed those of structureless data."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field, WrapValidator
+
+from simstudy.methods import Real, Whole
+from simstudy.retention.base import Decision, Evidence, Rule
+from simstudy.retention.references import FROM_RESPONSES, Kind
+
+
+def _one_message(value: Any, validate: Any) -> Any:
+    try:
+        return validate(value)
+    except ValueError:
+        raise ValueError("should be `mean` or a percentile from 0 to 100") from None
+
+
+Percentile = Annotated[Annotated[Real, Field(ge=0, le=100)] | Literal["mean"], WrapValidator(_one_message)]
+Draws = Annotated[Whole, Field(ge=1, le=100_000)]
+
+
+class Parallel(Rule):
+    method: Literal["parallel"] = "parallel"
+    reference: Kind = "permutation"
+    draws: Draws = 1000
+    percentile: Percentile = 95.0
+
+    title: ClassVar[str] = "parallel analysis"
+    citation: ClassVar[str] = "Horn (1965); Glorfeld (1995)"
+
+    @property
+    def needs_responses(self) -> bool:
+        return self.reference != "normal"
+
+    @property
+    def slow(self) -> bool:
+        return self.reference in FROM_RESPONSES
+
+    def unsuited(self, items: int, categories: int | None) -> str | None:
+        if self.reference == "coin_flip" and categories is None:
+            return "can flip coins only for categorical items. Use the permutation or normal reference"
+        return None
+
+    def observe(self, evidence: Evidence) -> np.ndarray:
+        return evidence.eigenvalues
+
+    def decide(self, evidence: Evidence) -> Decision:
+        observed = self.observe(evidence)
+        pool = evidence.references.pool(self.reference, evidence.estimator)
+        summary = pool.summary(self.draws, self.percentile, self.reads_axes, evidence.references.work)
+        return Decision.leading(observed, *summary)

@@ -1,0 +1,24 @@
+"""Parallel analysis on principal axes: both sides have squared multiple correlations on the diagonal."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from simstudy.pca.components import reduced
+from simstudy.retention.base import Evidence
+from simstudy.retention.parallel import Parallel
+
+
+class ParallelAxes(Parallel):
+    method: Literal["parallel_axes"] = "parallel_axes"  # type: ignore[assignment]
+
+    title: ClassVar[str] = "parallel analysis on principal axes"
+    statistic: ClassVar[str] = "reduced eigenvalue"
+    citation: ClassVar[str] = "Humphreys & Montanelli (1975)"
+
+    @property
+    def reads_axes(self) -> bool:
+        return True
+
+    def observe(self, evidence: Evidence) -> np.ndarray:
+        return reduced(evidence.spectrum).values

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+import simstudy
+from simstudy.correlations import Pearson, Tetrachoric
+from simstudy.pipeline import Pipeline, Recipe, Settings
+from simstudy.responses import Responses
+from simstudy.retention import Parallel, ParallelAxes, null_data
+from simstudy.smoothers import BentlerYuan
+from support import binary, decide, decide_on_matrix, ratings, responses
+
+
+def test_a_permutation_keeps_each_margin_and_is_uniform():
+    data = responses((ratings(12, (2,)) - 1).mask(np.eye(12, 2, dtype=bool)))
+    source, rng = null_data.permuted(data), np.random.default_rng(0)
+    draws = np.array([source(rng).by_item for _ in range(6000)])
+    assert (np.sort(draws, axis=2) == np.sort(data.by_item, axis=1)).all()
+    np.testing.assert_allclose((draws == -1).mean(axis=0), 1 / 12, atol=0.015)
+    assert abs(np.corrcoef(draws[:, 0].ravel(), draws[:, 1].ravel())[0, 1]) < 0.015
+
+
+def test_measurements_are_permuted_within_their_groups():
+    data = Responses(np.arange(7.0)[None, :], ("a",), groups=np.array([0, 3, 7]))
+    source, rng = null_data.permuted(data), np.random.default_rng(0)
+    draws = np.array([source(rng).by_item[0] for _ in range(3000)])
+    assert (np.sort(draws[:, :3]) == [0, 1, 2]).all() and (np.sort(draws[:, 3:]) == [3, 4, 5, 6]).all()
+    np.testing.assert_allclose(draws.mean(axis=0), [1] * 3 + [4.5] * 4, atol=0.07)
+
+
+LITERAL = {
+    "permutation": lambda x, rng: rng.permuted(x, axis=0),
+    "bootstrap": lambda x, rng: np.column_stack([rng.choice(column, len(x)) for column in x.T]),
+    "coin_flip": lambda x, rng: rng.integers(2, size=x.shape),
+}
+
+
+@pytest.mark.parametrize("reference", LITERAL)
+def test_a_reference_matches_its_literal_version(reference):
+    data, rng = binary(200, (6,), spread=1.3), np.random.default_rng(0)
+    matrices = (simstudy.tetrachoric(LITERAL[reference](data.to_numpy(), rng)).matrix for _ in range(400))
+    literal = np.median(
+        [np.linalg.eigvalsh(simstudy.smooth(m, "knol_berger").matrix)[::-1] for m in matrices], axis=0
+    )
+    ours = decide(Parallel(reference=reference, percentile=50), data).threshold
+    np.testing.assert_allclose(ours, literal, atol=0.03)
+
+
+@pytest.mark.parametrize("persons", [4, 40])
+def test_the_normal_reference_matches_horn(persons):
+    samples = np.random.default_rng(0).standard_normal((3000, 5, persons))
+    literal = np.mean([np.linalg.eigvalsh(np.corrcoef(x))[::-1] for x in samples], axis=0)
+    ours = decide_on_matrix(Parallel(reference="normal", draws=3000, percentile="mean"), np.eye(5), persons)
+    np.testing.assert_allclose(ours.threshold, literal, atol=0.01 if persons > 5 else 0.04)
+
+
+def test_the_axes_reference_has_squared_multiple_correlations_on_its_diagonal():
+    matrices = [np.corrcoef(x) for x in np.random.default_rng(0).standard_normal((2000, 5, 60))]
+    literal = [np.linalg.eigvalsh(m - np.diag(1 / np.linalg.inv(m).diagonal()))[::-1] for m in matrices]
+    ours = decide_on_matrix(ParallelAxes(reference="normal", draws=2000), np.eye(5), 60).threshold
+    np.testing.assert_allclose(ours, np.percentile(literal, 95, axis=0), atol=0.03)
+
+
+def test_rules_share_draws_without_changing_each_other(monkeypatch):
+    data, rules = binary(), [Parallel(draws=40), Parallel(draws=100, label="more"), ParallelAxes(draws=100)]
+    alone = [decide(rule, data).threshold for rule in rules]
+    calls, estimate = [], Tetrachoric.estimate
+    monkeypatch.setattr(Tetrachoric, "estimate", lambda self, x: calls.append(1) or estimate(self, x))
+    pipeline = Pipeline.from_responses(responses(data), 1, Settings.for_rules(rules, 1))
+    for rule, threshold in zip(rules, alone, strict=True):
+        assert (pipeline.decide(Recipe(Tetrachoric(), BentlerYuan(), rule)).threshold == threshold).all()
+    assert len(calls) == 1 + 100
+
+
+def test_the_reference_is_for_the_items_that_remain_and_for_their_estimator():
+    rule = Parallel(reference="coin_flip", draws=40)
+    dropped = decide(rule, binary().assign(q1=0)).threshold
+    assert (dropped == decide(rule, binary(lengths=(7,))).threshold).all()
+    assert decide(rule, binary(lengths=(7,)), Pearson()).threshold[0] < dropped[0]
