@@ -1,0 +1,1 @@
+"""The dimensionality and principal components of one data set of a user's."""
