@@ -1,0 +1,1 @@
+"""The configs that `simstudy init` writes."""

@@ -1,0 +1,60 @@
+# The paper's 360 conditions under its own recipe and under the rivals.
+name: rules
+seed: 20261231
+replications: 10
+
+scale_types:
+  A: {difficulty: {uniform: {mean: 0, sd: 0.5}}, discrimination: {lognormal: {median: 0.5, sigma: 1}}}
+  B: {difficulty: {uniform: {mean: 0, sd: 0.5}}, discrimination: {lognormal: {median: 1.5, sigma: 1}}}
+  C: {difficulty: {uniform: {mean: 0, sd: 1.0}}, discrimination: {lognormal: {median: 0.5, sigma: 1}}}
+  D: {difficulty: {uniform: {mean: 0, sd: 1.0}}, discrimination: {lognormal: {median: 1.5, sigma: 1}}}
+
+design:
+  scales: [A-A, A-B, A-C, A-D, B-B, B-C, B-D, C-C, C-D, D-D]
+  persons: [250, 500, 750]
+  items: [10, 30, 50]
+  correlation: [0.0, 0.4, 0.8, 1.0]
+
+analysis:
+  # The paper's best recipe.
+  - estimators: {method: tetrachoric, zero_cells: half, label: tetrachoric_half}
+    smoothers: bentler_yuan
+    rules: {method: parallel, reference: coin_flip, draws: 1000, percentile: 50, label: paper}
+  # What `simstudy analyze` runs by default: capped empty cells, 1,000 permutations, 95th percentile.
+  - estimators: tetrachoric
+    smoothers: bentler_yuan
+    rules: [parallel, likelihood]
+  - estimators: tetrachoric
+    smoothers: {method: none, indefinite: keep}
+    rules: {method: parallel, label: unsmoothed}
+  - estimators: pearson
+    smoothers: bentler_yuan
+    rules: {method: parallel, label: phi}
+
+tables:
+  show:
+    overall:
+      title: Percent correct over the whole design
+      rows: rule
+    by-correlation:
+      title: Percent correct, by correlation
+      rows: rule
+      columns: correlation
+    by-size:
+      title: Percent correct, by persons and items
+      rows: [persons, items]
+      columns: rule
+    by-scales:
+      title: Percent correct, by scale types
+      rows: rule
+      columns: scales
+    over:
+      title: Percent with too many dimensions, by correlation
+      measure: over
+      rows: rule
+      columns: correlation
+    under:
+      title: Percent with too few dimensions, by correlation
+      measure: under
+      rows: rule
+      columns: correlation

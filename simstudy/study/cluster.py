@@ -1,0 +1,141 @@
+"""Compute blocks on a dask.distributed cluster. Blocks and results travel over its connections alone."""
+
+import logging
+import pickle
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any
+
+import simstudy
+from simstudy.errors import InputError, RunError
+from simstudy.study.replicate import Block, Outcome, stream_fingerprint
+from simstudy.study.workers import Results, WorkerLost
+
+CONNECT_SECONDS = 10
+NO_WORKER_SECONDS = 120
+
+
+class Cluster:
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address = client, address
+
+    def check_workers(self) -> None:
+        for worker, fault in self._client.run(_remote_call(), None, on_error="ignore").items():
+            if fault:
+                raise RunError(f"Worker {worker}: {fault}")
+
+    def compute(self, blocks: Iterable[Block]) -> Results:
+        """Keep a few blocks per thread in flight. The scheduler resends those of a worker that dies."""
+        from distributed import KilledWorker, wait
+
+        queue, call = iter(blocks), _remote_call()
+        flying: dict[Any, Block] = {}
+        last_seen = time.monotonic()
+        while True:
+            threads = self._threads()
+            if threads:
+                last_seen = time.monotonic()
+            elif time.monotonic() - last_seen > NO_WORKER_SECONDS:
+                raise RunError(
+                    f"{self._address} has had no worker for {NO_WORKER_SECONDS} s. Start some, and run again."
+                )
+            for block in islice(queue, max(0, 3 * max(threads, 1) - len(flying))):
+                flying[self._client.submit(call, pickle.dumps((block, _expectations(block))), pure=False)] = (
+                    block
+                )
+            if not flying:
+                return
+            with suppress(TimeoutError, CancelledError):
+                wait(list(flying), timeout=1, return_when="FIRST_COMPLETED")
+            for future in [future for future in flying if future.done()]:
+                try:
+                    result = future.result(timeout=NO_WORKER_SECONDS)
+                except (KilledWorker, CancelledError, TimeoutError):
+                    raise WorkerLost(f"The cluster at {self._address} lost a block.") from None
+                if isinstance(result, str):
+                    raise RunError(f"A worker of {self._address}: {result}")
+                yield flying.pop(future), pickle.loads(result)
+
+    def _threads(self) -> int:
+        try:
+            if self._client.status == "running":
+                return sum(self._client.nthreads().values())
+        except OSError:
+            pass
+        raise RunError(f"Lost the scheduler at {self._address}. Run the same command again when it is back.")
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Cluster]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            '--scheduler needs the cluster extra. In the checkout: pip install ".[cluster]"'
+        ) from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            client = Client(address, timeout=CONNECT_SECONDS)
+    except ValueError as error:
+        raise InputError(f"--scheduler {address}: {error}. Write it as tcp://HOST:PORT.") from None
+    except OSError:
+        raise RunError(
+            f"Cannot reach a scheduler at {address}. Check the address, and that it is running."
+        ) from None
+    with client:
+        cluster = Cluster(client, address)
+        cluster.check_workers()
+        yield cluster
+
+
+def _remote_call() -> Callable[[bytes | None], bytes | str | None]:
+    """A closure travels by value, so it runs, and can say what is wrong, where simstudy is absent or
+    different. The scheduler needs no simstudy at all."""
+    expected = simstudy.__version__
+
+    def call(payload: bytes | None) -> bytes | str | None:
+        import importlib
+
+        try:
+            found = importlib.import_module("simstudy").__version__
+        except ImportError:
+            return f"simstudy is not installed there. Install version {expected} on every worker."
+        if found != expected:
+            return f"it has simstudy version {found}, but this run has {expected}. Install the same on both."
+        return importlib.import_module("simstudy.study.cluster").serve(payload) if payload else None
+
+    return call
+
+
+def _expectations(block: Block) -> dict[str, Any]:
+    """What must be the same on a worker for its answers to be ours."""
+    methods = [
+        method for recipe in block.recipes for method in (recipe.estimator, recipe.smoother, recipe.rule)
+    ]
+    return {
+        "numpy's random streams": stream_fingerprint(),
+        **{m.method: m.definition()["version"] for m in methods},
+    }
+
+
+def serve(payload: bytes) -> bytes | str:
+    """On a worker: a block's outcomes, or why it cannot be computed here."""
+    from threadpoolctl import threadpool_limits
+
+    block, expected = pickle.loads(payload)
+    try:
+        found = _expectations(block)
+    except InputError as error:
+        return f"{error} Workers share no disk: install the module on each."
+    for name in expected:
+        if found[name] != expected[name]:
+            return f"it has another version of {name}. Install the same on every worker."
+    threadpool_limits(1)
+    outcomes: list[Outcome] = block.compute()
+    return pickle.dumps(outcomes)

@@ -1,0 +1,91 @@
+"""Simulate and analyse replications. Nothing here touches a file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from simstudy.errors import MethodError
+from simstudy.generators.items import DataSet, Population
+from simstudy.numerics import seeds
+from simstudy.pipeline import Pipeline, Recipe, Settings
+from simstudy.study.config import Config
+from simstudy.study.design import Condition
+
+# Raise it in any change to the generator, the seeds or the pipeline that alters a stored row.
+VERSION = 1
+
+
+class Outcome(NamedTuple):
+    """What one recipe made of one data set. Without an answer, `error` says why."""
+
+    dimensions: int | None
+    indefinite: bool
+    dropped_items: int
+    fallback: bool
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some replications of one condition, under some recipes: the unit of work and of saving."""
+
+    condition: Condition
+    population: Population
+    recipes: tuple[Recipe, ...]
+    replications: range
+    settings: Settings
+
+    @classmethod
+    def of(
+        cls, config: Config, condition: Condition, recipes: tuple[Recipe, ...], replications: range
+    ) -> "Block":
+        settings = Settings.for_rules(
+            [r.rule for r in recipes], config.seed, tight=config.precision == "tight"
+        )
+        return cls(condition, condition.population(config.scale_types), recipes, replications, settings)
+
+    def data_sets(self) -> Iterator[tuple[DataSet, Pipeline]]:
+        condition_seed = seeds.derive(self.settings.shared_seed, self.condition.identity)
+        for replication in self.replications:
+            seed = seeds.derive(condition_seed, replication)
+            data = self.population.draw(np.random.Generator(np.random.PCG64(seed)))
+            yield data, Pipeline.from_responses(data.responses, seed, self.settings)
+
+    def compute(self) -> list[Outcome]:
+        """Replication by replication, and within each recipe by recipe."""
+        return [
+            outcome(pipeline, recipe, data) for data, pipeline in self.data_sets() for recipe in self.recipes
+        ]
+
+
+def outcome(pipeline: Pipeline, recipe: Recipe, data: DataSet) -> Outcome:
+    dropped = data.responses.items - pipeline.references.items
+    indefinite = fallback = False
+    try:
+        indefinite = pipeline.spectrum(recipe.estimator).indefinite
+        fallback = recipe.rule.reads_matrix and pipeline.repair(recipe.estimator, recipe.smoother).fallback
+    except MethodError:
+        pass  # `decide` fails with the same message, unless its rule has no use for the matrix
+    try:
+        return Outcome(pipeline.decide(recipe).dimensions, indefinite, dropped, fallback, None)
+    except MethodError as error:
+        return Outcome(None, indefinite, dropped, fallback, str(error)[:300])
+
+
+def stream_fingerprint() -> str:
+    """Changes if numpy ever changes what one of the distributions in use makes of a seed."""
+    rng = seeds.stream("fingerprint")
+    samples: list[np.ndarray] = [
+        rng.random(4),
+        rng.standard_normal(400),
+        rng.uniform(size=4),
+        rng.lognormal(size=4),
+    ]
+    samples += [
+        rng.integers(2, size=40, dtype=np.int8),
+        rng.chisquare(9, 4),
+        rng.multinomial(500, [0.3, 0.7]),
+    ]
+    return f"{seeds.derive(np.concatenate(samples).round(6).tolist()):032x}"[:16]

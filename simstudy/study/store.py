@@ -1,0 +1,126 @@
+"""A study's folder: a manifest, and blocks of rows that are written once and never changed."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pyarrow as pa
+from filelock import FileLock, Timeout
+
+from simstudy.errors import InputError, listing
+from simstudy.files.writing import PARTIAL, write_atomically
+from simstudy.study import rows
+from simstudy.study.manifest import Manifest
+
+MANIFEST = "manifest.json"
+# A clone has a study's rendered tables without its rows; running the study there must work.
+_RENDERED = {"tables", "report"}
+
+
+class Store:
+    """Reading changes nothing on disk. A block that fails its checksum is skipped and put in `damaged`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.damaged: dict[Path, None] = {}
+
+    @property
+    def exists(self) -> bool:
+        return (self.path / MANIFEST).is_file()
+
+    def manifest(self) -> Manifest:
+        if not self.exists:
+            raise InputError(f"{self.path} holds no study: it has no {MANIFEST}. `simstudy run` makes one.")
+        return Manifest.parse((self.path / MANIFEST).read_bytes(), str(self.path / MANIFEST))
+
+    def condition_keys(self) -> list[str]:
+        return sorted(folder.name for folder in self.path.glob("rows/*") if folder.is_dir())
+
+    def blocks(self, key: str, columns: list[str] | None = None) -> Iterator[pa.Table]:
+        for file in sorted((self.path / "rows" / key).glob("[!.]*.parquet")):
+            content = file.read_bytes()
+            if file.stem.endswith(_checksum(key, content)):
+                yield rows.decode(content, columns)
+            else:
+                self.damaged[file] = None
+
+    def damage_report(self) -> str | None:
+        if not self.damaged:
+            return None
+        names = listing((file.relative_to(self.path) for file in self.damaged), most=3)
+        return f"{self.path}: {len(self.damaged)} corrupt or truncated block(s) left out: {names}."
+
+    def refuse_foreign_folder(self) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file. Choose a folder with --out.")
+        entries = [entry.name for entry in self.path.glob("[!.]*") if entry.name not in _RENDERED]
+        if entries and not self.exists:
+            raise InputError(
+                f"{self.path} holds other files ({listing(sorted(entries), 3)}) and no study. "
+                "Nothing was changed. Choose a new or empty folder with --out."
+            )
+
+    @contextmanager
+    def writing(self) -> Iterator["Writer"]:
+        """The operating system holds the lock, so it ends with the process, however that ends."""
+        self.refuse_foreign_folder()
+        lock = FileLock(self.path / ".lock", timeout=0)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"Another run is using {self.path}. Wait for it, or choose another --out."
+            ) from None
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to {self.path}: {error.strerror}. Choose another --out."
+            ) from None
+        try:
+            yield Writer(self)
+        finally:
+            lock.release()
+
+
+class Writer:
+    """The right to change a store, which only the holder of its lock has."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        file, text = self._store.path / MANIFEST, manifest.serialise()
+        if not file.exists() or file.read_bytes() != text.encode():
+            write_atomically(file, text)
+
+    def save_block(self, table: pa.Table) -> None:
+        key, content = table["condition"][0].as_py(), rows.encode(table)
+        name = f"{table['replication'][0].as_py():08d}-{_checksum(key, content)}.parquet"
+        write_atomically(self._store.path / "rows" / key / name, content)
+
+    def tidy(self) -> None:
+        """Remove what a killed run half wrote, and move the damaged blocks out of the rows."""
+        root = self._store.path
+        for file in (*root.glob(f"{PARTIAL}*"), *root.glob(f"rows/*/{PARTIAL}*")):
+            file.unlink()
+        for file in self._store.damaged:
+            os.renames(file, root / "damaged" / f"{file.parent.name}-{file.stem}.damaged")
+        self._store.damaged.clear()
+
+
+def _checksum(key: str, content: bytes) -> str:
+    return hashlib.sha256(key.encode() + content).hexdigest()[:16]
+
+
+def find_stores(path: Path) -> list[Store]:
+    """One study, or the studies in a folder."""
+    if Store(path).exists:
+        return [Store(path)]
+    stores = [Store(file.parent) for file in sorted(path.glob(f"*/{MANIFEST}"))]
+    if not stores:
+        raise InputError(
+            f"There is no study in {path}. `simstudy run CONFIG` makes one, under results/ by default."
+        )
+    return stores
