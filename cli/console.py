@@ -1,0 +1,79 @@
+"""Messages and progress, which go to standard error."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from simstudy.errors import InputError
+
+PATH = click.Path(path_type=Path)
+_SECONDS_BETWEEN_LINES = 5
+
+
+def say(message: str | None) -> None:
+    if message:
+        click.echo(message, file=sys.stderr)
+
+
+def refuse_to_overwrite(output: Path | None, source: Path, force: bool) -> None:
+    """Before the work is done: never the input, and another file only with --force."""
+    if output is None or not output.exists():
+        return
+    if output.is_dir() or (source.exists() and output.samefile(source)):
+        raise InputError(f"{output} is the input file or a folder. Choose another name.")
+    if not force:
+        raise InputError(f"{output} already exists. Choose another name, or add --force to replace it.")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+@contextmanager
+def progress(announce_start: bool = False) -> Iterator[Callable[[str, int, int], None]]:
+    """A bar with the time left on a terminal; elsewhere a plain line now and then."""
+    if not sys.stderr.isatty():
+        yield _Lines(announce_start)
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        "{task.description}",
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+        "left",
+    )
+    with bars.Progress(
+        *columns, console=Console(stderr=True), transient=True, speed_estimate_period=600
+    ) as bar:
+        task = bar.add_task("Starting", total=None)
+
+        def update(description: str, done: int, total: int) -> None:
+            if description != bar.tasks[0].description:
+                bar.reset(task, description=description, total=total, completed=done)
+            bar.update(task, completed=done, total=total)
+
+        yield update
+
+
+class _Lines:
+    def __init__(self, announce_start: bool) -> None:
+        self._printed = -float("inf") if announce_start else time.monotonic()
+        self._task, self._started, self._done_at_start = "", 0.0, 0
+
+    def __call__(self, task: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if task != self._task:
+            self._task, self._started, self._done_at_start = task, now, done
+        if now - self._printed >= _SECONDS_BETWEEN_LINES:
+            self._printed, gained = now, done - self._done_at_start
+            left = f", {duration((now - self._started) * (total - done) / gained)} left" if gained else ""
+            say(f"{task}: {done:,} of {total:,} ({done / total:.0%}){left}")

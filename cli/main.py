@@ -1,0 +1,64 @@
+"""The command group, and the exit status of every outcome."""
+
+import os
+import signal
+import sys
+from typing import Any
+
+import click
+
+import simstudy
+from simstudy.errors import InputError, RunError
+from simstudy_cli import analyze, compare, init, merge, replay, report, run, smooth, status, tables
+
+BAD_INPUT, FAILED, INTERRUPTED = 2, 3, 130
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except KeyboardInterrupt:
+            resume = " Finished blocks are saved: run the same command to resume." * (
+                ctx.invoked_subcommand == "run"
+            )
+            message, code = f"Interrupted.{resume}", INTERRUPTED
+        except BrokenPipeError:
+            sys.stdout = open(os.devnull, "w")  # noqa: SIM115 - or Python complains again on its way out
+            sys.exit(FAILED)
+        except InputError as error:
+            message, code = f"Error: {error}", BAD_INPUT
+        except (RunError, OSError) as error:
+            message, code = f"Error: {error}", FAILED
+        except Exception as error:
+            if os.environ.get("SIMSTUDY_DEBUG"):
+                raise
+            # Python's own status would be 1, which here means that `compare` found disagreement.
+            message, code = f"Error: {type(error).__name__}: {error} (SIMSTUDY_DEBUG=1 shows where)", FAILED
+        click.echo(message, err=True)
+        sys.exit(code)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(simstudy.__version__, prog_name="simstudy")
+def cli() -> None:
+    """How many dimensions do these test items have, and how often is that answer right?"""
+
+
+for module in (analyze, compare, init, merge, replay, report, run, smooth, status, tables):
+    cli.add_command(module.command)
+
+
+def _interrupt(*_: object) -> None:
+    # A second signal must not cut short the ending of the workers.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def main() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
+    cli(prog_name="simstudy")

@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import click
+
+from simstudy_cli.console import PATH, say
+
+
+@click.command("replay")
+@click.argument("path", type=PATH)
+@click.argument("levels", nargs=-1, metavar="[FACTOR=LEVEL]...")
+@click.option("--replication", type=int, default=1, show_default=True, metavar="N", help="Counting from 1.")
+@click.option("--out", type=PATH, metavar="DIR", help="[default: <study>/replay/<condition>-<replication>]")
+@click.option("--code", type=PATH, metavar="DIR", help="Also run the study's own functions, found in DIR.")
+def command(
+    path: Path, levels: tuple[str, ...], replication: int, out: Path | None, code: Path | None
+) -> None:
+    """Rebuild one replication, and write its data, matrices and decisions as CSV.
+
+    Name a level of each factor that has several:
+
+    \b
+      simstudy replay results/full scales=A-B persons=250 items=30 correlation=0.4 --replication 7
+    """
+    from simstudy.errors import listing
+    from simstudy.files.writing import write_new_files
+    from simstudy.study.replay import replay
+    from simstudy.study.store import Store
+
+    if not all("=" in level for level in levels):
+        raise click.UsageError("Write each level as FACTOR=LEVEL, such as persons=250.")
+    chosen = dict(level.split("=", 1) for level in levels)
+    result = replay(Store(path), chosen, replication, str(code.resolve()) if code else None)
+    folder = out or path / "replay" / f"{result.condition.key}-{replication}"
+    write_new_files(folder, result.files, way_out="Choose another folder with --out.")
+    if result.skipped:
+        names = listing("/".join(recipe.names) for recipe in result.skipped)
+        say(f"Skipped {names}: they run the study's own code. If you trust it, add --code DIR.")
+    click.echo("\n".join(str(folder / name) for name in result.files))

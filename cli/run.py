@@ -1,0 +1,61 @@
+import time
+from pathlib import Path
+
+import click
+
+from simstudy_cli.console import PATH, duration, progress, say
+
+
+@click.command("run")
+@click.argument("config", type=PATH)
+@click.option("--out", type=PATH, metavar="DIR", help="The study's folder.  [default: results/<name>]")
+@click.option("--replications", type=int, metavar="N", help="Instead of the config's.")
+@click.option("--seed", type=int, metavar="S", help="Instead of the config's.")
+@click.option(
+    "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Worker processes.  [default: all cores]"
+)
+@click.option("--shard", default="1/1", metavar="K/N", help="Compute only part K of N, counting from 1.")
+@click.option("--scheduler", metavar="ADDRESS", help="Compute on a dask.distributed cluster.")
+@click.option("--dry-run", is_flag=True, help="Print the size, and a measured estimate of time and disk.")
+def command(
+    config: Path,
+    out: Path | None,
+    replications: int | None,
+    seed: int | None,
+    jobs: int | None,
+    shard: str,
+    scheduler: str | None,
+    dry_run: bool,
+) -> None:
+    """Run a study, or the part of it that its folder still lacks."""
+    from simstudy.study.forecast import forecast
+    from simstudy.study.loading import load_request
+    from simstudy.study.plan import Shard, make_plan
+    from simstudy.study.runner import Execution, default_folder, next_manifest, run_study
+    from simstudy.study.store import Store
+
+    part = Shard.parse(shard)
+    request = load_request(config, replications=replications, seed=seed)
+    study = request.config
+    store = Store(out or default_folder(study))
+    if dry_run:
+        next_manifest(store, request)
+        plan, conditions = make_plan(store, study, part), len(study.design.conditions())
+        cost, workers = forecast(plan), Execution(jobs).workers
+        click.echo(
+            f"{study.name}: {conditions:,} conditions x {study.replications:,} replications = "
+            f"{conditions * study.replications:,} data sets, each under {len(study.recipes)} methods\n"
+            f"To compute: {plan.data_sets:,} data sets, into {store.path}\n"
+            f"Estimated time: {duration(cost.core_seconds / workers)} on {workers} worker(s), plus start-up\n"
+            f"Estimated disk: {cost.bytes / 1e6:,.2f} MB"
+        )
+        return
+    start = time.monotonic()
+    with progress(announce_start=True) as update:
+        done = run_study(request, store, Execution(jobs, part, scheduler, update, say))
+    work = (
+        f"Computed {done:,} data sets in {duration(time.monotonic() - start)}"
+        if done
+        else "Nothing left to compute"
+    )
+    say(f"{work}. Next: simstudy {'tables' if part.of == 1 else 'merge'} {store.path}")

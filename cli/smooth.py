@@ -1,0 +1,54 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from simstudy_cli.console import PATH, refuse_to_overwrite, say
+
+
+@click.command("smooth")
+@click.argument("matrix_file", type=PATH)
+@click.option(
+    "--method",
+    default="bentler_yuan",
+    metavar="NAME",
+    help="bentler_yuan (the default), higham, higham_weighted, knol_berger or ridge.",
+)
+@click.option("--k", type=float, help="For bentler_yuan.  [default: 0.96]")
+@click.option("--solver", type=click.Choice(["fast", "cvxpy"]), help="For bentler_yuan.  [default: fast]")
+@click.option("--delta", type=float, help="The eigenvalue floor of knol_berger and ridge.  [default: 0]")
+@click.option(
+    "--weights", metavar="W,W,...", help="For higham_weighted: one per item; heavier items move less."
+)
+@click.option("--sheet", metavar="NAME", help="The worksheet of a workbook.")
+@click.option("--out", type=PATH, metavar="FILE.csv", help="[default: standard output]")
+@click.option("--force", is_flag=True, help="Let --out replace a file that exists.")
+def command(
+    matrix_file: Path, method: str, sheet: str | None, out: Path | None, force: bool, **options: Any
+) -> None:
+    """Repair an indefinite correlation matrix, and print it as CSV."""
+    from simstudy.analysis.result import Smoothing
+    from simstudy.api import smooth
+    from simstudy.files.matrix import read_matrix
+    from simstudy.files.writing import csv_text, write_atomically
+    from simstudy.report.analysis_text import smoothing_line
+
+    refuse_to_overwrite(out, matrix_file, force)
+    given = read_matrix(matrix_file, bounded=False, sheet=sheet)
+    options["weights"] = options["weights"] and options["weights"].split(",")
+    result = smooth(
+        given.values, method, **{name: value for name, value in options.items() if value is not None}
+    )
+    if result.changed:
+        say(
+            smoothing_line(
+                Smoothing.between(given.values, result.matrix, given.names, method, result.fallback)
+            )
+        )
+    else:
+        say("The matrix is positive semidefinite already, and is unchanged.")
+    text = csv_text([given.names, *result.matrix.tolist()])
+    if out:
+        write_atomically(out, text)
+    else:
+        click.echo(text, nl=False)

@@ -1,0 +1,16 @@
+from pathlib import Path
+
+import click
+
+from simstudy_cli.console import PATH
+
+
+@click.command("status")
+@click.argument("path", type=PATH)
+def command(path: Path) -> None:
+    """Say what is done, missing and failed."""
+    from simstudy.report.status import status_text
+    from simstudy.report.summary import summarise
+    from simstudy.study.store import find_stores
+
+    click.echo("\n\n".join(status_text(summarise(store)) for store in find_stores(path)))

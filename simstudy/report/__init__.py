@@ -1,0 +1,1 @@
+"""Stored rows and analyses as tables, comparisons, plots and pages."""

@@ -1,0 +1,50 @@
+"""The look that all plots share, and their files."""
+
+import io
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec
+
+import matplotlib
+from cycler import cycler
+from matplotlib.figure import Figure
+
+P = ParamSpec("P")
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+_STYLE: Any = {
+    "text.parse_math": False,  # a label with $ in it is text
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+    "svg.hashsalt": "simstudy",
+}
+
+
+def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
+    @wraps(draw)
+    def in_style(*args: P.args, **kwargs: P.kwargs) -> Figure:
+        with matplotlib.rc_context(_STYLE):
+            return draw(*args, **kwargs)
+
+    return in_style
+
+
+def image(figure: Figure, kind: str) -> bytes:
+    """PNG or SVG, the same bytes for the same plot."""
+    buffer = io.BytesIO()
+    with (
+        matplotlib.rc_context(_STYLE),
+        warnings.catch_warnings(action="ignore"),
+    ):  # such as glyphs that the font lacks
+        figure.savefig(buffer, format=kind, dpi=130, metadata={"Date": None} if kind == "svg" else None)
+    return buffer.getvalue()
+
+
+def short(label: object, most: int = 32) -> str:
+    return text if len(text := str(label)) <= most else text[: most - 1] + "\u2026"

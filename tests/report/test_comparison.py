@@ -1,0 +1,81 @@
+from pathlib import Path
+
+import pytest
+import yaml
+
+import simstudy
+from simstudy.report.comparison import Agreement, Match, compare
+from simstudy.report.summary import summarise
+from simstudy.study.store import Store
+from support import ROOT, config, invoke, refused, run
+
+TABLES = {
+    "published": {"file": "published.csv", "replications": 1000},
+    "show": {"1": {"filter": {"smoother": "higham"}, "rows": "items", "columns": "correlation"}},
+}
+
+
+def match(ours, theirs):
+    return Match("1", "", ours, 1000, theirs, 500)
+
+
+def test_the_rule_of_agreement():
+    assert match(0.55, 0.4).z == pytest.approx(0.15 / (0.25 * 0.003) ** 0.5)
+    assert match(1, 1).z == 0
+    calm = [match(0.5, 0.5)] * 30
+    assert Agreement("1", [*calm, match(0.5, 0.4)], 0).verdict == "agrees"
+    assert Agreement("1", [*calm, match(0.55, 0.4)], 0).verdict == "DISAGREES"
+    assert Agreement("1", [match(0.5, 0.45)], 0).verdict == "DISAGREES"
+    assert Agreement("1", [match(0.5, 0.5), match(0.009, 0)], 0).rms_z == 0
+    assert Agreement("1", calm, 1).verdict == "INCOMPLETE"
+
+
+def publish(change=lambda cells: cells, **options):
+    rows = simstudy.load(simstudy.run(config(replications=40), "plain", jobs=1)).query("smoother == 'higham'")
+    cells = (100 * rows.groupby(["items", "correlation"])["correct"].mean()).rename("percent").reset_index()
+    change(cells.assign(table=1)).to_csv("published.csv", index=False, **options)
+
+
+@pytest.mark.parametrize(
+    ("change", "shard", "verdict"),
+    [
+        (lambda cells: cells, "1/1", "agrees"),
+        (lambda cells: cells.assign(percent=cells["percent"] / 4), "1/1", "DISAGREES"),
+        (lambda cells: cells, "1/2", "INCOMPLETE"),
+        (lambda cells: cells.replace({"items": {12: 14}}), "1/1", "INCOMPLETE"),
+    ],
+)
+def test_compare_passes_only_on_complete_agreement(change, shard, verdict):
+    publish(change, sep=";", decimal=",")
+    run(config(tables=TABLES, replications=40), "out", "--shard", shard)
+    Path("published.csv").unlink()  # the store has its own copy
+    assert verdict in invoke("compare", "out", status=int(verdict != "agrees")).stdout
+    assert "Against the published" in Path(invoke("report", "out").stdout.strip()).read_text(encoding="utf-8")
+    assert "published values" in refused("compare", "plain")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda cells: cells.assign(table=2), "line 2: the config shows no table '2'"),
+        (lambda cells: cells.assign(percent=101), "from 0 to 100"),
+        (lambda cells: cells.assign(items=6), "line 4: this cell appears twice"),
+        (lambda cells: cells.drop(columns="items"), "needs a value for items"),
+        (lambda cells: cells.rename(columns={"percent": "precent"}), "Did you mean 'percent'"),
+    ],
+)
+def test_a_faulty_file_of_published_values_is_refused(change, message):
+    publish(change)
+    assert message in run(config(tables=TABLES), status=2).stderr
+
+
+@pytest.mark.parametrize(("name", "agrees"), [("full", True), ("as-printed", False)])
+def test_a_slice_of_the_paper_reproduces_only_with_the_inferred_spread(name, agrees):
+    study = yaml.safe_load((ROOT / "configs" / f"{name}.yaml").read_text())
+    study["design"] |= {"scales": ["A-D", "C-C", "C-D", "D-D"], "persons": [250, 500], "items": [10, 30]}
+    study["tables"]["published"]["file"] = str(ROOT / "configs" / study["tables"]["published"]["file"])
+    run(study, "out", "--replications", 60)
+    # One table's slice has too few cells for a stable RMS, so all six are judged as one.
+    matches = [match for table in compare(summarise(Store(Path("out")))) for match in table.matches]
+    assert len(matches) == 192
+    assert (Agreement("all", matches, 0).verdict == "agrees") == agrees
