@@ -23,8 +23,8 @@ def refuse_to_overwrite(output: Path | None, source: Path, force: bool) -> None:
     """Before the work is done: never the input, and another file only with --force."""
     if output is None or not output.exists():
         return
-    if output.is_dir() or (source.exists() and output.samefile(source)):
-        raise InputError(f"{output} is the input file or a folder. Choose another name.")
+    if not output.is_file() or output.is_symlink() or (source.exists() and output.samefile(source)):
+        raise InputError(f"{output} is the input file, a folder or a link. Choose another name.")
     if not force:
         raise InputError(f"{output} already exists. Choose another name, or add --force to replace it.")
 

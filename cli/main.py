@@ -1,8 +1,10 @@
 """The command group, and the exit status of every outcome."""
 
+import math
 import os
 import signal
 import sys
+import time
 from typing import Any
 
 import click
@@ -51,14 +53,16 @@ for module in (analyze, compare, init, merge, replay, report, run, smooth, statu
     cli.add_command(module.command)
 
 
-def _interrupt(*_: object) -> None:
-    # A second signal must not cut short the ending of the workers.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
-
-
 def main() -> None:
+    last = -math.inf
+
+    def interrupt(*_: object) -> None:
+        # A second signal on the heels of the first must not cut short the ending of the workers.
+        nonlocal last
+        if time.monotonic() - last > 3:
+            last = time.monotonic()
+            raise KeyboardInterrupt
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _interrupt)
+        signal.signal(number, interrupt)
     cli(prog_name="simstudy")

@@ -28,7 +28,7 @@ def find_start(rows: list[Row], has_header: bool | None, source: str) -> Start:
     # Titles and names are mostly words. A person's row has an id or two at most.
     wording = [not flags or sum(flags) > len(flags) / 2 for flags in words]
     header = None
-    for position in range(len(table) - 1):
+    for position in range(len(table)):
         if wording[position] and filled[position] >= (
             max(2, usual / 2) if header is None else filled[header]
         ):

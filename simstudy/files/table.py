@@ -18,6 +18,7 @@ from simstudy.files.header import find_start
 
 MAX_COLUMNS = 5_000
 MAX_CELLS = 120_000_000
+_SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt", "mittelwert"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,10 +140,12 @@ def _from_rows(rows: Iterator[Row], source: str, has_header: bool | None) -> Tab
     vocabulary: defaultdict[str, int] = defaultdict(count().__next__)
     codes, lines = array("I"), array("q")
     for line, cells in chain(body, rows):
+        if cells[0].strip(" :").casefold() in _SUMMARY_ROWS or (
+            len(cells) != len(header) and _is_remark(cells)
+        ):
+            skipped.append(line)
+            continue
         if len(cells) != len(header):
-            if _is_remark(cells):
-                skipped.append(line)
-                continue
             cells = _fitted(cells, len(header), f"{source}, line {line}")
         codes.extend(map(vocabulary.__getitem__, cells))
         lines.append(line)
@@ -153,7 +156,7 @@ def _from_rows(rows: Iterator[Row], source: str, has_header: bool | None) -> Tab
         local, used = pd.factorize(np.frombuffer(codes, dtype=np.uint32)[number :: len(header)])
         if tidy(header[number]) or any(meaning(word) is not None for word in words[used]):
             columns.append(Column(name, local.astype(np.min_scalar_type(len(used))), words[used].tolist()))
-    notes = [f"Skipped line {listing(skipped)}: text outside the table."] if skipped else []
+    notes = [f"Skipped line {listing(skipped)}: a title, a note or a total, not a person."] if skipped else []
     return Table(source, columns, np.array(lines), "line", notes)
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from simstudy.errors import InputError
 
@@ -10,7 +10,8 @@ from simstudy.errors import InputError
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(limit + 1) if path.stat().st_size <= limit else None
+            size = path.stat().st_size  # 0 for a pipe
+            content = file.read((size or limit) + 1) if size <= limit else None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     if content is None or len(content) > limit:
@@ -19,9 +20,9 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    match = from_bytes(
-        read_bytes(path, limit), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-    ).best()
-    if match is None or "\0" in str(match):
+    text = (
+        UnicodeDammit(read_bytes(path, limit), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    )
+    if "\0" in text:
         raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    return str(match)
+    return text

@@ -1,5 +1,6 @@
 """The tables that a config declares."""
 
+import unicodedata
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, field_validator, model_validator
@@ -33,6 +34,7 @@ def _known_key(key: str) -> str:
 
 def plain_name(name: str) -> str:
     """A name that is safe as a file or folder name everywhere."""
+    name = unicodedata.normalize("NFC", name)
     allowed = all(letter.isalnum() or letter in "_-. " for letter in name)
     if not (allowed and 0 < len(name.encode()) <= 100 and name[0] not in ".- " and name[-1] not in ". "):
         raise problem(

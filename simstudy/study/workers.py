@@ -6,7 +6,9 @@ import threading
 import time
 import uuid
 import warnings
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from multiprocessing import resource_tracker
 
 from joblib import Parallel, delayed, parallel_config
 from joblib.externals.loky.process_executor import TerminatedWorkerError
@@ -36,10 +38,24 @@ def compute_locally(blocks: Iterable[Block], jobs: int, code_folder: str | None)
             warnings.filterwarnings(
                 "ignore", module="joblib"
             )  # it warns of the tasks that an interrupt cancels
-            parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-            yield from parallel(delayed(_compute)(block) for block in blocks)
+            with Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None) as parallel:
+                with _ctrl_c_held_back() if os.name == "posix" else nullcontext():
+                    results = parallel(delayed(_compute)(block) for block in blocks)
+                yield from results
     except TerminatedWorkerError:
         raise WorkerLost("A worker process was killed, perhaps for lack of memory.") from None
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """Ctrl-C reaches the whole process group, but is the parent's to deal with. Workers that start in
+    here inherit a signal mask that keeps it from them, from their first instruction on."""
+    resource_tracker.ensure_running()  # starting it would clear the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _compute(block: Block) -> tuple[Block, list[Outcome]]:
@@ -47,7 +63,6 @@ def _compute(block: Block) -> tuple[Block, list[Outcome]]:
 
 
 def _start_worker(parent: int, code_folder: str | None, _token: str) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent deals with it
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
     threadpool_limits(1)
     look_for_code_in(code_folder)

@@ -92,7 +92,7 @@ def test_a_matrix_gets_the_normal_reference_and_refuses_what_needs_responses():
     result = analyze(HARMAN, matrix=True, persons=305)
     assert (result.dimensions, result.verdict.rule.reference, result.scores) == (2, "normal", None)
     for options in ({"reference": "permutation"}, {"rule": "likelihood"}, {"group": "g"}, {"exclude": "V1"}):
-        with pytest.raises(InputError, match="responses|binary"):
+        with pytest.raises(InputError, match=r"responses|binary"):
             analyze(HARMAN, matrix=True, persons=305, **options)
 
 

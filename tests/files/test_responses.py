@@ -57,6 +57,7 @@ SAVED_AS = {
     "blank lines and a footnote": CLEAN.replace("\n", "\n\n") + "Source: our own data\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "an empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "a row of means": DATA.set_axis(IDS).to_csv() + "Mean," + ",".join(map(str, DATA.mean())),
     "pandas' index": DATA.to_csv(),
     "R's row names": DATA.set_axis(IDS).to_csv(sep=" ", index_label=False),
     "shuffled numeric ids": DATA.assign(Matrikel=np.random.default_rng(0).permutation(120) * 7).to_csv(
@@ -84,8 +85,11 @@ def test_what_is_left_out_is_named():
     assert "Left out ID" in result["notes"][0] and "Dropped q6" in result["notes"][1]
 
 
-def test_windows_letters_survive_in_names():
-    assert read(CLEAN.replace("q1", "Größe").encode("cp1252"))["item_names"][0] == "Größe"
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Größe", "cp1252"), ("阂骸鼻拔阂", "utf-8"), ("Вопрос", "utf-16")]
+)
+def test_letters_survive_in_names(name, encoding):
+    assert read(CLEAN.replace("q1", name).encode(encoding))["item_names"][0] == name
 
 
 @pytest.mark.parametrize(("code", "options"), [("", ()), ("NA", ()), (".", ()), (9, ("--missing", "8,9.0"))])
@@ -162,7 +166,7 @@ REFUSED = {
     ),
     "a matrix": (DATA.corr().to_csv(), "--matrix"),
     "one column": ("0101\n1101\n0001\n", "its own column"),
-    "only a header": ("q1,q2,q3\n", "data.csv"),
+    "only a header": ("q1,q2,q3\n", "no rows below its header"),
     "nothing": ("", "empty"),
 }
 

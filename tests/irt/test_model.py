@@ -62,7 +62,7 @@ def test_the_likelihood_and_its_gradient_match_brute_force(dimensions, floor):
 
 @pytest.mark.parametrize("items", [12, 60, 120])
 def test_integration_error_does_not_favour_the_lower_dimension(items):
-    """One model, written in ever more dimensions, keeps its likelihood to within 3% of a dimension's penalty."""
+    """One model, written in ever more dimensions, keeps its likelihood within 3% of the penalty."""
     slopes, intercepts = parameters(items, 2)
     data = simulate(slopes, intercepts, 600)
     fitter, exact = Fitter(responses(data), Work()), on_a_grid(data, slopes, intercepts)
