@@ -139,6 +139,7 @@ def analyze(
     missing: Sequence[object] = (),
     order: Sequence[str] = (),
     keep_codes: bool = False,
+    rules: Sequence[str] = (),
     progress: Progress = silent,
     **choices: Any,
 ) -> Analysis:
@@ -151,7 +152,7 @@ def analyze(
     **choices
         The other options of `simstudy analyze`, such as `components`, `draws` or `group`.
     """
-    chosen, work = Choices(**choices), Work(cpu_count(), progress)
+    chosen, work = Choices(rules=_names(rules), **choices), Work(cpu_count(), progress)
     reading = Reading(
         _names(columns), _names(exclude), _names(ids), _names(missing), _names(order), keep_codes
     )

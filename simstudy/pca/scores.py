@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, stdtr
+from scipy.special import ndtr, stdtr
 
 from simstudy.responses import Responses
 
@@ -41,7 +41,7 @@ class Standardised:
 
     def minor_distances(self, retained: int) -> tuple[np.ndarray, np.ndarray, int]:
         """Hawkins's (1974) sum of squared standardised scores on the components after the first `retained`,
-        its chi-square p value, and the number of those components.
+        its p value, and the number of those components.
 
         They are the components of these scores' own covariance: the minor ones of a smoothed or
         tetrachoric matrix do not have the variance that their eigenvalues claim.
@@ -50,11 +50,18 @@ class Standardised:
         minor = np.flatnonzero(values[: len(values) - retained] > 1e-9 * values[-1])
         weights = vectors[:, minor] / np.sqrt(values[minor])
         distances = np.concatenate([((part @ weights) ** 2).sum(axis=1) for part in self._parts()])
-        return (
-            distances,
-            chdtrc(len(minor), distances) if len(minor) else np.full(len(distances), np.nan),
-            len(minor),
-        )
+        return distances, _upper_tail(distances, len(minor)), len(minor)
+
+
+def _upper_tail(distances: np.ndarray, df: int) -> np.ndarray:
+    """The cube root of a chi-square is nearly normal (Wilson & Hilferty, 1931). Categorical responses
+    spread far more than that, so the sample's own median and spread are used where they are larger."""
+    if df == 0:
+        return np.full(len(distances), np.nan)
+    roots = np.cbrt(distances / df)
+    median = np.median(roots)
+    spread = max(1.4826 * np.median(np.abs(roots - median)), np.sqrt(2 / (9 * df)))
+    return ndtr((max(median, 1 - 2 / (9 * df)) - roots) / spread)
 
 
 def score_weights(loadings: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from simstudy.report import formats, study_plots
 from simstudy.report.comparison import compare, statistics
 from simstudy.report.figures import image
 from simstudy.report.html import embedded, page, shades
+from simstudy.report.nested_loop import nested_loop
 from simstudy.report.status import failures, incidents
 from simstudy.report.summary import Summary, recipe_labels, summarise
 from simstudy.report.tables import build_tables
@@ -22,7 +23,7 @@ from simstudy.study.store import Store
 def write_report(store: Store) -> Path:
     summary = summarise(store, paired=True)
     config, agreements = summary.config, compare(summary)
-    figures = {"nested-loop": study_plots.nested_loop(summary), "extraction": study_plots.extraction(summary)}
+    figures = {"nested-loop": nested_loop(summary), "extraction": study_plots.extraction(summary)}
     if agreements:
         figures["published"] = study_plots.against_published(agreements)
     folder, plots = store.path / "report", {}

@@ -20,6 +20,7 @@ from simstudy.study.levels import Levels, as_list
 from simstudy.study.table_specs import METHOD_KEYS, Name, Tables
 
 MAX_RECIPES = 500
+MAX_ROWS_A_CONDITION = 100_000_000  # tables hold one condition in memory
 _FAMILIES: dict[str, Family[Any]] = {"estimator": ESTIMATORS, "smoother": SMOOTHERS, "rule": RULES}
 
 
@@ -74,6 +75,10 @@ class Config(Options):
         if size > MAX_RECIPES:
             raise problem(
                 f"{size:,} combinations are over the limit of {MAX_RECIPES}. Use fewer.", "analysis"
+            )
+        if size * self.replications > MAX_ROWS_A_CONDITION:
+            raise problem(
+                f"times the methods is over the limit of {MAX_ROWS_A_CONDITION:,}. Use fewer.", "replications"
             )
         by_name: dict[tuple[str, str], Method] = {}
         for kind, place, method in self.methods():

@@ -135,6 +135,15 @@ def test_scores_composites_and_outliers():
     assert scores["outlier_distance"].idxmax() == 7 and "row 8" in result.outliers.rows
 
 
+def test_outliers_are_rare_in_data_that_fit():
+    options = {"rule": "kaiser", "rules": "kaiser", "components": 1}
+    normal = analyze(frame(latent_scores(3000, (12,))), **options).scores
+    np.testing.assert_allclose(normal["outlier_p"], stats.chi2.sf(normal["outlier_distance"], 11), atol=0.03)
+    categorical = analyze(binary(3000, (80,), spread=0), **options)
+    assert (stats.chi2.sf(categorical.scores["outlier_distance"], 79) < 0.001).mean() > 0.03
+    assert len(categorical.outliers.rows) < 0.005 * 3000
+
+
 def test_the_scores_file_keeps_the_rows_order_and_their_ids():
     data = binary(100).astype(float)
     data.loc[3] = np.nan
