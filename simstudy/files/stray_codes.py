@@ -17,6 +17,9 @@ def refuse_stray_codes(items: list[Item], table: Table) -> None:
     users = Counter(level for item in categorical for level in item.levels)
     common = {level for level, count in users.items() if count > len(categorical) / 3}
     suspects = _rare_third_codes(categorical)
+    if [level for level in users if level < 0] == [-1]:
+        # A lone -1 below the other codes is a missing code more often than a category.
+        suspects |= {item.name: 0 for item in categorical if len(item.levels) > 2 and item.levels[0] == -1}
     for item in numeric:
         level = _beyond_a_gap(item, users, common) if item.categorical else _far_sentinel(item)
         level = suspects.get(item.name) if level is None else level

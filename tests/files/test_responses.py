@@ -92,7 +92,10 @@ def test_letters_survive_in_names(name, encoding):
     assert read(CLEAN.replace("q1", name).encode(encoding))["item_names"][0] == name
 
 
-@pytest.mark.parametrize(("code", "options"), [("", ()), ("NA", ()), (".", ()), (9, ("--missing", "8,9.0"))])
+@pytest.mark.parametrize(
+    ("code", "options"),
+    [("", ()), ("NA", ()), (".", ()), (-1, ("--missing", "-1")), (9, ("--missing", "8,9.0"))],
+)
 def test_missing_responses(code, options):
     holed = DATA.mask(np.arange(600).reshape(120, 5) % 11 == 0)
     assert_same(read(holed.astype(object).fillna(code).to_csv(index=False), *options), holed)
@@ -151,6 +154,7 @@ REFUSED = {
     "a typing error": (with_cell(DATA, 17, "q3", 11), "line 19: q3 has the value 11", "--missing 11"),
     "a rare 2": (with_cell(DATA, 0, "q2", 2), "line 2: q2 has the value 2", "--keep-codes"),
     "an undeclared missing code": (DATA.mask(np.eye(120, 5)[np.arange(120) % 5] > 0, 9).to_csv(), "value 9"),
+    "-1 for missing": (DATA.mask(np.arange(600).reshape(120, 5) % 7 == 0, -1).to_csv(), "--missing -1"),
     "a code beyond a rating scale": (with_cell(ratings(), 5, "q1", -9), "line 7: q1 has the value -9"),
     "999 among measurements": (with_cell(MEASURED, 3, "q4", 999), "line 5: q4 has the value 999"),
     "text among measurements": (with_cell(MEASURED, 3, "q1", "1.2.3"), "line 5: column q1 has '1.2.3'"),
@@ -183,6 +187,7 @@ def test_real_categories_are_not_taken_for_stray_codes():
     partial_credit = DATA.assign(q6=DATA["q1"] + DATA["q4"])
     for content, options in (
         (unused.to_csv(), ()),
+        ((ratings() - 3).to_csv(), ()),
         (partial_credit.to_csv(), ()),
         (with_cell(DATA, 0, "q2", 2), ["--keep-codes"]),
     ):
