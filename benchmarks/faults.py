@@ -3,7 +3,6 @@
 import contextlib
 import random
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -11,11 +10,12 @@ from pathlib import Path
 import psutil
 from common import SIMSTUDY, full_config, measure, write_config
 
-KILLS = int(sys.argv[1]) if len(sys.argv) > 1 else 50
+KILLS = 50
+BLOCKS = "rows/*/[0-9]*.parquet"
 
 
 def blocks(folder: Path) -> dict[Path, bytes]:
-    return {file: file.read_bytes() for file in folder.glob("rows/*/[0-9]*.parquet")}
+    return {file: file.read_bytes() for file in folder.glob(BLOCKS)}
 
 
 def kill_run(run: psutil.Popen, with_workers: bool) -> None:
@@ -37,7 +37,7 @@ def main(folder: Path) -> None:
     for kill in range(KILLS):
         process = psutil.Popen([*SIMSTUDY, "run", path, "--out", out], stderr=subprocess.DEVNULL)
         # Most kills land while blocks are being written; every fifth lands anywhere in the start-up.
-        while kill % 5 and process.poll() is None and len(list(out.glob("rows/*/[0-9]*"))) == len(saved):
+        while kill % 5 and process.poll() is None and len(list(out.glob(BLOCKS))) == len(saved):
             time.sleep(0.05)
         time.sleep(rng.uniform(0, 0.4 if kill % 5 else 2.0))
         if process.poll() is not None:
