@@ -58,7 +58,7 @@ def command(
     file: Path, as_json: bool, report: Path | None, scores: Path | None, force: bool, **options: Any
 ) -> None:
     """Find the dimensions and principal components of a response file or a correlation matrix."""
-    from simstudy.api import analyze
+    from simstudy.api.analyze import analyze
     from simstudy.files.writing import csv_text, write_atomically
 
     if scores and options["matrix"]:

@@ -28,7 +28,7 @@ def command(
 ) -> None:
     """Repair an indefinite correlation matrix, and print it as CSV."""
     from simstudy.analysis.result import Smoothing
-    from simstudy.api import smooth
+    from simstudy.api.matrices import smooth
     from simstudy.files.matrix import read_matrix
     from simstudy.files.writing import csv_text, write_atomically
     from simstudy.report.analysis_text import smoothing_line

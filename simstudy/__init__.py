@@ -1,20 +1,29 @@
 """How many dimensions do these test items have, and how often is that answer right?"""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["analyze", "load", "polychoric", "run", "smooth", "tetrachoric"]
+_MODULES = {
+    "analyze": "analyze",
+    "load": "studies",
+    "polychoric": "matrices",
+    "run": "studies",
+    "smooth": "matrices",
+    "tetrachoric": "matrices",
+}
 
 if TYPE_CHECKING:
-    from simstudy.api import analyze, load, polychoric, run, smooth, tetrachoric
+    from simstudy.api.analyze import analyze
+    from simstudy.api.matrices import polychoric, smooth, tetrachoric
+    from simstudy.api.studies import load, run
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `simstudy --help` does not wait for numba and pandas.
-    if name in __all__:
-        from simstudy import api
-
-        return getattr(api, name)
+    # Imported on first use, so that a command waits only for the libraries that it needs.
+    if name in _MODULES:
+        return getattr(import_module(f"simstudy.api.{_MODULES[name]}"), name)
     raise AttributeError(f"module 'simstudy' has no attribute {name!r}")
 
 

@@ -85,6 +85,11 @@ class Method(Options):
         """What the method is called in stored rows and tables."""
         return self.label or self.method
 
+    @cached_property
+    def identity(self) -> str:
+        """The method and its options, whatever its label: what its results are cached by."""
+        return self.model_dump_json(exclude={"label"})
+
     def unsuited(self, items: int, categories: int | None) -> str | None:
         """Why the method cannot take such data, if it cannot. `categories` is None for measurements."""
         return None

@@ -12,10 +12,9 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from simstudy.correlations import Pearson, Tetrachoric
-from simstudy.pipeline import Pipeline, Recipe, Settings
+from simstudy.correlations import Tetrachoric
+from simstudy.evidence import Evidence
 from simstudy.responses import Responses
-from simstudy.smoothers import BentlerYuan
 from simstudy_cli.main import cli
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -70,13 +69,11 @@ def responses(data):
 
 
 def decide(rule, data, estimator=None, seed=1):
-    pipeline = Pipeline.from_responses(responses(data), seed, Settings.for_rules([rule], seed))
-    return pipeline.decide(Recipe(estimator or Tetrachoric(), BentlerYuan(), rule))
+    return rule.answer(Evidence.of(responses(data), seed, seed, estimator=estimator or Tetrachoric()))
 
 
 def decide_on_matrix(rule, matrix, persons):
-    pipeline = Pipeline.from_matrix(matrix, Pearson(), persons, 1, Settings.for_rules([rule], 1))
-    return pipeline.decide(Recipe(Pearson(), BentlerYuan(), rule))
+    return rule.answer(Evidence.of_matrix(matrix, persons, 1))
 
 
 def indefinite(size, seed, noise=0.5):

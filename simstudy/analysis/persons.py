@@ -10,7 +10,7 @@ from simstudy.analysis.sample import Sample, centred
 from simstudy.errors import InputError
 from simstudy.files.cells import tidy
 from simstudy.files.items import answered
-from simstudy.pca.scores import Standardised, regress, score_weights, unit_weights
+from simstudy.fitting.scores import Standardised, regress, score_weights, unit_weights
 
 _OUTLIER_LEVEL = 0.001
 

@@ -1,4 +1,4 @@
-"""Take a sample or a matrix through the pipeline, and gather the result."""
+"""Take a sample or a matrix to its evidence, and gather the result."""
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,13 @@ from simstudy.analysis.result import Analysis, Answer, Composite, Smoothing
 from simstudy.analysis.sample import Sample
 from simstudy.correlations import Estimator, Pearson
 from simstudy.errors import InputError, MethodError, RunError
+from simstudy.evidence import Evidence
 from simstudy.files.matrix import NamedMatrix
+from simstudy.fitting.components import component_loadings
+from simstudy.fitting.rotation import promax, varimax
+from simstudy.fitting.scores import correlation_of_sums, score_weights, unit_weights
 from simstudy.numerics.spectrum import Spectrum
 from simstudy.numerics.work import Work
-from simstudy.pca.components import component_loadings
-from simstudy.pca.rotation import promax, varimax
-from simstudy.pca.scores import correlation_of_sums, score_weights, unit_weights
-from simstudy.pipeline import Pipeline, Recipe, Settings
 from simstudy.retention import Rule
 
 _FEW_PERSONS, _FEW_PERSONS_PER_ITEM = 100, 3
@@ -25,18 +25,18 @@ _FEW_PERSONS, _FEW_PERSONS_PER_ITEM = 100, 3
 
 def analyse_sample(sample: Sample, choices: Choices, work: Work) -> Analysis:
     rules = choices.build_rules(sample.responses, sample.responses.items)
-    pipeline = Pipeline.from_responses(
-        sample.responses, choices.seed, Settings.for_rules(rules, choices.seed, work=work)
+    evidence = Evidence.of(
+        sample.responses, choices.seed, choices.seed, work=work, estimator=sample.estimator
     )
     with threadpool_limits(1):
         try:
-            pipeline.estimate(sample.estimator)
+            _ = evidence.estimate
         except MethodError as error:
             way_out = (
                 "Leave one of the pair out with --exclude, or analyse each booklet on its own with --columns."
             )
             raise InputError(f"{sample.table.source}: {error}. {way_out}") from None
-        return _analyse(pipeline, sample.estimator, rules, list(sample.responses.names), sample, choices)
+        return _analyse(evidence, sample.estimator, rules, list(sample.responses.names), sample, choices)
 
 
 def analyse_matrix(matrix: NamedMatrix, persons: int, choices: Choices, work: Work) -> Analysis:
@@ -49,14 +49,13 @@ def analyse_matrix(matrix: NamedMatrix, persons: int, choices: Choices, work: Wo
             "--group, --outcome and --estimator need the responses. With --matrix, leave them out."
         )
     rules = choices.build_rules(None, len(matrix.names))
-    settings = Settings.for_rules(rules, choices.seed, work=work)
-    pipeline = Pipeline.from_matrix(matrix.values, Pearson(), int(persons), choices.seed, settings)
+    evidence = Evidence.of_matrix(matrix.values, int(persons), choices.seed, work=work)
     with threadpool_limits(1):
-        return _analyse(pipeline, Pearson(), rules, list(matrix.names), None, choices)
+        return _analyse(evidence, Pearson(), rules, list(matrix.names), None, choices)
 
 
 def _analyse(
-    pipeline: Pipeline,
+    evidence: Evidence,
     estimator: Estimator,
     rules: list[Rule],
     names: list[str],
@@ -64,10 +63,11 @@ def _analyse(
     choices: Choices,
 ) -> Analysis:
     smoother = choices.build_smoother()
-    raw, repair = pipeline.spectrum(estimator), pipeline.repair(estimator, smoother)
+    evidence = evidence.under(estimator, smoother)
+    raw, repair = evidence.unsmoothed, evidence.repair
     if choices.components is not None:
         _check_components(choices.components, repair.spectrum)
-    answers = [_answer(pipeline, Recipe(estimator, smoother, rule)) for rule in rules]
+    answers = [_answer(evidence, rule) for rule in rules]
     if answers[0].dimensions is None:
         raise RunError(
             f"The rule {rules[0].name} gave no answer: {answers[0].error}. Choose another with --rule."
@@ -86,7 +86,7 @@ def _analyse(
         by_item(oblique.loadings, "OC"),
     )
     people = person_results(sample, loadings, rotated, choices.cutoff, choices.outcome) if sample else None
-    persons = sample.responses.persons if sample else pipeline.references.persons
+    persons = sample.responses.persons if sample else evidence.persons
     own = validity.Basis(estimator.name if sample else "given", raw, persons)
     pearson = validity.pearson_basis(sample.scores) if sample else own
     thresholds = estimator.thresholds(sample.responses) if sample else None
@@ -106,7 +106,7 @@ def _analyse(
         estimator=own.name,
         zero_cells=getattr(estimator, "zero_cells", None),
         thresholds=dict(zip(names, thresholds, strict=True)) if thresholds else None,
-        empty_cells=pipeline.estimate(estimator).empty_cells,
+        empty_cells=evidence.estimate.empty_cells,
         correlation=by_item(raw.matrix),
         indefinite=raw.indefinite,
         smallest_eigenvalue=float(raw.values[-1]),
@@ -139,11 +139,11 @@ def _check_components(count: int, spectrum: Spectrum) -> None:
         )
 
 
-def _answer(pipeline: Pipeline, recipe: Recipe) -> Answer:
+def _answer(evidence: Evidence, rule: Rule) -> Answer:
     try:
-        return Answer(recipe.rule, pipeline.decide(recipe))
+        return Answer(rule, rule.answer(evidence))
     except MethodError as error:
-        return Answer(recipe.rule, None, str(error))
+        return Answer(rule, None, str(error))
 
 
 def _composites(rotated: pd.DataFrame, cutoff: float, covariance: np.ndarray) -> list[Composite]:

@@ -8,8 +8,8 @@ import pandas as pd
 from simstudy.analysis.result import Kmo, Test
 from simstudy.correlations import Pearson
 from simstudy.correlations.bits import joint_counts, pack
+from simstudy.fitting import adequacy
 from simstudy.numerics.spectrum import Spectrum
-from simstudy.pca import adequacy
 from simstudy.responses import Responses
 
 _NOT_DEFINITE = "the {} matrix is singular or indefinite"

@@ -1,6 +1,7 @@
 """Retention rules: how many dimensions to keep."""
 
 from simstudy.methods import Family
+from simstudy.retention.base import Recipe as Recipe
 from simstudy.retention.base import Rule
 from simstudy.retention.empirical_kaiser import EmpiricalKaiser
 from simstudy.retention.kaiser import Kaiser

@@ -1,4 +1,4 @@
-"""What every retention rule is, sees and returns."""
+"""What every retention rule is and returns."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -6,48 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from simstudy.correlations.base import Estimator
+from simstudy.evidence import Evidence
 from simstudy.methods import Method
-from simstudy.numerics import seeds
-from simstudy.numerics.spectrum import Spectrum
-from simstudy.retention.references import References
-from simstudy.smoothers.base import Context, Smoother
+from simstudy.smoothers.base import Smoother
 
 # Eigenvalues that are equal but for rounding are a tie, and a tie retains nothing.
 TIE = 1e-9
-
-
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """All that a rule may know about one data set. The truth and the design are not part of it."""
-
-    spectrum: Spectrum
-    estimator: Estimator
-    smoother: Smoother
-    context: Context
-    references: References
-
-    @property
-    def matrix(self) -> np.ndarray:
-        """The correlation matrix, after smoothing."""
-        return self.spectrum.matrix
-
-    @property
-    def eigenvalues(self) -> np.ndarray:
-        """Largest first."""
-        return self.spectrum.values
-
-    @property
-    def persons(self) -> int:
-        return self.references.persons
-
-    @property
-    def responses(self) -> np.ndarray:
-        """Persons x items, with NaN for a missing response."""
-        return self.references.data.as_floats().T
-
-    def random(self, *purpose: object) -> np.random.Generator:
-        """A random stream that depends only on the data set's seed and on `purpose`."""
-        return seeds.stream(self.references.seed, *purpose)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +26,10 @@ class Decision:
         Draws x dimensions: the statistic in the reference data, if the rule simulates any.
     at_limit
         The rule stopped at the most dimensions that it can try, so there may be more.
+    probabilities
+        Of 0, 1, 2, ... dimensions, if the rule gives any.
+    caveats
+        Sentences on why this answer deserves less trust than usual.
     """
 
     dimensions: int
@@ -69,6 +37,8 @@ class Decision:
     threshold: np.ndarray | None = None
     draws: np.ndarray | None = None
     at_limit: bool = False
+    probabilities: np.ndarray | None = None
+    caveats: tuple[str, ...] = ()
 
     @classmethod
     def leading(
@@ -97,10 +67,34 @@ class Rule(Method):
         """Whether it simulates or fits models for every data set. Studies then save smaller blocks."""
         return self.needs_responses
 
-    @property
-    def reads_axes(self) -> bool:
-        """Whether the shared reference draws need principal-axis eigenvalues too."""
-        return False
-
     def decide(self, evidence: Evidence) -> Decision:
         raise NotImplementedError
+
+    def answer(self, evidence: Evidence) -> Decision:
+        """The decision, made once for all the recipes that cannot differ in it."""
+        key: tuple[str, ...] = (self.identity,)
+        if self.reads_matrix:
+            key += (evidence.estimator.identity,)
+            # Where nothing was smoothed, a quick rule gives the same answer under every smoother.
+            if evidence.spectrum is not evidence.unsmoothed or self.slow:
+                key += (evidence.smoother.identity,)
+        return evidence.once(key, lambda: self.decide(evidence))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """One way from responses to a number of dimensions."""
+
+    estimator: Estimator
+    smoother: Smoother
+    rule: Rule
+
+    @property
+    def names(self) -> tuple[str, str, str]:
+        return self.estimator.name, self.smoother.name, self.rule.name
+
+    def view(self, evidence: Evidence) -> Evidence:
+        return evidence.under(self.estimator, self.smoother)
+
+    def decide(self, evidence: Evidence) -> Decision:
+        return self.rule.answer(self.view(evidence))

@@ -5,7 +5,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from simstudy.retention.base import Decision, Evidence, Rule
+from simstudy.evidence import Evidence
+from simstudy.retention.base import Decision, Rule
 
 
 class EmpiricalKaiser(Rule):

@@ -8,9 +8,10 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from simstudy.irt.model import Fit, Fitter
+from simstudy.evidence import Evidence
+from simstudy.fitting.irt.model import Fit, Fitter
 from simstudy.methods import Whole
-from simstudy.retention.base import Decision, Evidence, Rule
+from simstudy.retention.base import Decision, Rule
 
 # What the guessing floor must gain in log likelihood: about the 1% point for a parameter on its boundary.
 _FLOOR_PENALTY = 3.0
@@ -43,7 +44,7 @@ class Likelihood(Rule):
         return None if categories == 2 else "needs binary items. Use another rule"
 
     def decide(self, evidence: Evidence) -> Decision:
-        data, work = evidence.references.data, evidence.references.work
+        data, work = evidence.data, evidence.work
         # Ledermann's bound: more dimensions than this have more slopes than there are pairs of items.
         identified = max(1, int((2 * data.items + 1 - math.sqrt(8 * data.items + 1)) / 2))
         limit = min(self.max_dimensions, identified)

@@ -5,9 +5,10 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, WrapValidator
 
+from simstudy.evidence import Evidence
 from simstudy.methods import Real, Whole
-from simstudy.retention.base import Decision, Evidence, Rule
-from simstudy.retention.references import FROM_RESPONSES, Kind
+from simstudy.retention.base import Decision, Rule
+from simstudy.retention.references import FROM_RESPONSES, Kind, pool
 
 
 def _one_message(value: Any, validate: Any) -> Any:
@@ -29,6 +30,7 @@ class Parallel(Rule):
 
     title: ClassVar[str] = "parallel analysis"
     citation: ClassVar[str] = "Horn (1965); Glorfeld (1995)"
+    axes: ClassVar[bool] = False
 
     @property
     def needs_responses(self) -> bool:
@@ -48,6 +50,7 @@ class Parallel(Rule):
 
     def decide(self, evidence: Evidence) -> Decision:
         observed = self.observe(evidence)
-        pool = evidence.references.pool(self.reference, evidence.estimator)
-        summary = pool.summary(self.draws, self.percentile, self.reads_axes, evidence.references.work)
+        summary = pool(evidence, self.reference, self.axes).summary(
+            self.draws, self.percentile, evidence.work
+        )
         return Decision.leading(observed, *summary)

@@ -4,8 +4,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from simstudy.pca.components import reduced
-from simstudy.retention.base import Evidence
+from simstudy.evidence import Evidence
+from simstudy.fitting.components import reduced
 from simstudy.retention.parallel import Parallel
 
 
@@ -15,10 +15,7 @@ class ParallelAxes(Parallel):
     title: ClassVar[str] = "parallel analysis on principal axes"
     statistic: ClassVar[str] = "reduced eigenvalue"
     citation: ClassVar[str] = "Humphreys & Montanelli (1975)"
-
-    @property
-    def reads_axes(self) -> bool:
-        return True
+    axes: ClassVar[bool] = True
 
     def observe(self, evidence: Evidence) -> np.ndarray:
         return reduced(evidence.spectrum).values

@@ -2,20 +2,19 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from simstudy.correlations.base import Estimator
-from simstudy.errors import MethodError
+from simstudy.evidence import Evidence
+from simstudy.fitting.components import reduced
 from simstudy.numerics import seeds
 from simstudy.numerics.spectrum import Spectrum
 from simstudy.numerics.work import Work
-from simstudy.pca.components import reduced
 from simstudy.responses import Responses
 from simstudy.retention import null_data
-from simstudy.smoothers.base import Context, rescale_to_unit_diagonal
+from simstudy.smoothers.base import rescale_to_unit_diagonal
 from simstudy.smoothers.knol_berger import KnolBerger
 
 Kind = Literal["permutation", "bootstrap", "normal", "coin_flip"]
@@ -42,10 +41,8 @@ def correlations(estimator: Estimator, responses: Responses) -> np.ndarray:
 class Pool:
     """The draws of one reference, extended on demand."""
 
-    def __init__(
-        self, draw: Callable[[np.random.Generator], np.ndarray], seed: object, with_axes: bool
-    ) -> None:
-        self._draw, self._seed, self._with_axes = draw, seed, with_axes
+    def __init__(self, draw: Callable[[np.random.Generator], np.ndarray], seed: object, axes: bool) -> None:
+        self._draw, self._seed, self._axes = draw, seed, axes
         self._batches: list[np.ndarray] = []
         self._summaries: dict[object, tuple[np.ndarray, np.ndarray]] = {}
 
@@ -53,24 +50,22 @@ class Pool:
     def bytes(self) -> int:
         return sum(batch.nbytes for batch in self._batches)
 
-    def summary(
-        self, count: int, criterion: Criterion, axes: bool, work: Work
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def summary(self, count: int, criterion: Criterion, work: Work) -> tuple[np.ndarray, np.ndarray]:
         """The thresholds, and the draws x items eigenvalues behind them."""
-        key = (count, criterion, axes)
+        key = (count, criterion)
         if key not in self._summaries:
             have = self._batches
             self._batches = batches = have + work.map(
                 self._batch, range(len(have), -(-count // BATCH)), "Reference draws"
             )
-            draws = np.concatenate(batches)[:count, int(axes)]
+            draws = np.concatenate(batches)[:count]
             self._summaries[key] = threshold(draws, criterion), draws
         return self._summaries[key]
 
     def _batch(self, number: int) -> np.ndarray:
         rng = seeds.stream(self._seed, number)
-        spectra = (_SMOOTHER.apply(Spectrum(self._draw(rng)), Context()).spectrum for _ in range(BATCH))
-        return np.array([[s.values, reduced(s).values] if self._with_axes else [s.values] for s in spectra])
+        spectra = (_SMOOTHER.apply(Spectrum(self._draw(rng))).spectrum for _ in range(BATCH))
+        return np.array([(reduced(s) if self._axes else s).values for s in spectra])
 
 
 # References that depend on the sizes alone outlive a data set. The oldest make room for new ones.
@@ -78,48 +73,30 @@ _shared_pools: OrderedDict[object, Pool] = OrderedDict()
 _SHARED_BYTES = 32_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class References:
-    """The references of one data set. `seed` is its own; `shared_seed` is common to a whole study."""
+def pool(evidence: Evidence, kind: Kind, axes: bool) -> Pool:
+    estimator, persons, items = evidence.estimator, evidence.persons, evidence.items
 
-    responses: Responses | None
-    persons: int
-    items: int
-    seed: int
-    shared_seed: int
-    with_axes: bool
-    work: Work
-    _own_pools: dict[object, Pool] = field(default_factory=dict)
+    def estimated(source: null_data.Source, seed: object) -> Pool:
+        return Pool(lambda rng: correlations(estimator, source(rng)), seed, axes)
 
-    @property
-    def data(self) -> Responses:
-        if self.responses is None:
-            raise MethodError("it needs the responses, not only their matrix")
-        return self.responses
-
-    def pool(self, kind: Kind, estimator: Estimator) -> Pool:
-        if kind in FROM_RESPONSES:
-            if (kind, estimator) not in self._own_pools:
-                source = (null_data.permuted if kind == "permutation" else null_data.resampled)(self.data)
-                self._own_pools[kind, estimator] = self._estimated(source, estimator, (self.seed, kind))
-            return self._own_pools[kind, estimator]
-        categories = (self.data.categories or 2) if kind == "coin_flip" else 0
-        seed = (self.shared_seed, kind, self.persons, self.items, categories)
-        key = (seed, estimator, self.with_axes)
-        pool = _shared_pools.get(key)
-        if pool is None:
-            persons, items = self.persons, self.items
-            if kind == "coin_flip":
-                pool = self._estimated(null_data.coin_flips(persons, items, categories), estimator, seed)
-            else:
-                pool = Pool(lambda rng: _normal_correlations(persons, items, rng), seed, self.with_axes)
-            while sum(kept.bytes for kept in list(_shared_pools.values())) > _SHARED_BYTES:
-                _shared_pools.popitem(last=False)
-            _shared_pools[key] = pool
-        return pool
-
-    def _estimated(self, source: null_data.Source, estimator: Estimator, seed: object) -> Pool:
-        return Pool(lambda rng: correlations(estimator, source(rng)), seed, self.with_axes)
+    if kind in FROM_RESPONSES:
+        source = null_data.permuted if kind == "permutation" else null_data.resampled
+        return evidence.once(
+            (kind, estimator.identity, axes), lambda: estimated(source(evidence.data), (evidence.seed, kind))
+        )
+    categories = (evidence.data.categories or 2) if kind == "coin_flip" else 0
+    seed = (evidence.shared_seed, kind, persons, items, categories)
+    key = (seed, estimator.identity, axes)
+    found = _shared_pools.get(key)
+    if found is None:
+        if kind == "coin_flip":
+            found = estimated(null_data.coin_flips(persons, items, categories), seed)
+        else:
+            found = Pool(lambda rng: _normal_correlations(persons, items, rng), seed, axes)
+        while sum(kept.bytes for kept in list(_shared_pools.values())) > _SHARED_BYTES:
+            _shared_pools.popitem(last=False)
+        _shared_pools[key] = found
+    return found
 
 
 def _normal_correlations(persons: int, items: int, rng: np.random.Generator) -> np.ndarray:

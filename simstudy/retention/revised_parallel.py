@@ -9,13 +9,15 @@ from pydantic import Field
 
 from simstudy.correlations.base import normal_cuts
 from simstudy.correlations.pearson import Pearson
+from simstudy.evidence import Evidence
+from simstudy.fitting.components import axis_loadings, reduced
 from simstudy.methods import Whole
+from simstudy.numerics import seeds
 from simstudy.numerics.jit import kernel
 from simstudy.numerics.spectrum import Spectrum
-from simstudy.pca.components import axis_loadings, reduced
 from simstudy.responses import MISSING, Responses
 from simstudy.retention import references
-from simstudy.retention.base import TIE, Decision, Evidence, Rule
+from simstudy.retention.base import TIE, Decision, Rule
 from simstudy.retention.null_data import normal_scatter
 from simstudy.retention.parallel import Draws, Percentile
 from simstudy.smoothers.base import rescale_to_unit_diagonal
@@ -45,7 +47,7 @@ class RevisedParallel(Rule):
             loadings = axis_loadings(evidence.spectrum, k) if k else np.zeros((len(observed), 0))
             draw = partial(self._next_eigenvalue, evidence, loadings)
             task = f"Revised parallel analysis, dimension {k + 1}"
-            draws.append(np.array(evidence.references.work.map(draw, range(self.draws), task)))
+            draws.append(np.array(evidence.work.map(draw, range(self.draws), task)))
             thresholds.append(references.threshold(draws[-1], self.percentile))
             if observed[k] <= thresholds[-1] + TIE:
                 break
@@ -58,17 +60,17 @@ class RevisedParallel(Rule):
     def _next_eigenvalue(self, evidence: Evidence, loadings: np.ndarray, draw: int) -> float:
         k = loadings.shape[1]
         spectrum = Spectrum(
-            comparison_matrix(evidence, loadings, evidence.random("revised_parallel", k, draw))
+            comparison_matrix(evidence, loadings, seeds.stream(evidence.seed, "revised_parallel", k, draw))
         )
         if evidence.smoother.repairs:
-            spectrum = evidence.smoother.apply(spectrum, replace(evidence.context, tight=False)).spectrum
+            spectrum = evidence.smooth(spectrum, tight=False).spectrum
         return self._eigenvalues(spectrum)[k]
 
 
 def comparison_matrix(evidence: Evidence, loadings: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The correlations of one sample from the factor model with these loadings."""
     unique = np.sqrt(1 - (loadings**2).sum(axis=1))
-    data = evidence.context.responses
+    data = evidence.data if evidence.has_responses else None
     if data is None or (isinstance(evidence.estimator, Pearson) and data.complete):
         population = loadings @ loadings.T + np.diag(unique**2)
         factor = np.linalg.cholesky(population) @ normal_scatter(evidence.persons, len(unique), rng)

@@ -21,38 +21,26 @@ class Repair:
     fallback: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Context:
-    """What a smoother may know besides the matrix.
-
-    Attributes
-    ----------
-    responses
-        The data behind the matrix, if there are any.
-    kept
-        Which of the original items the matrix covers, if some were dropped.
-    tight
-        Solve to rounding error. Otherwise solve only as far as a count of dimensions needs.
-    """
-
-    responses: Responses | None = None
-    kept: np.ndarray | None = None
-    tight: bool = True
-
-
 class Smoother(Method):
     # False only for `none`, which stands for not smoothing.
     repairs: ClassVar[bool] = True
 
-    def repair(self, spectrum: Spectrum, context: Context) -> Repair:
-        """Turn an indefinite matrix into a correlation matrix, or raise `MethodError`."""
+    def for_items(self, responses: Responses | None, kept: np.ndarray) -> "Smoother":
+        """This smoother, for the `kept` items of a data set."""
+        return self
+
+    def repair(self, spectrum: Spectrum, tight: bool) -> Repair:
+        """Turn an indefinite matrix into a correlation matrix, or raise `MethodError`.
+
+        With `tight`, solve to rounding error; otherwise only as far as a count of dimensions needs.
+        """
         raise NotImplementedError
 
-    def apply(self, spectrum: Spectrum, context: Context) -> Repair:
+    def apply(self, spectrum: Spectrum, tight: bool = True) -> Repair:
         """Repair the matrix if it is indefinite, and check the result."""
         if not spectrum.indefinite:
             return Repair(spectrum)
-        repair = self.repair(spectrum, context)
+        repair = self.repair(spectrum, tight)
         if self.repairs and not repair.spectrum.values[-1] >= -1e-8:
             raise MethodError(f"{self.name} left the matrix indefinite")
         return repair

@@ -9,7 +9,7 @@ from pydantic import Field
 from simstudy.methods import Real
 from simstudy.numerics.spectrum import Spectrum
 from simstudy.smoothers import min_trace
-from simstudy.smoothers.base import Context, Repair, Smoother
+from simstudy.smoothers.base import Repair, Smoother
 
 # Duality gaps per item: the one aimed at, and the largest that counts as a certificate.
 _TIGHT, _LOOSE = (1e-12, 1e-9), (3e-5, 3e-5)
@@ -24,12 +24,12 @@ class BentlerYuan(Smoother):
 
     citation: ClassVar[str] = "Bentler & Yuan (2011)"
 
-    def repair(self, spectrum: Spectrum, context: Context) -> Repair:
+    def repair(self, spectrum: Spectrum, tight: bool) -> Repair:
         r0 = spectrum.matrix.copy()
         np.fill_diagonal(r0, 0.0)
         certified, iterations = False, 0
         if self.solver == "fast":
-            target, accepted = _TIGHT if context.tight else _LOOSE
+            target, accepted = _TIGHT if tight else _LOOSE
             lowest = spectrum.values[-1] - 1
             h, gap, iterations = min_trace.interior_point(r0, lowest, target)
             certified = abs(gap) <= accepted * abs(lowest)

@@ -12,7 +12,7 @@ import numpy as np
 from simstudy.errors import MethodError
 from simstudy.numerics.jit import kernel
 from simstudy.numerics.spectrum import Spectrum
-from simstudy.smoothers.base import Context, Repair, Smoother, rescale_to_unit_diagonal
+from simstudy.smoothers.base import Repair, Smoother, rescale_to_unit_diagonal
 
 # The largest relative error left on the diagonal.
 _TIGHT, _LOOSE = 1e-10, 5e-4
@@ -24,8 +24,8 @@ class Higham(Smoother):
 
     citation: ClassVar[str] = "Higham (2002); Qi & Sun (2006)"
 
-    def repair(self, spectrum: Spectrum, context: Context) -> Repair:
-        return nearest(spectrum, np.ones(len(spectrum.matrix)), context.tight)
+    def repair(self, spectrum: Spectrum, tight: bool) -> Repair:
+        return nearest(spectrum, np.ones(len(spectrum.matrix)), tight)
 
 
 def nearest(g: Spectrum, b: np.ndarray, tight: bool) -> Repair:

@@ -9,7 +9,8 @@ from scipy.special import ndtri
 from simstudy.errors import InputError
 from simstudy.methods import Real, problem
 from simstudy.numerics.spectrum import Spectrum
-from simstudy.smoothers.base import Context, Repair, Smoother
+from simstudy.responses import Responses
+from simstudy.smoothers.base import Repair, Smoother
 from simstudy.smoothers.higham import nearest
 
 _WIDEST_RATIO = 1e4
@@ -35,19 +36,25 @@ class HighamWeighted(Smoother):
             return f"has {len(self.weights)} weights for {items} items. Give one weight per item"
         return None
 
-    def repair(self, spectrum: Spectrum, context: Context) -> Repair:
-        w = self._item_weights(context)
-        w = w / w.mean()
-        return nearest(Spectrum(spectrum.matrix * np.sqrt(np.outer(w, w))), w, context.tight)
-
-    def _item_weights(self, context: Context) -> np.ndarray:
+    def for_items(self, responses: Responses | None, kept: np.ndarray) -> Smoother:
         if self.weights:
-            return np.array(self.weights)[slice(None) if context.kept is None else context.kept]
-        responses = context.responses
-        if responses is None:
+            weights = np.array(self.weights)[kept]
+        elif responses:
+            weights = self._worth(responses)
+        else:
+            return self
+        return self.model_copy(update={"weights": tuple(weights)})
+
+    def repair(self, spectrum: Spectrum, tight: bool) -> Repair:
+        if self.weights is None:
             raise InputError(
                 "higham_weighted needs `weights` for a matrix without responses. Give one per item."
             )
+        w = np.array(self.weights) / np.mean(self.weights)
+        return nearest(Spectrum(spectrum.matrix * np.sqrt(np.outer(w, w))), w, tight)
+
+    @staticmethod
+    def _worth(responses: Responses) -> np.ndarray:
         if not responses.coded:
             return np.isfinite(responses.by_item).sum(axis=1).astype(float)
         # Near independence, the variance of a polychoric correlation is inversely proportional to the

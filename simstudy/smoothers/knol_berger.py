@@ -7,7 +7,7 @@ from pydantic import Field
 
 from simstudy.methods import Real
 from simstudy.numerics.spectrum import Spectrum
-from simstudy.smoothers.base import Context, Repair, Smoother, rescale_to_unit_diagonal
+from simstudy.smoothers.base import Repair, Smoother, rescale_to_unit_diagonal
 
 
 class KnolBerger(Smoother):
@@ -16,7 +16,7 @@ class KnolBerger(Smoother):
 
     citation: ClassVar[str] = "Knol & Berger (1991)"
 
-    def repair(self, spectrum: Spectrum, context: Context) -> Repair:
+    def repair(self, spectrum: Spectrum, tight: bool) -> Repair:
         values, vectors = spectrum.decomposition
         return Repair(
             Spectrum(rescale_to_unit_diagonal((vectors.T * np.maximum(values, self.delta)) @ vectors))

@@ -4,7 +4,7 @@ from typing import ClassVar, Literal
 
 from simstudy.errors import MethodError
 from simstudy.numerics.spectrum import Spectrum
-from simstudy.smoothers.base import Context, Repair, Smoother
+from simstudy.smoothers.base import Repair, Smoother
 
 MISS = "the matrix is indefinite and was not smoothed"
 
@@ -16,7 +16,7 @@ class NoSmoothing(Smoother):
     citation: ClassVar[str] = "Debelak & Tran (2013)"
     repairs: ClassVar[bool] = False
 
-    def repair(self, spectrum: Spectrum, context: Context) -> Repair:
+    def repair(self, spectrum: Spectrum, tight: bool) -> Repair:
         if self.indefinite == "miss":
             raise MethodError(MISS)
         return Repair(spectrum)

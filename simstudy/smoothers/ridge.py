@@ -7,7 +7,7 @@ from pydantic import Field
 
 from simstudy.methods import Real
 from simstudy.numerics.spectrum import Spectrum
-from simstudy.smoothers.base import Context, Repair, Smoother
+from simstudy.smoothers.base import Repair, Smoother
 
 
 class Ridge(Smoother):
@@ -16,7 +16,7 @@ class Ridge(Smoother):
 
     citation: ClassVar[str] = "linear shrinkage towards the identity matrix"
 
-    def repair(self, spectrum: Spectrum, context: Context) -> Repair:
+    def repair(self, spectrum: Spectrum, tight: bool) -> Repair:
         matrix = spectrum.matrix * ((1 - self.delta) / (1 - spectrum.values[-1]))
         np.fill_diagonal(matrix, 1.0)
         return Repair(Spectrum(matrix))

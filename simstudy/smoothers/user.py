@@ -5,11 +5,11 @@ import numpy as np
 from simstudy.errors import MethodError
 from simstudy.methods import UserMethod
 from simstudy.numerics.spectrum import Spectrum
-from simstudy.smoothers.base import Context, Repair, Smoother, rescale_to_unit_diagonal
+from simstudy.smoothers.base import Repair, Smoother, rescale_to_unit_diagonal
 
 
 class UserSmoother(UserMethod, Smoother):
-    def repair(self, spectrum: Spectrum, context: Context) -> Repair:
+    def repair(self, spectrum: Spectrum, tight: bool) -> Repair:
         matrix = np.asarray(self.call(spectrum.matrix.copy()))
         if not (
             matrix.shape == spectrum.matrix.shape

@@ -12,8 +12,7 @@ from simstudy.correlations import ESTIMATORS, Estimator, Tetrachoric
 from simstudy.errors import suggestion
 from simstudy.generators.distributions import ScaleType
 from simstudy.methods import Family, Method, Options, Whole, problem
-from simstudy.pipeline import Recipe
-from simstudy.retention import RULES, Parallel, Rule
+from simstudy.retention import RULES, Parallel, Recipe, Rule
 from simstudy.smoothers import SMOOTHERS, BentlerYuan, Smoother
 from simstudy.study.design import Design
 from simstudy.study.levels import Levels, as_list

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.errors import InputError
-from simstudy.pipeline import Recipe
+from simstudy.retention import Recipe
 from simstudy.study.config import Config
 from simstudy.study.design import Condition
 from simstudy.study.ledger import read_ledger

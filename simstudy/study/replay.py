@@ -8,10 +8,11 @@ import numpy as np
 from pydantic import ValidationError
 
 from simstudy.errors import InputError, MethodError, RunError, listing, suggestion
+from simstudy.evidence import Evidence
 from simstudy.files.writing import csv_text
 from simstudy.generators.items import DataSet, Population
 from simstudy.methods import UserMethod
-from simstudy.pipeline import Pipeline, Recipe
+from simstudy.retention import Recipe
 from simstudy.study.config import Config
 from simstudy.study.design import FACTORS, Condition
 from simstudy.study.ledger import FAILED, NOT_RUN, read_ledger
@@ -51,19 +52,19 @@ def replay(
     ]
     recipes = tuple(recipe for recipe in config.recipes if recipe not in skipped)
     block = Block.of(config, condition, recipes, range(replication, replication + 1))
-    data, pipeline = next(block.data_sets())
+    data, evidence = next(block.data_sets())
 
     stored = read_ledger(store, config, condition).answers[:, replication - 1]
     decisions: list[list[object]] = [[*METHOD_KEYS, "true_dimensions", *Outcome._fields]]
     for recipe in recipes:
-        result = outcome(pipeline, recipe, data)
+        result = outcome(evidence, recipe, data)
         answer = FAILED if result.dimensions is None else result.dimensions
         if stored[config.recipes.index(recipe)] not in (NOT_RUN, answer):
             raise RunError(
                 f"{'/'.join(recipe.names)} does not give its stored answer here. Compare library versions."
             )
         decisions.append([*recipe.names, block.population.dimensions, *result])
-    files = _data_files(data, block.population) | _analysis_files(pipeline, recipes)
+    files = _data_files(data, block.population) | _analysis_files(evidence, recipes)
     return Replay(condition, files | {"decisions.csv": csv_text(decisions)}, skipped)
 
 
@@ -104,16 +105,16 @@ def _data_files(data: DataSet, population: Population) -> dict[str, str]:
     }
 
 
-def _analysis_files(pipeline: Pipeline, recipes: tuple[Recipe, ...]) -> dict[str, str]:
+def _analysis_files(evidence: Evidence, recipes: tuple[Recipe, ...]) -> dict[str, str]:
     matrices: dict[tuple[str, ...], np.ndarray] = {}
     steps: list[list[object]] = [[*METHOD_KEYS, "position", "observed", "threshold"]]
     for recipe in recipes:
         try:
-            matrices["correlation", recipe.estimator.name] = pipeline.estimate(recipe.estimator).matrix
+            matrices["correlation", recipe.estimator.name] = recipe.view(evidence).estimate.matrix
             if recipe.rule.reads_matrix and recipe.smoother.repairs:
-                repair = pipeline.repair(recipe.estimator, recipe.smoother)
+                repair = recipe.view(evidence).repair
                 matrices["smoothed", *recipe.names[:2]] = repair.spectrum.matrix
-            decision = pipeline.decide(recipe)
+            decision = recipe.decide(evidence)
         except MethodError:
             continue  # decisions.csv has the reason
         for n, value in enumerate(() if decision.observed is None else decision.observed):
@@ -124,5 +125,5 @@ def _analysis_files(pipeline: Pipeline, recipes: tuple[Recipe, ...]) -> dict[str
     for number, (parts, matrix) in enumerate(matrices.items()):
         name = "-".join(re.sub(r"\W", "_", part, flags=re.ASCII).lower() for part in parts)
         name += f"-{number}" if f"{name}.csv" in files else ""
-        files[f"{name}.csv"] = csv_text([pipeline.references.data.names, *matrix.tolist()])
+        files[f"{name}.csv"] = csv_text([evidence.data.names, *matrix.tolist()])
     return files

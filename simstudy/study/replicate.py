@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.errors import MethodError
+from simstudy.evidence import Evidence
 from simstudy.generators.items import DataSet, Population
 from simstudy.numerics import seeds
-from simstudy.pipeline import Pipeline, Recipe, Settings
+from simstudy.retention import Recipe
 from simstudy.study.config import Config
 from simstudy.study.design import Condition
 
@@ -35,41 +36,47 @@ class Block:
     population: Population
     recipes: tuple[Recipe, ...]
     replications: range
-    settings: Settings
+    seed: int
+    tight: bool
 
     @classmethod
     def of(
         cls, config: Config, condition: Condition, recipes: tuple[Recipe, ...], replications: range
     ) -> "Block":
-        settings = Settings.for_rules(
-            [r.rule for r in recipes], config.seed, tight=config.precision == "tight"
+        return cls(
+            condition,
+            condition.population(config.scale_types),
+            recipes,
+            replications,
+            config.seed,
+            config.precision == "tight",
         )
-        return cls(condition, condition.population(config.scale_types), recipes, replications, settings)
 
-    def data_sets(self) -> Iterator[tuple[DataSet, Pipeline]]:
-        condition_seed = seeds.derive(self.settings.shared_seed, self.condition.identity)
+    def data_sets(self) -> Iterator[tuple[DataSet, Evidence]]:
+        condition_seed = seeds.derive(self.seed, self.condition.identity)
         for replication in self.replications:
             seed = seeds.derive(condition_seed, replication)
             data = self.population.draw(np.random.Generator(np.random.PCG64(seed)))
-            yield data, Pipeline.from_responses(data.responses, seed, self.settings)
+            yield data, Evidence.of(data.responses, seed, self.seed, tight=self.tight)
 
     def compute(self) -> list[Outcome]:
         """Replication by replication, and within each recipe by recipe."""
         return [
-            outcome(pipeline, recipe, data) for data, pipeline in self.data_sets() for recipe in self.recipes
+            outcome(evidence, recipe, data) for data, evidence in self.data_sets() for recipe in self.recipes
         ]
 
 
-def outcome(pipeline: Pipeline, recipe: Recipe, data: DataSet) -> Outcome:
-    dropped = data.responses.items - pipeline.references.items
+def outcome(evidence: Evidence, recipe: Recipe, data: DataSet) -> Outcome:
+    dropped = data.responses.items - evidence.items
+    view = recipe.view(evidence)
     indefinite = fallback = False
     try:
-        indefinite = pipeline.spectrum(recipe.estimator).indefinite
-        fallback = recipe.rule.reads_matrix and pipeline.repair(recipe.estimator, recipe.smoother).fallback
+        indefinite = view.unsmoothed.indefinite
+        fallback = recipe.rule.reads_matrix and view.repair.fallback
     except MethodError:
         pass  # `decide` fails with the same message, unless its rule has no use for the matrix
     try:
-        return Outcome(pipeline.decide(recipe).dimensions, indefinite, dropped, fallback, None)
+        return Outcome(recipe.rule.answer(view).dimensions, indefinite, dropped, fallback, None)
     except MethodError as error:
         return Outcome(None, indefinite, dropped, fallback, str(error)[:300])
 

@@ -7,9 +7,8 @@ import pytest
 from scipy import stats
 
 import simstudy
-from simstudy import api
 from simstudy.errors import InputError, RunError
-from simstudy.irt import ascent
+from simstudy.fitting.irt import ascent
 from simstudy.report.analysis_json import analysis_json
 from simstudy.retention import RULES
 from support import (
@@ -99,7 +98,7 @@ def test_a_matrix_gets_the_normal_reference_and_refuses_what_needs_responses():
 def test_results_depend_on_the_seed_but_not_on_the_threads(monkeypatch):
     data, outputs = binary(1500), []
     for threads in (1, 3):
-        monkeypatch.setattr(api, "cpu_count", lambda threads=threads: threads)
+        monkeypatch.setattr("simstudy.api.analyze.cpu_count", lambda threads=threads: threads)
         outputs.append(analysis_json(analyze(data)))
     assert outputs[0] == outputs[1]
     assert (

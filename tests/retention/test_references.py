@@ -3,10 +3,9 @@ import pytest
 
 import simstudy
 from simstudy.correlations import Pearson, Tetrachoric
-from simstudy.pipeline import Pipeline, Recipe, Settings
+from simstudy.evidence import Evidence
 from simstudy.responses import Responses
 from simstudy.retention import Parallel, ParallelAxes, null_data
-from simstudy.smoothers import BentlerYuan
 from support import binary, decide, decide_on_matrix, ratings, responses
 
 
@@ -65,9 +64,9 @@ def test_rules_share_draws_without_changing_each_other(monkeypatch):
     alone = [decide(rule, data).threshold for rule in rules]
     calls, estimate = [], Tetrachoric.estimate
     monkeypatch.setattr(Tetrachoric, "estimate", lambda self, x: calls.append(1) or estimate(self, x))
-    pipeline = Pipeline.from_responses(responses(data), 1, Settings.for_rules(rules, 1))
+    evidence = Evidence.of(responses(data), 1, 1, estimator=Tetrachoric())
     for rule, threshold in zip(rules, alone, strict=True):
-        assert (pipeline.decide(Recipe(Tetrachoric(), BentlerYuan(), rule)).threshold == threshold).all()
+        assert (rule.answer(evidence).threshold == threshold).all()
     assert len(calls) == 1 + 100
 
 

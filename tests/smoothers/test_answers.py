@@ -10,7 +10,6 @@ from simstudy.correlations import Tetrachoric
 from simstudy.errors import MethodError
 from simstudy.numerics.spectrum import Spectrum
 from simstudy.smoothers import BentlerYuan, Higham, HighamWeighted, higham, min_trace
-from simstudy.smoothers.base import Context
 from support import binary, expected, indefinite, responses, shared
 
 sizes = pytest.mark.parametrize("size", [3, 7, 20])
@@ -42,7 +41,9 @@ def test_without_weights_rare_items_move_more_and_common_ones_less():
     data = data.select(data.varying())
     spectrum = Spectrum(Tetrachoric().estimate(data).matrix)
     plain, weighted = (
-        np.linalg.norm(smoother.apply(spectrum, Context(data)).spectrum.matrix - spectrum.matrix, axis=1)
+        np.linalg.norm(
+            smoother.for_items(data, data.varying()).apply(spectrum).spectrum.matrix - spectrum.matrix, axis=1
+        )
         for smoother in (Higham(), HighamWeighted())
     )
     rarity = data.counts.min(axis=1)
@@ -84,9 +85,7 @@ def test_an_unconverged_nearest_matrix_is_an_error(monkeypatch):
 
 @pytest.mark.parametrize("smoother", [Higham(), BentlerYuan()])
 def test_study_precision_saves_iterations_and_stays_close(smoother):
-    tight, loose = (
-        smoother.apply(Spectrum(indefinite(20, 6)), Context(tight=flag)) for flag in (True, False)
-    )
+    tight, loose = (smoother.apply(Spectrum(indefinite(20, 6)), flag) for flag in (True, False))
     assert loose.iterations < tight.iterations
     assert_close(loose.spectrum, tight.spectrum.matrix, 5e-4)
     assert loose.spectrum.values[-1] > -1e-12

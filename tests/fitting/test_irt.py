@@ -3,8 +3,8 @@ import pytest
 from scipy.special import expit, logsumexp
 from scipy.stats import norm, ortho_group
 
-from simstudy.irt.model import Fitter
-from simstudy.irt.nodes import rules
+from simstudy.fitting.irt.model import Fitter
+from simstudy.fitting.irt.nodes import rules
 from simstudy.numerics.work import Work
 from support import frame, responses
 

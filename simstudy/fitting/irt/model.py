@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, logit, xlogy
 
-from simstudy.irt.ascent import ascend
-from simstudy.irt.integral import integrate
-from simstudy.irt.nodes import LANES, rules
-from simstudy.irt.posterior import adapt
+from simstudy.fitting.irt.ascent import ascend
+from simstudy.fitting.irt.integral import integrate
+from simstudy.fitting.irt.nodes import LANES, rules
+from simstudy.fitting.irt.posterior import adapt
 from simstudy.numerics.work import Work
 from simstudy.responses import MISSING, Responses
 

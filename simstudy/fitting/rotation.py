@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from simstudy.errors import MethodError
+from simstudy.fitting.components import column_signs
 from simstudy.numerics.jit import kernel
-from simstudy.pca.components import column_signs
 
 _STARTS = 10
 _MAX_SWEEPS = 5000

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from simstudy.fitting import adequacy
+from simstudy.fitting.components import axis_loadings, component_loadings, reduced
+from simstudy.fitting.rotation import promax, varimax
+from simstudy.fitting.scores import regress
 from simstudy.numerics.spectrum import Spectrum
-from simstudy.pca import adequacy
-from simstudy.pca.components import axis_loadings, component_loadings, reduced
-from simstudy.pca.rotation import promax, varimax
-from simstudy.pca.scores import regress
 from support import HARMAN, latent_scores
 
 

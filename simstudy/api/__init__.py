@@ -1,0 +1,1 @@
+"""The Python functions, which `simstudy` itself offers by name."""

@@ -1,0 +1,109 @@
+"""Correlation matrices and their repair. A data frame gives labelled results."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simstudy.analysis.sample import check_categories
+from simstudy.correlations import ESTIMATORS, Estimator
+from simstudy.errors import InputError, MethodError
+from simstudy.evidence import Evidence
+from simstudy.files import matrix as matrices
+from simstudy.files.coding import code_item, meanings
+from simstudy.files.items import check_count, ranked
+from simstudy.files.table import from_data
+from simstudy.numerics.spectrum import Spectrum
+from simstudy.smoothers import SMOOTHERS
+
+
+@dataclass(frozen=True, eq=False)
+class Correlations:
+    """An unsmoothed matrix of the items in `names`. Constant items are in `dropped_items` instead."""
+
+    matrix: np.ndarray | pd.DataFrame
+    thresholds: np.ndarray | list[np.ndarray]
+    names: list[str]
+    dropped_items: list[str]
+    empty_cells: int
+
+
+@dataclass(frozen=True, eq=False)
+class Smoothed:
+    """`changed` is False where the input was a correlation matrix already."""
+
+    matrix: np.ndarray | pd.DataFrame
+    changed: bool
+    distance: float
+    iterations: int
+    fallback: bool
+
+
+def tetrachoric(data: Any, zero_cells: str = "capped") -> Correlations:
+    """Maximum-likelihood tetrachoric correlations.
+
+    Parameters
+    ----------
+    data
+        Persons x items, with any two codes per item and NaN for a missing response.
+    zero_cells
+        What an empty cell counts as: 0.5 (`half`), the lesser of that and half its expected count
+        (`capped`), or 0 (`none`).
+    """
+    return _correlate(data, ESTIMATORS.build("tetrachoric", zero_cells=zero_cells))
+
+
+def polychoric(data: Any) -> Correlations:
+    """Two-step maximum-likelihood polychoric correlations of persons x items with ordered codes."""
+    return _correlate(data, ESTIMATORS.build("polychoric"))
+
+
+def _correlate(data: Any, estimator: Estimator) -> Correlations:
+    table = from_data(data)
+    items = [code_item(column, meanings(column, ()), table) for column in table.columns]
+    check_count(items, table)
+    check_categories(items, estimator.method, table)
+    evidence = Evidence.of(ranked(items, np.arange(len(table.lines))), 0, 0, estimator=estimator)
+    try:
+        estimate = evidence.estimate
+    except MethodError as error:
+        raise InputError(f"{table.source}: {error}. Leave out the items at fault.") from None
+    responses, kept = evidence.data, evidence.kept
+    cuts = estimator.thresholds(responses) or []
+    return Correlations(
+        _labelled(estimate.matrix, data.columns[kept] if isinstance(data, pd.DataFrame) else None),
+        np.concatenate(cuts) if estimator.method == "tetrachoric" else cuts,
+        list(responses.names),
+        [item.name for item in items if item.name not in responses.names],
+        estimate.empty_cells,
+    )
+
+
+def _labelled(matrix: np.ndarray, labels: pd.Index | None) -> np.ndarray | pd.DataFrame:
+    return matrix if labels is None else pd.DataFrame(matrix, labels, labels)
+
+
+def smooth(matrix: Any, method: str = "bentler_yuan", **options: Any) -> Smoothed:
+    """Repair an indefinite matrix; return any other as it is.
+
+    Parameters
+    ----------
+    matrix
+        Symmetric, with a unit diagonal. It is not changed.
+    method, **options
+        A smoother and its options, as in a config.
+    """
+    values = matrices.from_array(matrix, bounded=False).values
+    smoother = SMOOTHERS.build(method, **options)
+    if reason := smoother.unsuited(len(values), None):
+        raise InputError(f"{method} {reason}.")
+    spectrum = Spectrum(values)
+    repair = smoother.apply(spectrum)
+    return Smoothed(
+        _labelled(repair.spectrum.matrix, getattr(matrix, "columns", None)),
+        repair.spectrum is not spectrum,
+        float(np.linalg.norm(repair.spectrum.matrix - values)),
+        repair.iterations,
+        repair.fallback,
+    )

@@ -1,0 +1,172 @@
+"""One data set, and all that is derived from it: lazily, and once. It holds no truth.
+
+Studies and `analyze` both go through `Evidence`, so a study vouches for the code that users run.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from simstudy.correlations import Estimator, Pearson
+from simstudy.correlations.base import Estimate
+from simstudy.errors import MethodError, listing
+from simstudy.numerics import seeds
+from simstudy.numerics.spectrum import Spectrum
+from simstudy.numerics.work import Work
+from simstudy.responses import Responses
+from simstudy.smoothers import BentlerYuan, Smoother
+from simstudy.smoothers.base import Repair
+
+T = TypeVar("T")
+_PEARSON, _BENTLER_YUAN, _ONE_THREAD = Pearson(), BentlerYuan(), Work()
+
+
+@dataclass(eq=False)
+class Evidence:
+    """A data set as one estimator and one smoother see it. `under` gives the view of another pair.
+
+    Attributes
+    ----------
+    source
+        The responses to the items that vary, or a given correlation matrix.
+    kept
+        Which of the original items those are.
+    seed, shared_seed
+        This data set's own; and that of the references which depend only on its sizes.
+    tight
+        Solve to rounding error. Otherwise solve only as far as a count of dimensions needs.
+    """
+
+    source: Responses | np.ndarray
+    kept: np.ndarray
+    persons: int
+    seed: int
+    shared_seed: int
+    tight: bool = True
+    work: Work = _ONE_THREAD
+    estimator: Estimator = _PEARSON
+    smoother: Smoother = _BENTLER_YUAN
+    _derived: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    _streams: dict[object, np.random.Generator] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(cls, responses: Responses, seed: int, shared_seed: int, **settings: Any) -> "Evidence":
+        """Constant items are dropped."""
+        kept = responses.varying()
+        return cls(responses.select(kept), kept, responses.effective_persons, seed, shared_seed, **settings)
+
+    @classmethod
+    def of_matrix(cls, matrix: np.ndarray, persons: int, seed: int, **settings: Any) -> "Evidence":
+        return cls(matrix, np.ones(len(matrix), dtype=bool), persons, seed, seed, **settings)
+
+    def under(self, estimator: Estimator, smoother: Smoother) -> "Evidence":
+        """The views of one data set share all that has been derived from it."""
+        return Evidence(
+            self.source,
+            self.kept,
+            self.persons,
+            self.seed,
+            self.shared_seed,
+            self.tight,
+            self.work,
+            estimator,
+            smoother,
+            self._derived,
+        )
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, or what it gave or raised before. `key` holds the value of each method involved."""
+        if key not in self._derived:
+            try:
+                self._derived[key] = compute()
+            except (MethodError, np.linalg.LinAlgError) as error:
+                self._derived[key] = MethodError(str(error))
+        found = self._derived[key]
+        if isinstance(found, MethodError):
+            raise MethodError(*found.args)
+        return found
+
+    def random(self, *purpose: object) -> np.random.Generator:
+        """A stream that depends only on the data set's seed and on `purpose`. It runs on from call to
+        call, and starts afresh in each view, so that one rule's draws cannot change another's."""
+        if purpose not in self._streams:
+            self._streams[purpose] = seeds.stream(self.seed, *purpose)
+        return self._streams[purpose]
+
+    @property
+    def has_responses(self) -> bool:
+        return isinstance(self.source, Responses)
+
+    @property
+    def items(self) -> int:
+        return self.source.items if isinstance(self.source, Responses) else len(self.source)
+
+    @property
+    def data(self) -> Responses:
+        if not isinstance(self.source, Responses):
+            raise MethodError("it needs the responses, not only their matrix")
+        if self.items < 2:
+            raise MethodError("fewer than two items vary, so there is nothing to correlate")
+        return self.source
+
+    @property
+    def responses(self) -> np.ndarray:
+        """A copy, as persons x items with NaN for a missing response."""
+        return self.data.as_floats().T.copy()
+
+    @property
+    def estimate(self) -> Estimate:
+        return self.once(("estimate", self.estimator.identity), self._estimate)
+
+    @property
+    def unsmoothed(self) -> Spectrum:
+        return self.once(("unsmoothed", self.estimator.identity), lambda: Spectrum(self.estimate.matrix))
+
+    @property
+    def repair(self) -> Repair:
+        return self.once(("repair", self.estimator.identity, self.smoother.identity), self._repair)
+
+    @property
+    def spectrum(self) -> Spectrum:
+        return self.repair.spectrum
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """A copy of the correlation matrix, after smoothing."""
+        return self.spectrum.matrix.copy()
+
+    @property
+    def eigenvalues(self) -> np.ndarray:
+        """A copy of its eigenvalues, largest first."""
+        return self.spectrum.values.copy()
+
+    def smooth(self, spectrum: Spectrum, tight: bool) -> Repair:
+        """Any matrix of these items, under this view's smoother."""
+        if not spectrum.indefinite:
+            return Repair(spectrum)
+        responses = self.data if self.has_responses else None
+        return self.smoother.for_items(responses, self.kept).apply(spectrum, tight)
+
+    def _repair(self) -> Repair:
+        return self.smooth(self.unsmoothed, self.tight)
+
+    def _estimate(self) -> Estimate:
+        if isinstance(self.source, np.ndarray):
+            return Estimate(self.source)
+        estimate = self.estimator.estimate(self.data)
+        if np.isnan(estimate.matrix.sum()):
+            raise MethodError(_why_undefined(estimate.matrix, self.data))
+        return estimate
+
+
+def _why_undefined(matrix: np.ndarray, responses: Responses) -> str:
+    pairs = np.argwhere(np.isnan(np.triu(matrix, 1)))
+    first, second = (responses.names[i] for i in pairs[0])
+    both = np.isfinite(Responses(responses.by_item[pairs[0]], (first, second)).as_floats()).all(axis=0).sum()
+    cause = f"nobody answered both {first} and {second}"
+    if both:
+        cause = f"{first} and {second} do not both vary among the {both} who answered both"
+    others = [f"{responses.names[i]} and {responses.names[j]}" for i, j in pairs[1:]]
+    return f"{cause}, so they have no correlation" + (f" (nor do {listing(others, 3)})" if others else "")

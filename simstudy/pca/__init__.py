@@ -1,1 +1,0 @@
-"""Principal components of a correlation matrix, and what is usually reported with them."""
