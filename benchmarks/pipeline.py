@@ -15,9 +15,9 @@ from statsmodels.stats.correlation_tools import corr_clipped, corr_nearest
 from steps import our_steps
 from threadpoolctl import threadpool_limits
 
+from simstudy.config.loading import load_request
 from simstudy.numerics.spectrum import Spectrum
 from simstudy.retention.base import Decision
-from simstudy.study.loading import load_request
 from simstudy.study.replicate import Block
 
 REPEATS = 9

@@ -7,7 +7,7 @@ from common import full_config
 from steps import our_steps
 from threadpoolctl import threadpool_limits
 
-from simstudy.study.loading import load_request
+from simstudy.config.loading import load_request
 from simstudy.study.replicate import Block
 
 SIZES = [(750, 50), (2_500, 50), (7_500, 50), (75_000, 50), (750, 126), (750, 250), (750, 500), (7_500, 500)]

@@ -16,7 +16,7 @@ def command(ctx: click.Context, path: Path) -> None:
     from simstudy.errors import InputError
     from simstudy.report.comparison import compare, comparison_text
     from simstudy.report.summary import summarise
-    from simstudy.study.store import find_stores
+    from simstudy.store.folder import find_stores
 
     stores = [store for store in find_stores(path) if store.manifest().published]
     if not stores:

@@ -12,8 +12,8 @@ def command(name: str) -> None:
 
     NAME is quick (the default), full, as-printed, rules or robustness.
     """
+    from simstudy.config.starters import starter_files
     from simstudy.files.writing import write_new_files
-    from simstudy.study.starters import starter_files
 
     files = starter_files(name)
     write_new_files(Path(), files, way_out="Move it away, or work in another folder.")

@@ -14,8 +14,8 @@ def command(folders: tuple[Path, ...], out: Path) -> None:
     """Combine the shards of one study, and say what is still missing."""
     from simstudy.report.status import status_text
     from simstudy.report.summary import summarise
-    from simstudy.study.merge import merge
-    from simstudy.study.store import Store, find_stores
+    from simstudy.store.folder import Store, find_stores
+    from simstudy.store.merge import merge
 
     sources, target = [store for folder in folders for store in find_stores(folder)], Store(out)
     merge(sources, target)

@@ -23,8 +23,8 @@ def command(
     """
     from simstudy.errors import listing
     from simstudy.files.writing import write_new_files
+    from simstudy.store.folder import Store
     from simstudy.study.replay import replay
-    from simstudy.study.store import Store
 
     if not all("=" in level for level in levels):
         raise click.UsageError("Write each level as FACTOR=LEVEL, such as persons=250.")

@@ -10,7 +10,7 @@ from simstudy_cli.console import PATH, say
 def command(path: Path) -> None:
     """Write one HTML page, and its plots as SVG and PNG, to <study>/report/."""
     from simstudy.report.study_page import write_report
-    from simstudy.study.store import find_stores
+    from simstudy.store.folder import find_stores
 
     for store in find_stores(path):
         page = write_report(store)

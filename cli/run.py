@@ -28,11 +28,11 @@ def command(
     dry_run: bool,
 ) -> None:
     """Run a study, or the part of it that its folder still lacks."""
+    from simstudy.config.loading import load_request
+    from simstudy.store.folder import Store
     from simstudy.study.forecast import forecast
-    from simstudy.study.loading import load_request
     from simstudy.study.plan import Shard, make_plan
     from simstudy.study.runner import Execution, default_folder, next_manifest, run_study
-    from simstudy.study.store import Store
 
     part = Shard.parse(shard)
     request = load_request(config, replications=replications, seed=seed)

@@ -11,6 +11,6 @@ def command(path: Path) -> None:
     """Say what is done, missing and failed."""
     from simstudy.report.status import status_text
     from simstudy.report.summary import summarise
-    from simstudy.study.store import find_stores
+    from simstudy.store.folder import find_stores
 
     click.echo("\n\n".join(status_text(summarise(store)) for store in find_stores(path)))

@@ -17,7 +17,7 @@ def command(path: Path, style: str) -> None:
     from simstudy.report.formats import render, write_tables
     from simstudy.report.summary import summarise
     from simstudy.report.tables import build_tables
-    from simstudy.study.store import find_stores
+    from simstudy.store.folder import find_stores
 
     stores = find_stores(path)
     for store in stores:

@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
+from simstudy.config.loading import load_request
 from simstudy.errors import InputError
-from simstudy.study.frames import load_rows
-from simstudy.study.loading import load_request
+from simstudy.store.folder import Store
+from simstudy.store.frames import load_rows
 from simstudy.study.plan import Shard
 from simstudy.study.runner import Execution, default_folder, run_study
-from simstudy.study.store import Store
 
 Location = str | PathLike[str]
 

@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from itertools import groupby
 
+from simstudy.config.published import Cell
+from simstudy.config.table_specs import KEYS, METHOD_KEYS, TableSpec
 from simstudy.errors import InputError
 from simstudy.report.formats import aligned
 from simstudy.report.summary import Summary
 from simstudy.report.tables import one_row_per_matrix, select
-from simstudy.study.published import Cell
-from simstudy.study.table_specs import KEYS, METHOD_KEYS, TableSpec
 
 MAX_RMS_Z = 1.4
 MAX_Z = 5.0

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from simstudy.config.design import Design
 from simstudy.errors import listing
 from simstudy.report.figures import COLOURS, short, styled
 from simstudy.report.summary import Summary, recipe_labels
-from simstudy.study.design import Design
 
 _FEWEST_DATA_SETS = 40  # with fewer to a step, a long design shows nothing but noise
 _FEW_STEPS, _STEPS_A_PANEL = 30, 120

@@ -1,8 +1,8 @@
 """What is done, missing and failed in a study."""
 
+from simstudy.config.design import FACTORS, Condition
 from simstudy.report.formats import aligned
 from simstudy.report.summary import Summary, recipe_labels
-from simstudy.study.design import FACTORS, Condition
 
 
 def failures(summary: Summary, most: int = 10) -> list[list[str]]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import yaml
 
+from simstudy.config.schema import Config
 from simstudy.files.writing import write_atomically
 from simstudy.report import formats, study_plots
 from simstudy.report.comparison import compare, statistics
@@ -15,9 +16,8 @@ from simstudy.report.nested_loop import nested_loop
 from simstudy.report.status import failures, incidents
 from simstudy.report.summary import Summary, recipe_labels, summarise
 from simstudy.report.tables import build_tables
-from simstudy.study.config import Config
-from simstudy.study.manifest import FORMAT
-from simstudy.study.store import Store
+from simstudy.store.folder import Store
+from simstudy.store.manifest import FORMAT
 
 
 def write_report(store: Store) -> Path:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from simstudy.config.design import FACTORS
+from simstudy.config.schema import Config
+from simstudy.config.table_specs import METHOD_KEYS, RATES
 from simstudy.files.writing import csv_text
-from simstudy.study.config import Config
-from simstudy.study.design import FACTORS
-from simstudy.study.ledger import FAILED, Ledger, read_ledger
-from simstudy.study.manifest import Manifest
-from simstudy.study.store import Store
-from simstudy.study.table_specs import METHOD_KEYS, RATES
+from simstudy.store.folder import Store
+from simstudy.store.ledger import FAILED, Ledger, read_ledger
+from simstudy.store.manifest import Manifest
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simstudy.config.design import FACTORS
+from simstudy.config.schema import Config
+from simstudy.config.table_specs import METHOD_KEYS, RATES, TableSpec
 from simstudy.report.summary import Summary
-from simstudy.study.config import Config
-from simstudy.study.design import FACTORS
-from simstudy.study.table_specs import METHOD_KEYS, RATES, TableSpec
 
 _TITLES = {
     "correct": "Percent with the right number of dimensions",

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from simstudy.study import rows
+from simstudy.store import rows
 from simstudy.study.plan import Gap, Plan, cost
-from simstudy.study.replicate import Block
+from simstudy.study.replicate import Block, to_table
 
 _SAMPLES = 24
 _SECONDS_A_SAMPLE = 0.05
@@ -45,5 +45,5 @@ def _per_data_set(plan: Plan, gap: Gap) -> tuple[float, float]:
         outcomes = block(count).compute()
         seconds, count = time.perf_counter() - start, count * 4
     size = math.ceil(len(gap.replications) / math.ceil(len(gap.replications) / gap.block_size))
-    stored = rows.encode(rows.to_table(block(size), (outcomes * size)[: size * len(gap.recipes)]))
+    stored = rows.encode(to_table(block(size), (outcomes * size)[: size * len(gap.recipes)]))
     return seconds * len(gap.recipes) / len(outcomes), len(stored) / size

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simstudy.config.design import Condition
+from simstudy.config.schema import Config
 from simstudy.errors import InputError
 from simstudy.retention import Recipe
-from simstudy.study.config import Config
-from simstudy.study.design import Condition
-from simstudy.study.ledger import read_ledger
+from simstudy.store.folder import Store
+from simstudy.store.ledger import read_ledger
 from simstudy.study.replicate import Block
-from simstudy.study.store import Store
 
 
 class Shard(NamedTuple):

@@ -7,20 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import ValidationError
 
+from simstudy.config.design import FACTORS, Condition
+from simstudy.config.loading import look_for_code_in
+from simstudy.config.schema import Config
+from simstudy.config.table_specs import METHOD_KEYS, parse_levels
 from simstudy.errors import InputError, MethodError, RunError, listing, suggestion
 from simstudy.evidence import Evidence
 from simstudy.files.writing import csv_text
 from simstudy.generators.items import DataSet, Population
 from simstudy.methods import UserMethod
 from simstudy.retention import Recipe
-from simstudy.study.config import Config
-from simstudy.study.design import FACTORS, Condition
-from simstudy.study.ledger import FAILED, NOT_RUN, read_ledger
-from simstudy.study.loading import look_for_code_in
-from simstudy.study.manifest import conflicts, definitions
+from simstudy.store.folder import Store
+from simstudy.store.ledger import FAILED, NOT_RUN, read_ledger
+from simstudy.store.manifest import conflicts
+from simstudy.study.provenance import definitions
 from simstudy.study.replicate import Block, Outcome, outcome
-from simstudy.study.store import Store
-from simstudy.study.table_specs import METHOD_KEYS, parse_levels
 
 
 @dataclass(frozen=True)

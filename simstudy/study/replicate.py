@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from simstudy.config.design import Condition
+from simstudy.config.schema import Config
 from simstudy.errors import MethodError
 from simstudy.evidence import Evidence
 from simstudy.generators.items import DataSet, Population
 from simstudy.numerics import seeds
 from simstudy.retention import Recipe
-from simstudy.study.config import Config
-from simstudy.study.design import Condition
+from simstudy.store.rows import IDENTITY, SCHEMA
 
 # Raise it in any change to the generator, the seeds or the pipeline that alters a stored row.
 VERSION = 1
@@ -79,6 +81,20 @@ def outcome(evidence: Evidence, recipe: Recipe, data: DataSet) -> Outcome:
         return Outcome(recipe.rule.answer(view).dimensions, indefinite, dropped, fallback, None)
     except MethodError as error:
         return Outcome(None, indefinite, dropped, fallback, str(error)[:300])
+
+
+def to_table(block: Block, outcomes: list[Outcome]) -> pa.Table:
+    truth = block.population.dimensions
+    constants = {"condition": block.condition.key, **block.condition._asdict(), "true_dimensions": truth}
+    columns = {
+        name: pa.repeat(pa.scalar(v, SCHEMA.field(name).type), len(outcomes)) for name, v in constants.items()
+    }
+    columns["replication"] = [number for number in block.replications for _ in block.recipes]
+    for position, kind in enumerate(IDENTITY[1:]):
+        columns[kind] = [recipe.names[position] for recipe in block.recipes] * len(block.replications)
+    columns.update(zip(Outcome._fields, zip(*outcomes, strict=True), strict=True))
+    columns["correct"] = [dimensions == truth for dimensions in columns["dimensions"]]
+    return pa.table({name: columns[name] for name in SCHEMA.names}, schema=SCHEMA)
 
 
 def stream_fingerprint() -> str:

@@ -7,16 +7,17 @@ from pathlib import Path
 
 from joblib import cpu_count
 
+from simstudy.config.design import FACTORS
+from simstudy.config.loading import Request
+from simstudy.config.schema import Config
 from simstudy.errors import RunError, listing
 from simstudy.numerics.work import Progress, silent
-from simstudy.study import cluster, rows
-from simstudy.study.config import Config
-from simstudy.study.design import FACTORS
-from simstudy.study.loading import Request
-from simstudy.study.manifest import Manifest
+from simstudy.store.folder import Store
+from simstudy.store.manifest import Manifest
+from simstudy.study import cluster
 from simstudy.study.plan import Shard, make_plan
-from simstudy.study.replicate import Block
-from simstudy.study.store import Store
+from simstudy.study.provenance import manifest_of
+from simstudy.study.replicate import Block, to_table
 from simstudy.study.workers import Results, WorkerLost, compute_locally
 
 _FRUITLESS_RESTARTS = 3
@@ -44,7 +45,7 @@ def default_folder(config: Config) -> Path:
 def next_manifest(store: Store, request: Request) -> Manifest:
     """The manifest that this run would leave, unless it would alter stored results."""
     store.refuse_foreign_folder()
-    manifest = Manifest.of(request)
+    manifest = manifest_of(request)
     if not store.exists:
         return manifest
     refusal = (
@@ -85,7 +86,7 @@ def run_study(request: Request, store: Store, execution: Execution) -> int:
             try:
                 with closing(compute(plan.blocks())) as results:
                     for block, outcomes in results:
-                        writer.save_block(rows.to_table(block, outcomes))
+                        writer.save_block(to_table(block, outcomes))
                         done, fruitless = done + len(block.replications), 0
                         execution.progress("Data sets", done, total)
                 return done

@@ -14,8 +14,8 @@ from joblib import Parallel, delayed, parallel_config
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
+from simstudy.config.loading import look_for_code_in
 from simstudy.errors import RunError
-from simstudy.study.loading import look_for_code_in
 from simstudy.study.replicate import Block, Outcome
 
 Results = Generator[tuple[Block, list[Outcome]], None, None]

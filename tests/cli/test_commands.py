@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from simstudy.study.loading import load_request
+from simstudy.config.loading import load_request
 from simstudy.study.replicate import Block
 from simstudy_cli import console
 from support import ROOT, SIMSTUDY, config, invoke, refused, run, write_config

@@ -6,7 +6,7 @@ import yaml
 import simstudy
 from simstudy.report.comparison import Agreement, Match, compare
 from simstudy.report.summary import summarise
-from simstudy.study.store import Store
+from simstudy.store.folder import Store
 from support import ROOT, config, invoke, refused, run
 
 TABLES = {

@@ -6,7 +6,7 @@ import pytest
 
 import simstudy
 from simstudy.report.summary import summarise
-from simstudy.study.store import Store
+from simstudy.store.folder import Store
 from support import config, invoke, run
 
 SHOW = {

@@ -9,11 +9,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from simstudy.config.published import Cell, read_published
+from simstudy.config.schema import Config
+from simstudy.config.yaml_reader import Document, Place, place_text
 from simstudy.errors import InputError
 from simstudy.methods import UserMethod, explain
-from simstudy.study.config import Config
-from simstudy.study.published import Cell, read_published
-from simstudy.study.yaml_reader import Document, Place, place_text
 
 
 @dataclass(frozen=True)

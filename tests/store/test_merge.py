@@ -6,7 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import simstudy
-from simstudy.study.store import Store
+from simstudy.store.folder import Store
 from support import config, invoke, refused, run, scale
 
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, field_validator, model_validator
 
+from simstudy.config.design import FACTORS, Design
+from simstudy.config.levels import Levels, as_list
 from simstudy.errors import suggestion
 from simstudy.methods import Label, Options, Real, Text, Whole, explain, problem
-from simstudy.study.design import FACTORS, Design
-from simstudy.study.levels import Levels, as_list
 
 METHOD_KEYS = ("estimator", "smoother", "rule")
 KEYS = (*FACTORS, *METHOD_KEYS)

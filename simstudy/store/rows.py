@@ -3,8 +3,6 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from simstudy.study.replicate import Block, Outcome
-
 SCHEMA = pa.schema(
     {
         "condition": pa.string(),
@@ -32,20 +30,6 @@ SCHEMA = pa.schema(
 )
 # Within a condition, these identify a row.
 IDENTITY = ["replication", "estimator", "smoother", "rule"]
-
-
-def to_table(block: Block, outcomes: list[Outcome]) -> pa.Table:
-    truth = block.population.dimensions
-    constants = {"condition": block.condition.key, **block.condition._asdict(), "true_dimensions": truth}
-    columns = {
-        name: pa.repeat(pa.scalar(v, SCHEMA.field(name).type), len(outcomes)) for name, v in constants.items()
-    }
-    columns["replication"] = [number for number in block.replications for _ in block.recipes]
-    for position, kind in enumerate(IDENTITY[1:]):
-        columns[kind] = [recipe.names[position] for recipe in block.recipes] * len(block.replications)
-    columns.update(zip(Outcome._fields, zip(*outcomes, strict=True), strict=True))
-    columns["correct"] = [dimensions == truth for dimensions in columns["dimensions"]]
-    return pa.table({name: columns[name] for name in SCHEMA.names}, schema=SCHEMA)
 
 
 def encode(table: pa.Table) -> bytes:

@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simstudy.study import rows
-from simstudy.study.design import FACTORS
-from simstudy.study.store import Store, find_stores
+from simstudy.config.design import FACTORS
+from simstudy.store import rows
+from simstudy.store.folder import Store, find_stores
 
 
 def load_rows(path: Path) -> pd.DataFrame:

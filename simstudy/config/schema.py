@@ -8,15 +8,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
+from simstudy.config.design import Design
+from simstudy.config.levels import Levels, as_list
+from simstudy.config.table_specs import METHOD_KEYS, Name, Tables
 from simstudy.correlations import ESTIMATORS, Estimator, Tetrachoric
 from simstudy.errors import suggestion
 from simstudy.generators.distributions import ScaleType
 from simstudy.methods import Family, Method, Options, Whole, problem
 from simstudy.retention import RULES, Parallel, Recipe, Rule
 from simstudy.smoothers import SMOOTHERS, BentlerYuan, Smoother
-from simstudy.study.design import Design
-from simstudy.study.levels import Levels, as_list
-from simstudy.study.table_specs import METHOD_KEYS, Name, Tables
 
 MAX_RECIPES = 500
 MAX_ROWS_A_CONDITION = 100_000_000  # tables hold one condition in memory

@@ -8,11 +8,11 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from simstudy.config.levels import Levels
 from simstudy.generators.distributions import ScaleType
 from simstudy.generators.items import Link, Population
 from simstudy.methods import Options, Real, Text, Whole, problem
 from simstudy.numerics import seeds
-from simstudy.study.levels import Levels
 
 MAX_CONDITIONS = 20_000
 MAX_CELLS = 50_000_000

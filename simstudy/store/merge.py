@@ -6,13 +6,13 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import ValidationError
 
+from simstudy.config.design import FACTORS, Condition
+from simstudy.config.schema import Config
 from simstudy.errors import InputError
 from simstudy.methods import explain
-from simstudy.study import rows
-from simstudy.study.config import Config
-from simstudy.study.design import FACTORS, Condition
-from simstudy.study.manifest import Manifest
-from simstudy.study.store import Store
+from simstudy.store import rows
+from simstudy.store.folder import Store
+from simstudy.store.manifest import Manifest
 
 _ROWS_A_BLOCK = 20_000
 

@@ -11,8 +11,8 @@ from filelock import FileLock, Timeout
 
 from simstudy.errors import InputError, listing
 from simstudy.files.writing import PARTIAL, write_atomically
-from simstudy.study import rows
-from simstudy.study.manifest import Manifest
+from simstudy.store import rows
+from simstudy.store.manifest import Manifest
 
 MANIFEST = "manifest.json"
 # A clone has a study's rendered tables without its rows; running the study there must work.

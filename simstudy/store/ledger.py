@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from simstudy.config.design import Condition
+from simstudy.config.schema import Config
 from simstudy.errors import InputError
-from simstudy.study.config import Config
-from simstudy.study.design import Condition
-from simstudy.study.rows import IDENTITY
-from simstudy.study.store import Store
+from simstudy.store.folder import Store
+from simstudy.store.rows import IDENTITY
 
 NOT_RUN, FAILED = -2, -1
 _COLUMNS = [*IDENTITY, "dimensions", "indefinite", "dropped_items", "fallback", "error"]

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from simstudy.study.loading import load_request
+from simstudy.config.loading import load_request
 from support import ROOT, refused, write_config
 
 TEXT = """\

@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from simstudy.config.table_specs import KEYS, METHOD_KEYS, RATES, Tables, parse_levels
 from simstudy.errors import InputError, suggestion
 from simstudy.files.cells import meaning, tidy
 from simstudy.methods import explain
-from simstudy.study.table_specs import KEYS, METHOD_KEYS, RATES, Tables, parse_levels
 
 Cell = dict[str, Any]
 

@@ -1,23 +1,18 @@
 """What a stored study is: its config, and the definition of everything that its rows depend on."""
 
 import json
-import platform
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from typing import Any
 
 from pydantic import ValidationError
 
 import simstudy
+from simstudy.config.published import Cell
+from simstudy.config.schema import Config
 from simstudy.errors import InputError, listing
-from simstudy.study import replicate
-from simstudy.study.config import Config
-from simstudy.study.loading import Request
-from simstudy.study.published import Cell
 
 FORMAT = 1
-_LIBRARIES = ("numpy", "scipy", "numba", "cvxpy", "pyarrow", "joblib")
 
 
 @dataclass(frozen=True)
@@ -28,13 +23,6 @@ class Manifest:
     published: list[Cell]
     definitions: dict[str, Any]
     environments: list[dict[str, str]]
-
-    @classmethod
-    def of(cls, request: Request) -> "Manifest":
-        environment = {"simstudy": simstudy.__version__, "python": platform.python_version()}
-        environment |= {library: version(library) for library in _LIBRARIES}
-        environment["platform"] = f"{platform.system()} {platform.machine()}"
-        return cls(request.config, request.published, definitions(request.config), [environment])
 
     @classmethod
     def parse(cls, content: bytes, place: str) -> "Manifest":
@@ -76,18 +64,6 @@ class Manifest:
             raise InputError(refusal.replace("{}", listing(differences, most=20)))
         environments = self.environments + [e for e in newer.environments if e not in self.environments]
         return replace(newer, definitions=self.definitions | newer.definitions, environments=environments)
-
-
-def definitions(config: Config, own_code: bool = True) -> dict[str, Any]:
-    """By the name that rows refer to it with. Defining the user's own methods imports them."""
-    found: dict[str, Any] = {"seed": config.seed, "precision": config.precision}
-    found["generator"] = {"version": replicate.VERSION, "random_streams": replicate.stream_fingerprint()}
-    for name in sorted({name for scales in config.design.scales for name in scales.split("-")}):
-        found[f"scale_types.{name}"] = config.scale_types[name].model_dump(mode="json")
-    for kind, _, method in config.methods():
-        if own_code or ":" not in method.method:
-            found[f"analysis.{kind}s.{method.name}"] = method.definition()
-    return found
 
 
 def conflicts(stored: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""A study on disk: its manifest, its blocks of rows, and merging."""
