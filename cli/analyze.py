@@ -4,13 +4,7 @@ from typing import Any
 import click
 
 from simstudy_cli.console import PATH, progress, refuse_to_overwrite, say
-
-
-def _split(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[str]:
-    return [part.strip() for value in values for part in value.split(",") if part.strip()]
-
-
-LIST: dict[str, Any] = {"multiple": True, "callback": _split, "metavar": "A,B"}
+from simstudy_cli.reading import LIST, file_options, response_options
 
 
 @click.command("analyze")
@@ -21,16 +15,8 @@ LIST: dict[str, Any] = {"multiple": True, "callback": _split, "metavar": "A,B"}
 @click.option("--force", is_flag=True, help="Let --scores replace a file that exists.")
 @click.option("--matrix", is_flag=True, help="FILE is a correlation matrix.")
 @click.option("--persons", type=int, metavar="N", help="The sample size behind the matrix.")
-@click.option(
-    "--header/--no-header", default=None, help="Whether the table has a row of names.  [default: detect]"
-)
-@click.option("--sheet", metavar="NAME", help="The worksheet of a workbook.")
-@click.option("--columns", **LIST, help="The items: names, ranges (q1:q9) or patterns (q*).")
-@click.option("--exclude", **LIST, help="Columns that are not items.")
-@click.option("--id", "ids", **LIST, help="Id columns, if they are not detected.")
-@click.option("--missing", **LIST, help="Codes that mean no response.")
-@click.option("--order", **LIST, help="Text labels from low to high.")
-@click.option("--keep-codes", is_flag=True, help="Take codes that look stray as real responses.")
+@file_options
+@response_options
 @click.option(
     "--estimator", type=click.Choice(["tetrachoric", "polychoric", "pearson"]), help="[default: by the data]"
 )

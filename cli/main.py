@@ -1,5 +1,6 @@
 """The command group, and the exit status of every outcome."""
 
+import io
 import math
 import os
 import signal
@@ -10,14 +11,21 @@ from typing import Any
 import click
 
 import simstudy
-from simstudy.errors import InputError, RunError
+from simstudy.errors import SPELLING, InputError, RunError
 from simstudy_cli import analyze, compare, init, merge, replay, report, run, smooth, status, tables
+from simstudy_cli.advice import as_flag, corrected_command
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 3, 130
 
 
 class Commands(click.Group):
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        ctx.meta["typed"] = (command, list(rest))
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
+        spelling = SPELLING.set(as_flag)
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit):
@@ -31,7 +39,9 @@ class Commands(click.Group):
             sys.stdout = open(os.devnull, "w")  # noqa: SIM115 - or Python complains again on its way out
             sys.exit(FAILED)
         except InputError as error:
-            message, code = f"Error: {error}", BAD_INPUT
+            message, code = f"Error: {error.reason}", BAD_INPUT
+            if error.fix:
+                message += f"\nRun:\n  {corrected_command(*ctx.meta['typed'], error.fix)}"
         except (RunError, OSError) as error:
             message, code = f"Error: {error}", FAILED
         except Exception as error:
@@ -39,6 +49,8 @@ class Commands(click.Group):
                 raise
             # Python's own status would be 1, which here means that `compare` found disagreement.
             message, code = f"Error: {type(error).__name__}: {error} (SIMSTUDY_DEBUG=1 shows where)", FAILED
+        finally:
+            SPELLING.reset(spelling)
         click.echo(message, err=True)
         sys.exit(code)
 
@@ -65,4 +77,9 @@ def main() -> None:
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupt)
-    cli(prog_name="simstudy")
+    for stream in (sys.stdout, sys.stderr):
+        # Redirected on Windows, a stream takes the ANSI code page, which lacks most of the world's letters.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    # click would expand --columns "q*" against the names of files on Windows.
+    cli(prog_name="simstudy", windows_expand_args=False)

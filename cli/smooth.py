@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from simstudy_cli.console import PATH, refuse_to_overwrite, say
+from simstudy_cli.reading import file_options
 
 
 @click.command("smooth")
@@ -20,11 +21,17 @@ from simstudy_cli.console import PATH, refuse_to_overwrite, say
 @click.option(
     "--weights", metavar="W,W,...", help="For higham_weighted: one per item; heavier items move less."
 )
-@click.option("--sheet", metavar="NAME", help="The worksheet of a workbook.")
+@file_options
 @click.option("--out", type=PATH, metavar="FILE.csv", help="[default: standard output]")
 @click.option("--force", is_flag=True, help="Let --out replace a file that exists.")
 def command(
-    matrix_file: Path, method: str, sheet: str | None, out: Path | None, force: bool, **options: Any
+    matrix_file: Path,
+    method: str,
+    sheet: str | None,
+    sep: str | None,
+    out: Path | None,
+    force: bool,
+    **options: Any,
 ) -> None:
     """Repair an indefinite correlation matrix, and print it as CSV."""
     from simstudy.analysis.result import Smoothing
@@ -34,7 +41,7 @@ def command(
     from simstudy.report.analysis_text import smoothing_line
 
     refuse_to_overwrite(out, matrix_file, force)
-    given = read_matrix(matrix_file, bounded=False, sheet=sheet)
+    given = read_matrix(matrix_file, bounded=False, sheet=sheet, sep=sep)
     options["weights"] = options["weights"] and options["weights"].split(",")
     result = smooth(
         given.values, method, **{name: value for name, value in options.items() if value is not None}

@@ -1,7 +1,21 @@
 """The errors that users see as one message, without a traceback."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
+
+
+def _as_keyword(keyword: str, value: object) -> str:
+    return f"`{keyword}`" if value is None else f"{keyword}={value!r}"
+
+
+# The command line replaces this, so that the same message names its flags.
+SPELLING: ContextVar[Callable[[str, object], str]] = ContextVar("spelling", default=_as_keyword)
+
+
+def option(keyword: str, value: object = None) -> str:
+    """A keyword as this user types it: keep_codes=True in Python, --keep-codes on the command line."""
+    return SPELLING.get()(keyword, value)
 
 
 class SimstudyError(Exception):
@@ -9,7 +23,23 @@ class SimstudyError(Exception):
 
 
 class InputError(SimstudyError, ValueError):
-    """A file, config or option that the user has to change."""
+    """A file, config or option that the user has to change.
+
+    Attributes
+    ----------
+    reason
+        What is wrong, and where.
+    fix
+        The keywords to repeat the call with. Each replaces an earlier value, and None removes it.
+    """
+
+    def __init__(self, reason: str, fix: Mapping[str, object] | None = None) -> None:
+        super().__init__(reason)
+        self.reason, self.fix = reason, dict(fix or {})
+
+    def __str__(self) -> str:
+        keywords = ", ".join(f"{keyword}={value!r}" for keyword, value in self.fix.items())
+        return f"{self.reason}\nCall it again with:\n  {keywords}" if keywords else self.reason
 
 
 class RunError(SimstudyError):

@@ -1,6 +1,9 @@
 """From a table to the persons, items and estimator of an analysis."""
 
 from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,10 +11,12 @@ import pandas as pd
 from simstudy.analysis.choices import Choices
 from simstudy.correlations import Estimator
 from simstudy.errors import InputError, listing
+from simstudy.files.codes import CodeCounts, count_codes
 from simstudy.files.coding import Item, code_item, meanings
-from simstudy.files.items import Reading, Selection, answered, measured, ranked, select_items
+from simstudy.files.items import Selection, answered, measured, ranked, select_items
+from simstudy.files.reading import Reading
 from simstudy.files.stray_codes import refuse_stray_codes
-from simstudy.files.table import Table
+from simstudy.files.table import Table, from_data, read_table
 from simstudy.responses import Responses
 
 _MOST_POLYCHORIC_CATEGORIES = 30
@@ -32,9 +37,14 @@ class Sample:
     outcome: np.ndarray | None
     groups: np.ndarray | None
     notes: list[str]
+    warnings: list[str]
+    codes: CodeCounts
 
 
-def make_sample(table: Table, reading: Reading, choices: Choices) -> Sample:
+def make_sample(data: Any, reading: Reading, choices: Choices) -> Sample:
+    """From a path, a data frame or an array."""
+    is_file = isinstance(data, str | PathLike)
+    table = read_table(Path(data), reading.header, reading.sheet) if is_file else from_data(data)
     reading = replace(reading, reserved=[name for name in (choices.group, choices.outcome) if name])
     _refuse_matrix(table)
     selection = select_items(table, reading)
@@ -67,7 +77,10 @@ def make_sample(table: Table, reading: Reading, choices: Choices) -> Sample:
         )
     responses = scores if estimator.method == "pearson" or scores.coded else ranked(items, rows)
     outcome = _outcome(table, reading, choices.outcome)[rows] if choices.outcome else None
-    return Sample(table, selection, rows, responses, scores, estimator, dropped, outcome, groups, notes)
+    codes = count_codes(items, rows)
+    return Sample(
+        table, selection, rows, responses, scores, estimator, dropped, outcome, groups, notes, [], codes
+    )
 
 
 def centred(values: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -1,8 +1,6 @@
 """Analyse one data set."""
 
 from collections.abc import Sequence
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,9 +11,8 @@ from simstudy.analysis.result import Analysis
 from simstudy.analysis.run import analyse_matrix, analyse_sample
 from simstudy.analysis.sample import make_sample
 from simstudy.errors import InputError
-from simstudy.files import matrix as matrices
-from simstudy.files.items import Reading
-from simstudy.files.table import from_data, read_table
+from simstudy.files.matrix import load_matrix
+from simstudy.files.reading import Reading
 from simstudy.numerics.work import Progress, Work, silent
 
 
@@ -26,6 +23,9 @@ def analyze(
     persons: int | None = None,
     header: bool | None = None,
     sheet: str | None = None,
+    sep: str | None = None,
+    long: Sequence[str] = (),
+    key: Sequence[object] = (),
     columns: Sequence[str] = (),
     exclude: Sequence[str] = (),
     ids: Sequence[str] = (),
@@ -46,20 +46,24 @@ def analyze(
         The other options of `simstudy analyze`, such as `components`, `draws` or `group`.
     """
     chosen, work = Choices(rules=_names(rules), **choices), Work(cpu_count(), progress)
-    reading = Reading(
-        _names(columns), _names(exclude), _names(ids), _names(missing), _names(order), keep_codes
+    reading = Reading.of(
+        header=header,
+        sheet=sheet,
+        sep=sep,
+        long=long,
+        key=key,
+        columns=columns,
+        exclude=exclude,
+        ids=ids,
+        missing=missing,
+        order=order,
+        keep_codes=keep_codes,
     )
-    path = Path(data) if isinstance(data, str | PathLike) else None
     if matrix != (persons is not None):
         raise InputError("--matrix and --persons N go together: a matrix needs its number of persons.")
     if persons is None:
-        table = read_table(path, header, sheet) if path else from_data(data)
-        return analyse_sample(make_sample(table, reading, chosen), chosen, work)
-    if reading != Reading():
-        raise InputError(
-            "Options that choose columns or codes need the responses. With --matrix, leave them out."
-        )
-    given = matrices.read_matrix(path, True, sheet) if path else matrices.from_array(data, bounded=True)
+        return analyse_sample(make_sample(data, reading, chosen), chosen, work)
+    given = load_matrix(data, reading)
     return analyse_matrix(given, persons, chosen, work)
 
 

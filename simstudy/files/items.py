@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 import numpy as np
 
 from simstudy.errors import InputError, listing
-from simstudy.files.cells import meaning
 from simstudy.files.coding import MOST_CATEGORIES, Item, code_item, meanings
+from simstudy.files.reading import Reading
 from simstudy.files.stray_codes import refuse_stray_codes
 from simstudy.files.table import Column, Table
 from simstudy.responses import MISSING, Responses
@@ -21,23 +21,6 @@ _ID = re.compile(
 _MAYBE_ID = re.compile(
     r"(?i)(^|[\W_])(subject|person|student|participant|respondent|case|row|index|n[or]|obs|unnamed)\b"
 )
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the user has said about the columns. `reserved` ones have another role, such as the group."""
-
-    columns: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    ids: Sequence[str] = ()
-    missing: Sequence[object] = ()
-    order: Sequence[str] = ()
-    keep_codes: bool = False
-    reserved: Sequence[str] = ()
-
-    @property
-    def missing_meanings(self) -> set[object]:
-        return {meaning(code) for code in self.missing}
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,15 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from simstudy.errors import InputError
+from simstudy.errors import InputError, option
 from simstudy.files.cells import meaning, tidy
 from simstudy.files.grid import Row, read_rows
 from simstudy.files.items import MAX_ITEMS
+from simstudy.files.reading import Reading
 
 _DASHES = {"-", "--", "\u2013", "\u2014"}  # journals print these on the diagonal
 _ROUNDING = 1e-6
@@ -22,6 +24,18 @@ _SHAPE = "A matrix needs one row per item, in full or as one triangle, with 1 on
 class NamedMatrix:
     values: np.ndarray
     names: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+
+
+def load_matrix(data: Any, reading: Reading) -> NamedMatrix:
+    """From a path, a data frame or an array."""
+    if reading != Reading(header=reading.header, sheet=reading.sheet, sep=reading.sep):
+        raise InputError(
+            f"Options that choose columns or codes need the responses. With {option('matrix')}, drop them."
+        )
+    if isinstance(data, str | PathLike):
+        return read_matrix(Path(data), True, reading.sheet, reading.sep)
+    return from_array(data, bounded=True)
 
 
 def from_array(data: Any, bounded: bool) -> NamedMatrix:
@@ -37,7 +51,7 @@ def from_array(data: Any, bounded: bool) -> NamedMatrix:
     return _checked(NamedMatrix(values, names), bounded, lambda row: "The matrix")
 
 
-def read_matrix(path: Path, bounded: bool, sheet: str | None = None) -> NamedMatrix:
+def read_matrix(path: Path, bounded: bool, sheet: str | None = None, sep: str | None = None) -> NamedMatrix:
     """With `bounded`, an entry beyond -1 or 1 is an error."""
     rows = [(line, _trimmed(cells)) for line, cells in islice(read_rows(path, sheet), 3 * MAX_ITEMS)]
     rows = [row for row in rows if row[1]]

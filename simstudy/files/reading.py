@@ -1,0 +1,41 @@
+"""What the user has said about how to read the data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simstudy.files.cells import meaning
+
+_LISTS = ("long", "key", "columns", "exclude", "ids", "missing", "order")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The reading keywords of `analyze`. `reserved` columns have another role, such as the group."""
+
+    header: bool | None = None
+    sheet: str | None = None
+    sep: str | None = None
+    long: tuple[str, ...] = ()
+    key: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()
+    keep_codes: bool = False
+    reserved: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, **keywords: Any) -> "Reading":
+        """From keywords as users give them: any sequence, or one value for a list of one."""
+        for name in _LISTS:
+            given = keywords.get(name)
+            values = () if given is None else (given,) if np.isscalar(given) else given
+            keywords[name] = tuple(map(str, values))
+        return cls(**keywords)
+
+    @property
+    def missing_meanings(self) -> set[object]:
+        return {meaning(code) for code in self.missing}
