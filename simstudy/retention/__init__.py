@@ -3,6 +3,7 @@
 from simstudy.methods import Family
 from simstudy.retention.base import Recipe as Recipe
 from simstudy.retention.base import Rule
+from simstudy.retention.detectable import Detectable
 from simstudy.retention.empirical_kaiser import EmpiricalKaiser
 from simstudy.retention.kaiser import Kaiser
 from simstudy.retention.likelihood import Likelihood
@@ -16,6 +17,7 @@ RULES: Family[Rule] = Family(
     "rule",
     [
         Parallel,
+        Detectable,
         Likelihood,
         ParallelAxes,
         RevisedParallel,

@@ -16,3 +16,4 @@ map: {rules: map}
 likelihood: {rules: likelihood, tolerance: 0.02}
 likelihood-aic: {rules: {method: likelihood, criterion: aic, guessing: false}, tolerance: 0.02}
 likelihood-bic: {rules: {method: likelihood, criterion: bic}, tolerance: 0.02}
+detectable: {rules: detectable, tolerance: 0.001}

@@ -1,0 +1,88 @@
+r"""How far a factor model is from the observed moments, after McDonald's (1967) harmonic expansion.
+
+With slopes b_i, loadings l_i = b_i / sqrt(1 + |b_i|^2), Hermite coefficients a and overlaps M:
+
+.. math:: C_{ij} = M_{ij} \sum_m a_{mi} a_{mj} (l_i \cdot l_j)^m, \qquad C_{ii} = 1
+
+.. math:: F = \log\det C + \mathrm{tr}(P C^{-1}) + \mathrm{ridge} \sum_i |b_i|^2
+
+Slopes and loadings are factors x items here, so that the inner loops run over items.
+"""
+
+import math
+
+import numpy as np
+
+from simstudy.numerics.jit import kernel
+from simstudy.numerics.lapack import cholesky, invert_factored
+
+
+@kernel
+def implied_moments(
+    slopes: np.ndarray, hermite: np.ndarray, overlap: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The loadings, C, and the derivative of each entry of C by its latent correlation."""
+    factors, items = slopes.shape
+    loadings = np.empty((factors, items))
+    for i in range(items):
+        variance = 1.0
+        for f in range(factors):
+            variance += slopes[f, i] * slopes[f, i]
+        for f in range(factors):
+            loadings[f, i] = slopes[f, i] / math.sqrt(variance)
+    implied, derivative = np.empty((items, items)), np.empty((items, items))
+    rho, series, slope = np.empty(items), np.empty(items), np.empty(items)
+    for i in range(items):
+        for j in range(i):
+            rho[j] = series[j] = slope[j] = 0.0
+        for f in range(factors):
+            own = loadings[f, i]
+            for j in range(i):
+                rho[j] += own * loadings[f, j]
+        for m in range(len(hermite) - 1, -1, -1):
+            own = hermite[m, i]
+            for j in range(i):
+                inner = series[j] + own * hermite[m, j]
+                slope[j] = slope[j] * rho[j] + inner
+                series[j] = inner * rho[j]
+        for j in range(i):
+            implied[i, j] = implied[j, i] = overlap[i, j] * series[j]
+            derivative[i, j] = derivative[j, i] = overlap[i, j] * slope[j]
+        implied[i, i], derivative[i, i] = 1.0, 0.0
+    return loadings, implied, derivative
+
+
+@kernel
+def discrepancy(
+    slopes: np.ndarray,
+    observed: np.ndarray,
+    hermite: np.ndarray,
+    overlap: np.ndarray,
+    ridge: float,
+    gradient: np.ndarray,
+) -> float:
+    """F, with its derivative by the slopes written to `gradient`."""
+    factors, items = slopes.shape
+    loadings, inverse, derivative = implied_moments(slopes, hermite, overlap)
+    if not cholesky(inverse):
+        return np.inf
+    value = 0.0
+    for i in range(items):
+        value += 2 * math.log(inverse[i, i])
+    invert_factored(inverse)
+    sandwich = np.dot(np.dot(inverse, observed), inverse)
+    for i in range(items):
+        for j in range(items):
+            value += observed[i, j] * inverse[i, j]
+            derivative[i, j] *= 2 * (inverse[i, j] - sandwich[i, j])
+    by_loading = np.dot(loadings, derivative)
+    for i in range(items):
+        along = length = 0.0
+        for f in range(factors):
+            along += by_loading[f, i] * loadings[f, i]
+            length += slopes[f, i] * slopes[f, i]
+        value += ridge * length
+        for f in range(factors):
+            across = by_loading[f, i] - along * loadings[f, i]
+            gradient[f, i] = across / math.sqrt(1 + length) + 2 * ridge * slopes[f, i]
+    return value

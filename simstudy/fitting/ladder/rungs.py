@@ -1,0 +1,94 @@
+"""The models in turn: each starts from the one below and from what that left unexplained."""
+
+from functools import cached_property
+
+import numpy as np
+
+from simstudy.fitting.ladder.descent import fit
+from simstudy.fitting.ladder.discrepancy import implied_moments
+from simstudy.fitting.ladder.moments import Moments
+from simstudy.model import FactorModel
+from simstudy.numerics.eigen import eigenpairs
+
+
+class Rung:
+    """A fitted model, and its misfit.
+
+    Attributes
+    ----------
+    loadings
+        Items x factors, unrotated, on the standardised latent responses.
+    standardised
+        The whitened residuals as z scores: zero on the diagonal, and for a pair that nobody answered.
+    chi
+        The sum of their squares over all pairs. It is near `degrees_of_freedom` if the model is true.
+    """
+
+    def __init__(self, moments: Moments, slopes: np.ndarray) -> None:
+        self._moments, self.slopes = moments, slopes
+        loadings, self._implied, _ = implied_moments(slopes, moments.hermite, moments.overlap)
+        self.loadings = loadings.T
+        values, vectors = eigenpairs(self._implied)
+        self._whitening = (vectors.T / np.sqrt(values)) @ vectors
+        self._whitened = self._whitening @ (moments.matrix - self._implied) @ self._whitening
+        errors = np.sqrt(np.where(moments.paired, moments.variances(self._whitening), np.inf))
+        self.standardised = self._whitened / errors
+        self.chi = float(np.vdot(self.standardised, self.standardised)) / 2
+        self.loadings.flags.writeable = self.standardised.flags.writeable = False
+
+    @property
+    def degrees_of_freedom(self) -> int:
+        items, factors = self.loadings.shape
+        return int(self._moments.paired.sum()) // 2 - items * factors + factors * (factors - 1) // 2
+
+    @property
+    def residuals(self) -> np.ndarray:
+        """Observed minus implied Pearson correlations, with NaN for a pair that nobody answered."""
+        overlap = self._moments.overlap
+        return (self._moments.matrix - self._implied) / np.where(overlap > 0, overlap, np.nan)
+
+    @cached_property
+    def residual_spectrum(self) -> tuple[np.ndarray, np.ndarray]:
+        """The eigenvalues of `standardised`, and its eigenvectors as rows."""
+        return eigenpairs(self.standardised)
+
+    def with_one_more_factor(self) -> np.ndarray:
+        """Slopes to start the next model from."""
+        direction = self.residual_spectrum[1][0]
+        size = max(direction @ self._whitened @ direction, 1 / np.sqrt(self._moments.persons))
+        loadings = np.sqrt(size) * (self._implied @ (self._whitening @ direction)) / self._moments.hermite[0]
+        slopes = loadings * np.sqrt(1 + (self.slopes**2).sum(axis=0))
+        return np.vstack([self.slopes, np.clip(slopes, -2, 2)])
+
+
+class Ladder:
+    """Models are fitted when they are first asked for."""
+
+    def __init__(self, moments: Moments) -> None:
+        self.moments = moments
+        self._rungs = [Rung(moments, np.empty((0, moments.items)))]
+
+    @property
+    def pair_persons(self) -> np.ndarray:
+        return self.moments.pair_persons
+
+    @cached_property
+    def limit(self) -> int:
+        """The fewest factors that leave no degree of freedom, so that more could explain nothing."""
+        items, pairs = self.moments.items, self.moments.paired.sum() // 2
+        return next(k for k in range(1, items) if items * k - k * (k - 1) // 2 >= pairs)
+
+    def rung(self, factors: int) -> Rung:
+        while len(self._rungs) <= factors:
+            self._rungs.append(Rung(self.moments, fit(self.moments, self._rungs[-1].with_one_more_factor())))
+        return self._rungs[factors]
+
+    def model(self, factors: int) -> FactorModel:
+        return FactorModel(self.rung(factors).loadings, thresholds=self.moments.thresholds)
+
+    def gain(self, dimension: int) -> float:
+        """The misfit that this dimension removes, where a dimension of noise removes about 1."""
+        if dimension > self.limit:
+            return 0.0
+        removed = self.rung(dimension - 1).chi - self.rung(dimension).chi
+        return removed / (2 * (self.moments.items - dimension + 1))
