@@ -109,7 +109,7 @@ def test_the_misfit_follows_its_definition():
 @pytest.mark.parametrize("options", [{}, {"booklets": CHAIN}])
 @pytest.mark.parametrize("kind", THRESHOLDS)
 def test_a_large_sample_gives_back_its_population(kind, options):
-    ladder = Ladder(Moments.of_responses(sample(kind, 100_000, **options)))
+    ladder = Ladder(Moments.of_responses(sample(kind, 500_000, **options)))
     errors = ladder.model(2).correlations - population(kind).correlations
     assert np.abs(errors[ladder.moments.paired]).max() < 0.03
     assert ladder.gain(2) > 100 > 2 > ladder.gain(3)
