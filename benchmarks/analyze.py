@@ -12,8 +12,8 @@ import pandas as pd
 from common import full_config, measure, timed
 
 import simstudy
-from simstudy.generators.distributions import ScaleType
-from simstudy.generators.items import Population
+from simstudy.populations import Scales
+from simstudy.populations.distributions import ScaleType
 
 DRAWS = 1000
 R = f"""
@@ -46,10 +46,13 @@ def against_r(file: Path) -> None:
 def large_files(folder: Path) -> None:
     scale = ScaleType.model_validate(full_config()["scale_types"]["D"])
     for dimensions, categories in ((1, 2), (2, 2), (5, 2), (10, 2), (5, 5)):
-        population = Population(
-            (scale,) * dimensions, (200 // dimensions,) * dimensions, 10_000, 0.4, categories=categories
+        population = Scales(
+            scales=(scale,) * dimensions,
+            lengths=(200 // dimensions,) * dimensions,
+            correlation=0.4,
+            categories=categories,
         )
-        responses = population.draw(np.random.default_rng(0)).responses
+        responses = population.draw(10_000, np.random.default_rng(0)).responses
         pd.DataFrame(responses.by_item.T, columns=responses.names).to_csv(folder / "large.csv", index=False)
         usage = measure("analyze", folder / "large.csv")
         print(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
+import numpy as np
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -106,28 +107,45 @@ class UserMethod(Method):
     options: dict[str, JsonValue] = Field(default_factory=dict)
 
     citation: ClassVar[str] = "the user's own function"
+    arguments: ClassVar[tuple[str, ...]] = ("one argument",)
 
     def function(self) -> Callable[..., Any]:
         module, name = self.method.split(":")
         try:
             function = getattr(importlib.import_module(module), name)
-            inspect.signature(function).bind(None, **self.options)
+            inspect.signature(function).bind(*self.arguments, **self.options)
         except (Exception, SystemExit) as error:
             raise InputError(
                 f"Cannot use '{self.method}': {type(error).__name__}: {error}. Put {module}.py beside the "
-                f"config or install it, and have {name} take one argument plus its `options`."
+                f"config or install it, and have {name} take {', '.join(self.arguments)} plus its `options`."
             ) from error
         return function
 
     def definition(self) -> dict[str, Any]:
         return {**super().definition(), "version": source_digest(self.function())}
 
-    def call(self, argument: Any) -> Any:
+    def call(self, *arguments: Any) -> Any:
         function = self.function()
         try:
-            return function(argument, **self.options)
+            return function(*arguments, **self.options)
         except (Exception, SystemExit) as error:
             raise MethodError(f"{self.method} raised {type(error).__name__}: {error}") from error
+
+    def call_for_correlations(self, argument: np.ndarray) -> np.ndarray:
+        """The function's correlation matrix of the argument's columns, checked and exactly symmetric."""
+        size = argument.shape[1]
+        matrix = np.asarray(self.call(argument))
+        if not (
+            matrix.shape == (size, size)
+            and matrix.dtype.kind in "fi"
+            and np.allclose(matrix, matrix.T, rtol=0, atol=1e-8)
+            and np.allclose(matrix.diagonal(), 1, rtol=0, atol=1e-8)
+            and np.abs(matrix).max() <= 1 + 1e-8
+        ):
+            raise MethodError(f"{self.method} did not return a correlation matrix of the input's size")
+        matrix = np.ascontiguousarray(np.clip((matrix + matrix.T) / 2, -1, 1), dtype=float)
+        np.fill_diagonal(matrix, 1.0)
+        return matrix
 
 
 M = TypeVar("M", bound=Method)

@@ -9,10 +9,11 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from simstudy.config.levels import Levels
-from simstudy.generators.distributions import ScaleType
-from simstudy.generators.items import Link, Population
 from simstudy.methods import Options, Real, Text, Whole, problem
+from simstudy.model import Link
 from simstudy.numerics import seeds
+from simstudy.populations import Scales
+from simstudy.populations.distributions import ScaleType
 
 MAX_CONDITIONS = 20_000
 MAX_CELLS = 50_000_000
@@ -42,17 +43,16 @@ class Condition(NamedTuple):
     def __str__(self) -> str:
         return " ".join(f"{name}={value}" for name, value in self.identity.items())
 
-    def population(self, scale_types: Mapping[str, ScaleType]) -> Population:
+    def population(self, scale_types: Mapping[str, ScaleType]) -> Scales:
         shares = _shares(self.scales, self.lengths)
-        return Population(
-            tuple(scale_types[name] for name in self.scales.split("-")),
-            tuple(self.items * share // sum(shares) for share in shares),
-            self.persons,
-            self.correlation,
-            self.link,
-            self.guessing,
-            self.categories,
-            self.missing,
+        return Scales(
+            scales=tuple(scale_types[name] for name in self.scales.split("-")),
+            lengths=tuple(self.items * share // sum(shares) for share in shares),
+            correlation=self.correlation,
+            link=self.link,
+            guessing=self.guessing,
+            categories=self.categories,
+            missing=self.missing,
         )
 
 

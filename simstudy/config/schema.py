@@ -13,8 +13,8 @@ from simstudy.config.levels import Levels, as_list
 from simstudy.config.table_specs import METHOD_KEYS, Name, Tables
 from simstudy.correlations import ESTIMATORS, Estimator, Tetrachoric
 from simstudy.errors import suggestion
-from simstudy.generators.distributions import ScaleType
 from simstudy.methods import Family, Method, Options, Whole, problem
+from simstudy.populations.distributions import ScaleType
 from simstudy.retention import RULES, Parallel, Recipe, Rule
 from simstudy.smoothers import SMOOTHERS, BentlerYuan, Smoother
 

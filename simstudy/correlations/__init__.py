@@ -4,6 +4,7 @@ from simstudy.correlations.base import Estimator
 from simstudy.correlations.pearson import Pearson
 from simstudy.correlations.polychoric import Polychoric
 from simstudy.correlations.tetrachoric import Tetrachoric
+from simstudy.correlations.user import UserEstimator
 from simstudy.methods import Family
 
 ESTIMATORS: Family[Estimator] = Family(
@@ -13,4 +14,5 @@ ESTIMATORS: Family[Estimator] = Family(
         Polychoric,
         Pearson,
     ],
+    user=UserEstimator,
 )

@@ -14,8 +14,8 @@ from simstudy.config.table_specs import METHOD_KEYS, parse_levels
 from simstudy.errors import InputError, MethodError, RunError, listing, suggestion
 from simstudy.evidence import Evidence
 from simstudy.files.writing import csv_text
-from simstudy.generators.items import DataSet, Population
 from simstudy.methods import UserMethod
+from simstudy.populations import DataSet
 from simstudy.retention import Recipe
 from simstudy.store.folder import Store
 from simstudy.store.ledger import FAILED, NOT_RUN, read_ledger
@@ -65,7 +65,7 @@ def replay(
                 f"{'/'.join(recipe.names)} does not give its stored answer here. Compare library versions."
             )
         decisions.append([*recipe.names, block.population.dimensions, *result])
-    files = _data_files(data, block.population) | _analysis_files(evidence, recipes)
+    files = _data_files(data) | _analysis_files(evidence, recipes)
     return Replay(condition, files | {"decisions.csv": csv_text(decisions)}, skipped)
 
 
@@ -89,20 +89,16 @@ def _find_condition(config: Config, levels: Mapping[str, str]) -> Condition:
     return conditions[0]
 
 
-def _data_files(data: DataSet, population: Population) -> dict[str, str]:
+def _data_files(data: DataSet) -> dict[str, str]:
     names = data.responses.names
     responses = (
         [code if code >= 0 else "" for code in person] for person in data.responses.by_item.T.tolist()
     )
-    parameters = {"item": names, "scale": population.scale_of_item + 1}
-    parameters |= {"discrimination": data.discrimination, "difficulty": data.difficulty}
-    parameters["guessing"] = np.full(len(names), population.guessing)
-    if population.categories > 2:
-        parameters |= {f"boundary{n + 1}": data.difficulty + step for n, step in enumerate(population.steps)}
+    parameters, persons = data.item_parameters(), data.person_parameters()
     return {
         "responses.csv": csv_text([names, *responses]),
         "items.csv": csv_text([parameters, *zip(*parameters.values(), strict=True)]),
-        "persons.csv": csv_text([[f"theta{n + 1}" for n in range(len(data.theta))], *data.theta.T.tolist()]),
+        "persons.csv": csv_text([persons, *zip(*persons.values(), strict=True)]),
     }
 
 

@@ -11,8 +11,8 @@ from simstudy.config.design import Condition
 from simstudy.config.schema import Config
 from simstudy.errors import MethodError
 from simstudy.evidence import Evidence
-from simstudy.generators.items import DataSet, Population
 from simstudy.numerics import seeds
+from simstudy.populations import DataSet, Population
 from simstudy.retention import Recipe
 from simstudy.store.rows import IDENTITY, SCHEMA
 
@@ -58,7 +58,7 @@ class Block:
         condition_seed = seeds.derive(self.seed, self.condition.identity)
         for replication in self.replications:
             seed = seeds.derive(condition_seed, replication)
-            data = self.population.draw(np.random.Generator(np.random.PCG64(seed)))
+            data = self.population.draw(self.condition.persons, np.random.Generator(np.random.PCG64(seed)))
             yield data, Evidence.of(data.responses, seed, self.seed, tight=self.tight)
 
     def compute(self) -> list[Outcome]:

@@ -4,8 +4,8 @@ from scipy import stats
 from scipy.optimize import minimize
 from scipy.special import expit, ndtr
 
-from simstudy.generators.distributions import Distribution, ScaleType
-from simstudy.generators.items import Population
+from simstudy.populations import Scales
+from simstudy.populations.distributions import Distribution, ScaleType
 
 MILD = ScaleType(
     difficulty={"normal": {"mean": 0.3, "sd": 0.4}}, discrimination={"uniform": {"mean": 1.6, "sd": 0.2}}
@@ -13,8 +13,8 @@ MILD = ScaleType(
 
 
 def draw(scales=1, lengths=(3,), persons=100_000, correlation=0.0, **options):
-    population = Population((MILD,) * scales, lengths, persons, correlation, **options)
-    return population, population.draw(np.random.default_rng(3))
+    population = Scales(scales=(MILD,) * scales, lengths=lengths, correlation=correlation, **options)
+    return population, population.draw(persons, np.random.default_rng(3))
 
 
 def fit_curve(theta, success, link):
@@ -75,6 +75,21 @@ def test_item_parameters_follow_their_distribution(entry, law):
 
 def test_a_scale_with_no_discrimination_is_no_dimension():
     noise = ScaleType(difficulty=0.5, discrimination={"fixed": 0})
-    population = Population((noise, MILD), (2, 2), 10, 0.0)
+    population = Scales(scales=(noise, MILD), lengths=(2, 2))
     assert population.dimensions == 1
-    assert list(population.draw(np.random.default_rng(0)).difficulty[:2]) == [0.5, 0.5]
+    assert list(population.draw(10, np.random.default_rng(0)).difficulty[:2]) == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("link", ["logistic", "normal"])
+@pytest.mark.parametrize("correlation", [0.4, 1.0])
+def test_the_factor_model_of_a_data_set_gives_data_like_it(link, correlation):
+    reversed_items = ScaleType(difficulty=0.4, discrimination=-1.2)
+    scales = (ScaleType(difficulty=0.5, discrimination=0), MILD, reversed_items)
+    population = Scales(
+        scales=scales, lengths=(1, 2, 1), correlation=correlation, link=link, categories=3, guessing=0.1
+    )
+    data = population.draw(200_000, np.random.default_rng(0))
+    twin = data.model.sample(200_000, np.random.default_rng(1))
+    assert data.model.dimensions == data.dimensions
+    np.testing.assert_allclose(twin.counts / 200_000, data.responses.counts / 200_000, atol=0.006)
+    np.testing.assert_allclose(np.corrcoef(twin.by_item), np.corrcoef(data.responses.by_item), atol=0.012)

@@ -1,1 +1,0 @@
-"""Item response models: parameters and responses for one simulated data set."""

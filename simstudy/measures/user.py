@@ -1,0 +1,32 @@
+"""A user's function as a measure: `function(model, evidence, decision, **options)` returns a number."""
+
+import math
+from numbers import Real
+from typing import ClassVar
+
+import numpy as np
+
+from simstudy.errors import MethodError
+from simstudy.evidence import Evidence
+from simstudy.measures.base import Measure
+from simstudy.methods import UserMethod
+from simstudy.model import FactorModel
+from simstudy.retention.base import Decision
+
+
+class UserMeasure(UserMethod, Measure):
+    arguments: ClassVar[tuple[str, ...]] = ("model", "evidence", "decision")
+    needs_decision: ClassVar[bool] = True
+
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return self.name
+
+    def compute(self, truth: FactorModel, evidence: Evidence, decision: Decision | None) -> float:
+        if decision is None:
+            raise MethodError("the rule gave no decision")
+        # Its own view, whose random stream nothing else has drawn from.
+        answer = self.call(truth, evidence.under(evidence.estimator, evidence.smoother), decision)
+        if not isinstance(answer, Real | np.bool_) or not math.isfinite(answer):
+            raise MethodError(f"{self.method} returned {answer!r:.40}, not a finite number")
+        return float(answer)

@@ -1,0 +1,98 @@
+"""The distributions that parameters are drawn from."""
+
+import math
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, model_serializer, model_validator
+
+from simstudy.methods import Options, Real, problem
+
+Location = Annotated[Real, Field(ge=-100, le=100)]
+Spread = Annotated[Real, Field(ge=0, le=10)]
+
+
+class Moments(Options):
+    mean: Location
+    sd: Spread
+
+
+class Range(Options):
+    low: Real
+    high: Real
+
+    @model_validator(mode="after")
+    def _rising(self) -> Self:
+        if self.low > self.high:
+            raise problem(f"the low end comes first. Write [{self.high:g}, {self.low:g}].")
+        return self
+
+
+class LogNormal(Options):
+    median: Real = Field(gt=0, le=100)
+    sigma: Spread
+
+
+def _range_or_moments(entry: Any) -> Any:
+    if isinstance(entry, list | tuple) and len(entry) == 2:
+        return Range(low=entry[0], high=entry[1])
+    if isinstance(entry, dict):
+        return (Range if entry.keys() & {"low", "high"} else Moments).model_validate(entry)
+    if not isinstance(entry, Range | Moments):
+        raise problem("needs `[low, high]` or `{mean: ..., sd: ...}`.")
+    return entry
+
+
+class Distribution(Options):
+    """Exactly one of the kinds. A bare number is short for `fixed`."""
+
+    uniform: Annotated[Range | Moments, BeforeValidator(_range_or_moments)] | None = None
+    normal: Moments | None = None
+    lognormal: LogNormal | None = None
+    choice: Annotated[tuple[Real, ...], Field(min_length=1)] | None = None
+    fixed: Location | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_number(cls, data: Any) -> Any:
+        return {"fixed": data} if isinstance(data, int | float) else data
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(value is not None for _, value in self) != 1:
+            raise problem("give exactly one of uniform, normal, lognormal, choice and fixed.")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _only_that_kind(self, serialize: Any) -> dict[str, Any]:
+        return {kind: value for kind, value in serialize(self).items() if value is not None}
+
+    @property
+    def support(self) -> tuple[float, float]:
+        """The lowest and the highest value that it can give."""
+        if isinstance(self.uniform, Range):
+            return self.uniform.low, self.uniform.high
+        if self.uniform:
+            reach = math.sqrt(3) * self.uniform.sd
+            return self.uniform.mean - reach, self.uniform.mean + reach
+        if self.choice:
+            return min(self.choice), max(self.choice)
+        if self.fixed is not None:
+            return self.fixed, self.fixed
+        return 0 if self.lognormal else -math.inf, math.inf
+
+    def draw(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        if self.uniform:
+            return rng.uniform(*self.support, size)
+        if self.normal:
+            return rng.normal(self.normal.mean, self.normal.sd, size)
+        if self.lognormal:
+            return rng.lognormal(math.log(self.lognormal.median), self.lognormal.sigma, size)
+        if self.choice:
+            return np.array(self.choice)[rng.integers(len(self.choice), size=size)]
+        return np.full(size, self.fixed, dtype=float)
+
+
+class ScaleType(Options):
+    difficulty: Distribution
+    discrimination: Distribution

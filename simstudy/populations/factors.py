@@ -1,0 +1,232 @@
+"""The `factors` population: a common factor model whose parameters are fixed, listed or drawn."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from simstudy.methods import Options, Real, Whole, problem
+from simstudy.model import FactorModel, ImpossibleModel, Link
+from simstudy.populations.base import MAX_ITEMS
+from simstudy.populations.dependence import Pairs, Testlets
+from simstudy.populations.items import ItemPopulation
+from simstudy.populations.minor import MinorFactors
+from simstudy.populations.values import (
+    Several,
+    Table,
+    Value,
+    Values,
+    by_depth,
+    draw,
+    draw_whole,
+    is_rows,
+    require_one_each,
+    support,
+    whole_from,
+)
+
+_Length = Annotated[Value, whole_from(2, MAX_ITEMS)]
+
+
+class CrossLoadings(Options):
+    """A `share` of the items, evenly spaced, also load on the next factor, on a random one, or on all."""
+
+    loadings: Value
+    share: Real = Field(default=1.0, ge=0, le=1)
+    factors: Literal["next", "random", "all"] = "next"
+
+    def add_to(self, loadings: np.ndarray, own_factor: np.ndarray, rng: np.random.Generator) -> None:
+        factors, count = loadings.shape[1], int(self.share * len(own_factor) + 0.5)
+        if factors < 2:
+            return
+        chosen = np.arange(1, count + 1) * len(own_factor) // max(count, 1) - 1
+        if self.factors == "all":
+            chosen, steps = chosen.repeat(factors - 1), np.tile(np.arange(1, factors), count)
+        else:
+            steps = rng.integers(1, factors, count) if self.factors == "random" else np.ones(count, dtype=int)
+        loadings[chosen, (own_factor[chosen] + steps) % factors] = draw(self.loadings, rng, len(chosen))
+
+
+class Factors(ItemPopulation):
+    method: Literal["factors"] = "factors"
+    factors: Whole | None = Field(default=None, ge=0, le=MAX_ITEMS // 2)
+    items_per_factor: Annotated[Several, by_depth(_Length, tuple[_Length, ...])] | None = None
+    loadings: Table | None = None
+    factor_correlations: Table = 0.0
+    cross_loadings: CrossLoadings | None = None
+    general_loadings: Values | None = None
+    noise_items: Whole = Field(default=0, ge=0, le=MAX_ITEMS)
+    dimensions: Whole | None = Field(default=None, ge=0)
+    link: Link = "normal"
+    trait_skew: Values = 0.0
+    minor_factors: MinorFactors | None = None
+    dependent_pairs: Pairs | None = None
+    testlets: Testlets | None = None
+
+    citation: ClassVar[str] = (
+        "the common factor model, with minor factors after Tucker, Koopman & Linn (1969)"
+    )
+
+    @property
+    def _rows(self) -> Any:
+        """The loadings, if they are given as a full matrix."""
+        return self.loadings if is_rows(self.loadings) else None
+
+    @property
+    def _count(self) -> int:
+        """The number of factors, without the general one."""
+        if self._rows:
+            return len(self._rows[0])
+        if self.factors is None and isinstance(self.items_per_factor, tuple):
+            return len(self.items_per_factor)
+        return self.factors or 0
+
+    def item_range(self) -> tuple[int, int]:
+        if self._rows:
+            return (len(self._rows) + self.noise_items,) * 2
+        lengths = self.items_per_factor or ()
+        ends = [
+            support(length)
+            for length in (lengths if isinstance(lengths, tuple) else (lengths,) * self._count)
+        ]
+        fewest, most = (int(sum(end[side] for end in ends)) for side in (0, 1))
+        return fewest + self.noise_items, most + self.noise_items
+
+    @model_validator(mode="after")
+    def _settings_fit(self) -> Self:
+        if self._rows:
+            self._check_loading_matrix()
+        else:
+            self._check_simple_structure()
+        self._check_factor_correlations()
+        fewest, most = self.item_range()
+        if fewest < 2:
+            raise problem("needs at least 2 items. Without factors, give `noise_items: 8`, say.")
+        if most > MAX_ITEMS:
+            raise problem(f"{most:,} items are over the limit of {MAX_ITEMS:,}. Use fewer.")
+        has_general = self.general_loadings is not None
+        if has_general and self.dimensions is None:
+            raise problem(
+                f"needs `dimensions`: 1 if only the general factor is major, {self._count + 1} if all are.",
+                "general_loadings",
+            )
+        require_one_each(self.general_loadings, self._loaded_items(), "items", "general_loadings")
+        require_one_each(self.trait_skew, self._count + has_general, "factors", "trait_skew")
+        for key in ("dependent_pairs", "testlets"):
+            if (sets := getattr(self, key)) and sets.items_needed > fewest:
+                raise problem(f"needs {sets.items_needed} items, but a data set may have only {fewest}.", key)
+        self.check_items()
+        return self
+
+    def _loaded_items(self) -> int | None:
+        fewest, most = self.item_range()
+        return most - self.noise_items if fewest == most else None
+
+    def _check_loading_matrix(self) -> None:
+        for index, row in enumerate(self._rows):
+            if len(row) != self._count:
+                raise problem(f"has {len(row)} loadings, and the first row {self._count}.", "loadings", index)
+        if self.factors not in (None, self._count):
+            raise problem(f"is {self.factors}, but `loadings` has {self._count} columns.", "factors")
+        for key in ("items_per_factor", "cross_loadings"):
+            if getattr(self, key) is not None:
+                raise problem("does not go with a full matrix of `loadings`, which says it all.", key)
+
+    def _check_simple_structure(self) -> None:
+        if self.factors is None and not self._count:
+            raise problem("this key is required, unless `loadings` is a full matrix. Add it.", "factors")
+        for key in ("items_per_factor", "loadings"):
+            if self._count and getattr(self, key) is None:
+                raise problem("this key is required. Add it.", key)
+        require_one_each(self.items_per_factor, self._count, "factors", "items_per_factor")
+        items = self._loaded_items()
+        if isinstance(self.loadings, tuple) and len(self.loadings) not in (self._count, items):
+            by_item = f", or for each of the {items} items" if items else ""
+            raise problem(
+                f"lists {len(self.loadings)}. Give one for each of the {self._count} factors{by_item}.",
+                "loadings",
+            )
+
+    def _check_factor_correlations(self) -> None:
+        given: Any = self.factor_correlations
+        count, key = self._count, "factor_correlations"
+        if not is_rows(given):
+            require_one_each(given, count * (count - 1) // 2, "pairs of factors", key)
+        elif len(given) != count or any(len(row) != count for row in given):
+            raise problem(f"should have {count} rows of {count}, one for each factor.", key)
+        elif given != tuple(zip(*given, strict=True)) or any(given[k][k] != 1 for k in range(count)):
+            raise problem("should be symmetric, with ones on the diagonal.", key)
+
+    def draw_model(self, rng: np.random.Generator) -> FactorModel:
+        # The order of these draws is part of every stored result.
+        major = _distinct_factors(self._draw_factors(rng))
+        dimensions = major.dimensions if self.dimensions is None else self.dimensions
+        if dimensions > major.dimensions:
+            raise ImpossibleModel(
+                f"dimensions is {dimensions}, but the distinct factors with loadings number "
+                f"{major.dimensions}. Lower it, or leave it out."
+            )
+        unique = np.maximum(1 - major.communalities, 0)
+        misfit = [
+            sets.error_loadings(major.items, rng) * np.sqrt(unique)[:, None]
+            for sets in (self.dependent_pairs, self.testlets)
+            if sets
+        ]
+        if self.minor_factors:
+            known = np.hstack([major.orthogonal_loadings, *misfit])
+            misfit.append(self.minor_factors.loadings(known, unique, dimensions, rng))
+        return FactorModel(
+            np.hstack([major.loadings, *misfit]),
+            major.factor_correlations,
+            link=self.link,
+            dimensions=dimensions,
+            skew=major.skew,
+            **self.draw_items(major.items, rng),
+        )
+
+    def _draw_factors(self, rng: np.random.Generator) -> FactorModel:
+        loadings, correlations = self._draw_loadings(rng), self._draw_correlations(rng)
+        if self.general_loadings is not None:
+            loadings = np.column_stack([draw(self.general_loadings, rng, len(loadings)), loadings])
+            correlations = np.pad(correlations, (1, 0))
+            correlations[0, 0] = 1
+        loadings = np.vstack([loadings, np.zeros((self.noise_items, len(correlations)))])
+        return FactorModel(loadings, correlations, skew=draw(self.trait_skew, rng, len(correlations)))
+
+    def _draw_loadings(self, rng: np.random.Generator) -> np.ndarray:
+        if self._rows:
+            return np.array([draw(row, rng) for row in self._rows])
+        if not self._count or self.items_per_factor is None:
+            return np.zeros((0, 0))
+        lengths = draw_whole(self.items_per_factor, rng, self._count)
+        own_factor = np.arange(self._count).repeat(lengths)
+        if isinstance(self.loadings, tuple) and len(self.loadings) == self._count:
+            by_factor = zip(self.loadings, lengths, strict=True)
+            own = np.concatenate([draw(value, rng, length) for value, length in by_factor])
+        else:
+            own = draw(self.loadings, rng, len(own_factor))
+        loadings = np.zeros((len(own), self._count))
+        loadings[np.arange(len(own)), own_factor] = own
+        if self.cross_loadings:
+            self.cross_loadings.add_to(loadings, own_factor, rng)
+        return loadings
+
+    def _draw_correlations(self, rng: np.random.Generator) -> np.ndarray:
+        given: Any = self.factor_correlations
+        if is_rows(given):
+            given = tuple(value for k, row in enumerate(given) for value in row[k + 1 :])
+        above = ~np.tri(self._count, dtype=bool)
+        upper = np.zeros(above.shape)
+        upper[above] = draw(given, rng, above.sum())
+        return upper + upper.T + np.eye(self._count)
+
+
+def _distinct_factors(model: FactorModel) -> FactorModel:
+    """Factors that correlate perfectly are one, and a factor without a loading is none."""
+    correlations = model.factor_correlations
+    twins = np.abs(correlations) == 1
+    loadings = model.loadings @ (correlations * twins)
+    keep = ~np.tril(twins, -1).any(axis=1) & loadings.any(axis=0)
+    if keep.all():
+        return model
+    return FactorModel(loadings[:, keep], correlations[np.ix_(keep, keep)], skew=model.skew[keep])

@@ -1,0 +1,109 @@
+"""Settings that are a number or a distribution, and lists of them."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator, TypeAdapter
+
+from simstudy.methods import Real, problem
+from simstudy.populations.distributions import Distribution, Range
+
+_NUMBER = TypeAdapter(Real, config={"allow_inf_nan": False})
+Drawn = float | Distribution
+
+
+def _number_or_distribution(entry: Any) -> Drawn:
+    if isinstance(entry, list | tuple):
+        raise problem("needs a number, or a distribution such as `{uniform: [low, high]}`, but is a list.")
+    if not isinstance(entry, dict | Distribution):
+        return _NUMBER.validate_python(entry)
+    distribution = Distribution.model_validate(entry)
+    return distribution if distribution.fixed is None else distribution.fixed
+
+
+def support(value: Drawn) -> tuple[float, float]:
+    return value.support if isinstance(value, Distribution) else (value, value)
+
+
+def _is_share(value: Drawn) -> Drawn:
+    low, high = support(value)
+    if low < 0 or high >= 1:
+        raise problem("should be from 0 to below 1: a number, or a `uniform` or `choice` within that range.")
+    return value
+
+
+def whole_from(lowest: int, highest: int) -> AfterValidator:
+    """Restricts a `Value` to whole numbers. A `uniform` then includes both of its ends."""
+
+    def check(value: Drawn) -> Drawn:
+        named: tuple[float, ...] = support(value)
+        if isinstance(value, Distribution) and not isinstance(value.uniform, Range):
+            named = value.choice or ()
+        if not named or not all(lowest <= number <= highest and number % 1 == 0 for number in named):
+            raise problem(
+                f"should be a whole number from {lowest} to {highest:,}, or `{{uniform: [low, high]}}` or "
+                "`{choice: [...]}` of such."
+            )
+        return value
+
+    return AfterValidator(check)
+
+
+def by_depth(*forms: Any) -> BeforeValidator:
+    """Reads an entry as the first form, a list as the second, and a list of lists as the third.
+
+    Pydantic would try them all, and report the errors of the forms that the user did not mean.
+    """
+    readers: list[Callable[[Any], Any]] = [
+        TypeAdapter(form, config={"allow_inf_nan": False, "defer_build": True}).validate_python
+        for form in forms
+    ]
+
+    def read(entry: Any) -> Any:
+        depth = 0
+        if isinstance(entry, list | tuple):
+            depth = 2 if any(isinstance(part, list | tuple) for part in entry) else 1
+        return readers[min(depth, len(readers) - 1)](entry)
+
+    return BeforeValidator(read)
+
+
+Value = Annotated[Drawn, BeforeValidator(_number_or_distribution)]
+Share = Annotated[Value, AfterValidator(_is_share)]
+Several = Drawn | tuple[Drawn, ...]
+Values = Annotated[Several, by_depth(Value, tuple[Value, ...])]
+Shares = Annotated[Several, by_depth(Share, tuple[Share, ...])]
+Rows = tuple[tuple[Drawn, ...], ...]
+Table = Annotated[Several | Rows, by_depth(Value, tuple[Value, ...], tuple[tuple[Value, ...], ...])]
+
+
+def is_rows(setting: Any) -> bool:
+    return isinstance(setting, tuple) and bool(setting) and isinstance(setting[0], tuple)
+
+
+def draw(setting: Any, rng: np.random.Generator, size: int = 1) -> np.ndarray:
+    """`size` draws of one value, or one draw of each value in a list."""
+    if isinstance(setting, tuple):
+        return np.array(
+            [v.draw(rng, 1)[0] if isinstance(v, Distribution) else v for v in setting], dtype=float
+        )
+    return setting.draw(rng, size) if isinstance(setting, Distribution) else np.full(size, setting)
+
+
+def draw_whole(setting: Several, rng: np.random.Generator, size: int = 1) -> np.ndarray:
+    """As `draw`, for a setting restricted by `whole_from`."""
+    if isinstance(setting, tuple):
+        return np.array([draw_whole(value, rng)[0] for value in setting], dtype=int)
+    if isinstance(setting, Distribution) and setting.uniform:
+        low, high = setting.support
+        return rng.integers(int(low), int(high), size, endpoint=True)
+    return draw(setting, rng, size).astype(int)
+
+
+def require_one_each(setting: Any, count: int | None, what: str, *place: str) -> None:
+    """Refuse a list that has not one entry for each of `count` things. None is a count that is drawn."""
+    if isinstance(setting, tuple) and len(setting) != count:
+        if count is None:
+            raise problem(f"cannot be a list, as the number of {what} is drawn. Give one value.", *place)
+        raise problem(f"lists {len(setting)} for {count} {what}. Give one each, or one for all.", *place)
