@@ -7,7 +7,6 @@ reports y_i. Any other reports how many of its thresholds y_i exceeds.
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from numbers import Integral
 from typing import Literal
 
 import numpy as np
@@ -92,7 +91,7 @@ class FactorModel:
             raise InputError("loadings should be finite numbers, in one row for each item.")
         items, factors = loadings.shape
         dimensions = factors if dimensions is None else dimensions
-        if not isinstance(dimensions, Integral) or not 0 <= dimensions <= factors:
+        if not isinstance(dimensions, int | np.integer) or not 0 <= dimensions <= factors:
             raise InputError(f"dimensions should be from 0 to the {factors} factors, but is {dimensions!r}.")
         if link not in ("normal", "logistic"):
             raise InputError(f"link should be 'normal' or 'logistic', but is {link!r}.")
