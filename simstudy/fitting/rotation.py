@@ -1,4 +1,4 @@
-"""Varimax (Kaiser, 1958) and promax (Hendrickson & White, 1964) rotation."""
+"""Varimax, promax and oblimin rotation, and the matching of one solution's factors to another's."""
 
 import math
 from dataclasses import dataclass
@@ -7,8 +7,14 @@ import numpy as np
 
 from simstudy.errors import MethodError
 from simstudy.fitting.components import column_signs
+from simstudy.fitting.quartimin import minimise_quartimin
 from simstudy.numerics.jit import kernel
 
+CITATIONS = {
+    "oblimin": "Jennrich & Sampson (1966)",
+    "varimax": "Kaiser (1958)",
+    "promax": "Hendrickson & White (1964)",
+}
 _STARTS = 10
 _MAX_SWEEPS = 5000
 
@@ -22,8 +28,24 @@ class Rotation:
 
     @property
     def correlations(self) -> np.ndarray:
-        """Between the rotated components."""
+        """Between the rotated factors or components."""
         return np.linalg.inv(self.transform.T @ self.transform)
+
+
+def rotate(loadings: np.ndarray, method: str) -> Rotation:
+    """By one of the methods in `CITATIONS`."""
+    if loadings.shape[1] < 2:
+        return _in_order(loadings, np.eye(loadings.shape[1]))
+    if method == "oblimin":
+        return oblimin(loadings)
+    orthogonal = varimax(loadings)
+    return orthogonal if method == "varimax" else promax(loadings, orthogonal)
+
+
+def oblimin(loadings: np.ndarray) -> Rotation:
+    """Direct oblimin with gamma = 0 (quartimin) and no row normalisation: the best of several starts."""
+    axes = minimise_quartimin(loadings, _starts(loadings.shape[1], 2 * _STARTS))
+    return _in_order(loadings, np.linalg.inv(axes).T)
 
 
 def varimax(loadings: np.ndarray) -> Rotation:
@@ -35,10 +57,8 @@ def varimax(loadings: np.ndarray) -> Rotation:
     count = loadings.shape[1]
     lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
     normalised = loadings / np.where(lengths > 1e-12, lengths, 1.0)
-    rng = np.random.default_rng(0)
     best, highest = None, -np.inf
-    for attempt in range(_STARTS if 2 < count <= 30 else 1):
-        start = np.linalg.qr(rng.standard_normal((count, count)))[0] if attempt else np.eye(count)
+    for start in _starts(count, _STARTS if count > 2 else 1):
         columns = np.ascontiguousarray(np.vstack([normalised @ start, start]).T)
         converged = _sweep(columns, len(loadings))
         criterion = (columns[:, : len(loadings)] ** 2).var(axis=1).sum()
@@ -54,6 +74,21 @@ def promax(loadings: np.ndarray, orthogonal: Rotation, power: int = 4) -> Rotati
     target = orthogonal.loadings * np.abs(orthogonal.loadings) ** (power - 1)
     transform = np.linalg.lstsq(loadings, target)[0]
     return _in_order(loadings, transform * np.linalg.norm(np.linalg.inv(transform), axis=1))
+
+
+def matched(loadings: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The columns of `loadings`, reordered and reflected to lie nearest to those of `target`."""
+    from scipy.optimize import linear_sum_assignment
+
+    products = target.T @ loadings
+    rows, order = linear_sum_assignment(np.abs(products), maximize=True)
+    return loadings[:, order] * np.where(products[rows, order] < 0, -1, 1)
+
+
+def _starts(count: int, number: int) -> np.ndarray:
+    """The identity, then fixed random rotations. Beyond 30 columns each start is too costly to repeat."""
+    others = np.random.default_rng(0).standard_normal((number - 1 if count <= 30 else 0, count, count))
+    return np.concatenate([np.eye(count)[None], np.linalg.qr(others)[0]])
 
 
 def _in_order(loadings: np.ndarray, transform: np.ndarray) -> Rotation:
