@@ -10,6 +10,13 @@ from simstudy.numerics.jit import kernel
 MISSING = -1
 
 
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A contiguous view that refuses writes, so that no method can change what the next one reads."""
+    view = np.ascontiguousarray(array).view()
+    view.setflags(write=False)
+    return view
+
+
 @dataclass(frozen=True, eq=False)
 class Responses:
     """Responses with one row per item.
@@ -17,7 +24,7 @@ class Responses:
     Attributes
     ----------
     by_item
-        Items x persons. Either int8 category codes from 0, with -1 for a missing response,
+        Items x persons, read-only. Either int8 category codes from 0, with -1 for a missing response,
         or float64 measurements, with NaN.
     names
         One name per item.
@@ -28,6 +35,9 @@ class Responses:
     by_item: np.ndarray
     names: tuple[str, ...]
     groups: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "by_item", read_only(self.by_item))
 
     @property
     def items(self) -> int:
@@ -49,7 +59,7 @@ class Responses:
     @cached_property
     def counts(self) -> np.ndarray:
         """Items x categories: how many persons gave each code."""
-        return category_counts(self.by_item)
+        return read_only(_category_counts(self.by_item))
 
     @property
     def categories(self) -> int | None:
@@ -63,6 +73,11 @@ class Responses:
     @cached_property
     def complete(self) -> bool:
         return self.counts.sum() == self.by_item.size if self.coded else not np.isnan(self.by_item.sum())
+
+    @property
+    def answered(self) -> np.ndarray:
+        """Items x persons: where there is a response."""
+        return self.by_item != MISSING if self.coded else ~np.isnan(self.by_item)
 
     def as_floats(self, persons: slice = slice(None)) -> np.ndarray:
         """Items x persons, with NaN for a missing response."""
@@ -83,17 +98,17 @@ class Responses:
 
 
 @kernel
-def category_counts(codes: np.ndarray) -> np.ndarray:
+def _category_counts(codes: np.ndarray) -> np.ndarray:
     items, persons = codes.shape
     highest = np.int8(1)
     for i in range(items):
         for n in range(persons):
-            highest = max(highest, codes[i, n])
-    counts = np.zeros((items, highest + 1), dtype=np.int64)
+            highest = codes[i, n] if codes[i, n] > highest else highest
+    counts = np.empty((items, highest + 1), dtype=np.int64)
     for i in range(items):
         for category in range(highest + 1):
-            code, total = np.int8(category), 0
+            code, total = np.int8(category), np.int32(0)
             for n in range(persons):
-                total += codes[i, n] == code
+                total = np.int32(total + (codes[i, n] == code))
             counts[i, category] = total
     return counts

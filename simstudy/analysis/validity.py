@@ -7,7 +7,7 @@ import pandas as pd
 
 from simstudy.analysis.result import Kmo, Test
 from simstudy.correlations import Pearson
-from simstudy.correlations.bits import joint_counts, pack
+from simstudy.correlations.bits import pair_persons
 from simstudy.fitting import adequacy
 from simstudy.numerics.spectrum import Spectrum
 from simstudy.responses import Responses
@@ -25,8 +25,7 @@ class Basis:
 
 
 def pearson_basis(scores: Responses) -> Basis:
-    seen = pack(scores.by_item >= 0 if scores.coded else np.isfinite(scores.by_item))
-    persons = int(joint_counts(seen, seen).min()) - (scores.persons - scores.effective_persons)
+    persons = int(pair_persons(scores.answered).min()) - (scores.persons - scores.effective_persons)
     return Basis("pearson", Spectrum(Pearson().estimate(scores).matrix), persons)
 
 

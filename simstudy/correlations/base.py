@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
+from simstudy.correlations.margins import normal_cuts
 from simstudy.methods import Method
 from simstudy.responses import Responses
 
@@ -21,13 +21,12 @@ class Estimator(Method):
     def estimate(self, responses: Responses) -> Estimate:
         raise NotImplementedError
 
+    def estimate_each(self, batch: np.ndarray) -> np.ndarray:
+        """The matrices of data sets x items x persons, which are coded as `Responses.by_item` is."""
+        names = ("",) * batch.shape[1]
+        return np.stack([self.estimate(Responses(by_item, names)).matrix for by_item in batch])
+
     def thresholds(self, responses: Responses) -> list[np.ndarray] | None:
         """Each item's cuts between its observed categories, on the latent normal scale."""
         cuts = normal_cuts(responses.counts)
         return [np.unique(row[np.isfinite(row)]) for row in cuts]
-
-
-def normal_cuts(counts: np.ndarray) -> np.ndarray:
-    """Items x (categories - 1): the normal quantiles of each item's own cumulative margin."""
-    below = counts.cumsum(axis=1)
-    return ndtri(below[:, :-1] / np.maximum(below[:, -1:], 1))

@@ -19,6 +19,19 @@ import math
 import numpy as np
 
 from simstudy.numerics.jit import exp64, kernel, ordered_kernel
+from simstudy.numerics.lanes import Lanes, largest, load, splat
+
+# The series serves up to this |rho|, and ends at the power of rho that is this small. An item's squared
+# coefficients sum to its variance, so by Cauchy-Schwarz the rest is below LEFT_OUT times both items' SDs.
+REACH, LEFT_OUT = 0.9, 1e-13
+_STEPS = 100
+_TERMS_BY_STEP = np.ceil(math.log(LEFT_OUT) / np.log(np.arange(1, REACH * _STEPS + 2) / _STEPS)).astype(
+    np.int64
+)
+TERMS = int(_TERMS_BY_STEP[-1])
+# The recurrence of the Hermite polynomials, for these normalised coefficients.
+_ORDER = np.arange(1, TERMS)
+_NEAR, _FAR = 1 / np.sqrt(_ORDER + 1), (_ORDER - 1) / np.sqrt(_ORDER * (_ORDER + 1))
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 _NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
@@ -26,18 +39,27 @@ _NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
 
 @kernel
 def series_coefficients(thresholds: np.ndarray, terms: int) -> np.ndarray:
-    """c_1 to c_terms as rows, one column per threshold. An infinite threshold gives zeros."""
-    c = np.zeros((terms, len(thresholds)))
-    finite = np.zeros(len(thresholds))
-    for i, h in enumerate(thresholds):
-        if abs(h) < np.inf:
-            finite[i] = h
-            c[0, i] = math.exp(-h * h / 2) / math.sqrt(2 * math.pi)
+    """c_1 to c_terms (at most TERMS) as rows, one column per threshold. An infinite threshold gives zeros."""
+    c, finite = np.empty((terms, len(thresholds))), np.empty(len(thresholds))
+    for i in range(len(finite)):
+        finite[i] = thresholds[i] if abs(thresholds[i]) < np.inf else 0.0
+        c[0, i] = math.exp(-thresholds[i] * thresholds[i] / 2) / math.sqrt(2 * math.pi)
     for n in range(1, terms):
-        near, far = 1 / math.sqrt(n + 1), (n - 1) / math.sqrt(n * (n + 1))
+        before = n - 2 if n > 1 else 0
         for i in range(len(finite)):
-            c[n, i] = near * finite[i] * c[n - 1, i] - far * c[max(n - 2, 0), i]
+            c[n, i] = _NEAR[n - 1] * finite[i] * c[n - 1, i] - _FAR[n - 1] * c[before, i]
     return c
+
+
+@ordered_kernel
+def series(c: np.ndarray, first: int, others: int, rho: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """The series, its slope and half its second derivative, for cut `first` with each from `others` on."""
+    value = slope = bend = splat(0.0)
+    for n in range(_TERMS_BY_STEP[int(largest(abs(rho)) * _STEPS)] - 1, -1, -1):
+        bend = bend * rho + slope
+        slope = slope * rho + value
+        value = value * rho + c[n, first] * load(c, (n, others))
+    return value * rho, slope * rho + value, bend * rho + slope
 
 
 @ordered_kernel

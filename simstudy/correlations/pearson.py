@@ -5,8 +5,8 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from simstudy.correlations.base import Estimate, Estimator
-from simstudy.correlations.bits import joint_counts, pack
-from simstudy.responses import Responses
+from simstudy.correlations.bits import binary_tables
+from simstudy.responses import MISSING, Responses
 
 _CELLS_AT_ONCE = 2_000_000
 
@@ -17,45 +17,49 @@ class Pearson(Estimator):
     citation: ClassVar[str] = "Pearson (1896)"
 
     def estimate(self, responses: Responses) -> Estimate:
-        n, sums, squares, products = (_binary_sums if responses.binary else _general_sums)(responses)
+        return Estimate(self.estimate_each(responses.by_item[None])[0])
+
+    def estimate_each(self, batch: np.ndarray) -> np.ndarray:
+        binary = batch.dtype == np.int8 and batch.max() <= 1
+        n, sums, squares, products = (_binary_sums if binary else _general_sums)(batch)
         spread = n * squares - sums**2
         # What is left of a constant item's spread is rounding error.
         spread = np.where(spread > 1e-12 * n * squares, spread, np.nan)
-        matrix = np.clip((n * products - sums * sums.T) / np.sqrt(spread * spread.T), -1, 1)
-        np.fill_diagonal(matrix, 1.0)
-        return Estimate(matrix)
+        matrices = np.clip((n * products - sums * sums.mT) / np.sqrt(spread * spread.mT), -1, 1)
+        diagonal = np.arange(batch.shape[1])
+        matrices[:, diagonal, diagonal] = 1.0
+        return matrices
 
     def thresholds(self, responses: Responses) -> None:
         return None
 
 
-def _binary_sums(responses: Responses) -> list[np.ndarray]:
-    ones = pack(responses.by_item == 1)
-    if responses.complete:
-        n, sums = np.array(responses.persons), responses.counts[:, 1:]
-    else:
-        seen = pack(responses.by_item >= 0)
-        n, sums = joint_counts(seen, seen), joint_counts(ones, seen)
-    return [part.astype(float) for part in (n, sums, sums, joint_counts(ones, ones))]
+def _binary_sums(batch: np.ndarray) -> list[np.ndarray]:
+    n00, n10, n11 = binary_tables(batch)[0][..., : batch.shape[1]].swapaxes(0, 1)
+    ones = n10 + n11
+    return [ones + n10.mT + n00, ones, ones, n11]
 
 
-def _general_sums(responses: Responses) -> list[np.ndarray]:
-    n, sums, squares, products = np.zeros((4, responses.items, responses.items))
+def _general_sums(batch: np.ndarray) -> list[np.ndarray]:
+    """Each sum has one column while no response is missing, and then one for each other item."""
+    sets, items, persons = batch.shape
+    coded = batch.dtype == np.int8
+    n = sums = squares = products = np.zeros((sets, items, 1))
     # Any observed value as the origin keeps the sums small, whatever the item's mean.
-    origin = 0.0 if responses.coded else np.fmin.reduce(responses.by_item, axis=1, keepdims=True)
-    step = max(1, _CELLS_AT_ONCE // responses.items)
-    for start in range(0, responses.persons, step):
-        values = responses.as_floats(slice(start, start + step)) - origin
-        missing = np.isnan(values)
+    origin = 0.0 if coded else np.fmin.reduce(batch, axis=2, keepdims=True)
+    step = max(1, _CELLS_AT_ONCE // (sets * items))
+    for start in range(0, persons, step):
+        part = batch[:, :, start : start + step]
+        values, missing = part - origin, part == MISSING if coded else np.isnan(part)
         if missing.any():
             seen = 1.0 - missing
             values[missing] = 0.0
-            n += seen @ seen.T
-            sums += values @ seen.T
-            squares += values**2 @ seen.T
+            n = n + seen @ seen.mT
+            sums = sums + values @ seen.mT
+            squares = squares + values**2 @ seen.mT
         else:
-            n += values.shape[1]
-            sums += values.sum(axis=1, keepdims=True)
-            squares += np.einsum("in,in->i", values, values)[:, None]
-        products += values @ values.T
+            n = n + values.shape[2]
+            sums = sums + values.sum(axis=2, keepdims=True)
+            squares = squares + np.vecdot(values, values)[:, :, None]
+        products = products + values @ values.mT
     return [n, sums, squares, products]

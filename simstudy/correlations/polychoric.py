@@ -1,164 +1,209 @@
-"""Two-step maximum-likelihood polychoric correlations. Empty cells stay empty."""
+"""Two-step maximum-likelihood polychoric correlations.
 
-import math
+An empty cell is filled where it would otherwise decide the estimate: in every table with a binary item,
+and in a staircase, whose persons all agree on the sign, so that its likelihood is highest at +1 or -1.
+"""
+
 from typing import ClassVar, Literal
 
 import numpy as np
 
-from simstudy.correlations.base import Estimate, Estimator, normal_cuts
-from simstudy.correlations.bits import pack
-from simstudy.correlations.bivariate import discordant, discordant_slope, series_coefficients
-from simstudy.numerics.jit import kernel, popcount
+from simstudy.correlations import tetrachoric
+from simstudy.correlations.base import Estimate, Estimator
+from simstudy.correlations.bits import binary_tables, count_both, pack
+from simstudy.correlations.bivariate import REACH, TERMS, series, series_coefficients
+from simstudy.correlations.margins import cuts_of
+from simstudy.correlations.steep_tables import root_by_integral
+from simstudy.correlations.zero_cells import FILLS, ZeroCells
+from simstudy.numerics.jit import kernel, ordered_kernel
+from simstudy.numerics.lanes import LANE, WIDTH, Lanes, largest, load, splat, store, total, where
 from simstudy.responses import Responses
 
-_SERIES_REACH, _LEFT_OUT = 0.7, 1e-13  # the largest |rho| for the series, and the power of it that ends it
-_TERMS = int(math.log(_LEFT_OUT) / math.log(_SERIES_REACH))
-_SMALLEST_X = 1e-6  # rho = 1 - 2e-12
+_LAST_STEP = 3e-6  # Newton's method squares the error
 
 
 class Polychoric(Estimator):
     method: Literal["polychoric"] = "polychoric"
+    zero_cells: ZeroCells = "capped"
 
     citation: ClassVar[str] = "Olsson (1979)"
+    version: ClassVar[int] = 2
 
     def unsuited(self, items: int, categories: int | None) -> str | None:
         return None if categories else "needs ordered categories. Use pearson"
 
     def estimate(self, responses: Responses) -> Estimate:
-        counts = responses.counts
-        flags = np.stack([pack(responses.by_item == code) for code in range(counts.shape[1])], axis=1)
-        cuts = np.pad(normal_cuts(counts), ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf))
-        return Estimate(*_correlate(flags, counts, cuts))
+        matrices, empty_cells = self._correlate(responses.by_item[None])
+        return Estimate(matrices[0], empty_cells)
 
+    def estimate_each(self, batch: np.ndarray) -> np.ndarray:
+        return self._correlate(batch)[0]
 
-@kernel
-def _correlate(flags: np.ndarray, counts: np.ndarray, cuts: np.ndarray) -> tuple[np.ndarray, int]:
-    items, categories, words = flags.shape
-    # Row 0 has each category's share, and row n its coefficient of rho**n in the series.
-    series = np.empty((items, _TERMS + 1, categories))
-    for i in range(items):
-        c = series_coefficients(cuts[i], _TERMS)
-        for a in range(categories):
-            series[i, 0, a] = counts[i, a] / max(counts[i].sum(), 1)
-            for n in range(_TERMS):
-                series[i, n + 1, a] = c[n, a + 1] - c[n, a]
-    matrix = np.full((items, items), np.nan)
-    table = np.empty((categories, categories))
-    work = np.zeros((_TERMS + 4, (categories * categories + 7) // 8 * 8))  # whole vector registers
-    empty_cells = 0
-    for i in range(items):
-        matrix[i, i] = 1.0
-        for j in range(i):
-            for a in range(categories):
-                for b in range(categories):
-                    total = 0
-                    for w in range(words):
-                        total += popcount(flags[i, a, w] & flags[j, b, w])
-                    table[a, b] = total
-                    empty_cells += (total == 0) & (counts[i, a] > 0) & (counts[j, b] > 0)
-            if table.sum() == 0 or series[i, 0].max() == 1 or series[j, 0].max() == 1:
-                continue
-            rho, settled = _solve_by_series(table.ravel(), series[i], series[j], work)
-            if not settled and rho >= 0:
-                rho = _solve_by_integral(table, cuts[i], cuts[j], rho)
-            elif not settled:
-                rho = -_solve_by_integral(table[:, ::-1].copy(), cuts[i], -cuts[j, ::-1], -rho)
-            matrix[i, j] = matrix[j, i] = rho
-    return matrix, empty_cells
+    def _correlate(self, codes: np.ndarray) -> tuple[np.ndarray, int]:
+        sets, items, _ = codes.shape
+        categories = int(codes.max()) + 1
+        if categories <= 2:
+            return tetrachoric.from_tables(*binary_tables(codes), self.zero_cells)
+        flags, margins = pack(codes, categories)
+        cuts, shares = cuts_of(margins), margins / np.maximum(margins.sum(axis=1, keepdims=True), 1)
+        used = (margins > 0).sum(axis=1, dtype=float)
+        data = (flags, shares, used, *FILLS[self.zero_cells])
+        matrices, starts = np.empty((sets, items, items)), np.zeros((sets, items, items))
+        empty_cells, beyond_series = _solve_by_series(data, cuts.reshape(sets, -1), matrices, starts)
+        if beyond_series:
+            bounded = np.pad(
+                cuts.transpose(0, 2, 1), ((0, 0), (0, 0), (1, 1)), constant_values=(-np.inf, np.inf)
+            )
+            _solve_by_integral(data, np.ascontiguousarray(bounded), starts, matrices)
+        return matrices, empty_cells
 
 
 @kernel
 def _solve_by_series(
-    table: np.ndarray, first: np.ndarray, second: np.ndarray, work: np.ndarray
-) -> tuple[float, bool]:
-    """Newton's method on the series. Where the series is not exact enough: a first estimate, unsettled."""
-    categories, cells = first.shape[1], len(table)
-    score = information = 0.0
+    data: tuple, cuts: np.ndarray, matrices: np.ndarray, starts: np.ndarray
+) -> tuple[int, int]:
+    """Fill in `matrices`, but for the pairs beyond the series, which get a first estimate in `starts`.
+
+    Returns the number of empty cells, and of such pairs.
+    """
+    shares = data[1]
+    sets, categories, _ = shares.shape
+    tables, columns = np.empty((categories, categories, WIDTH)), np.empty((categories, WIDTH))
+    corners, found = np.empty((3, categories, WIDTH)), np.empty((2, WIDTH))
+    empty_cells = beyond_series = 0
+    for d in range(sets):
+        c = series_coefficients(cuts[d], TERMS)
+        for i in range(matrices.shape[1]):
+            matrices[d, i, i] = 1.0
+            for j in range(0, i, WIDTH):
+                empty_cells += _count_tables(data, d, i, j, tables, columns)
+                rho, start = _newton(tables, c, shares, d, i, j, corners)
+                store(found, (0, 0), rho)
+                store(found, (1, 0), start)
+                for lane in range(WIDTH if j + WIDTH < i else i - j):
+                    matrices[d, i, j + lane] = matrices[d, j + lane, i] = found[0, lane]
+                    if found[0, lane] != found[0, lane] and abs(found[1, lane]) > 0:
+                        starts[d, i, j + lane] = found[1, lane]
+                        beyond_series += 1
+    return empty_cells, beyond_series
+
+
+@ordered_kernel
+def _count_tables(
+    data: tuple, d: int, item: int, others: int, tables: np.ndarray, columns: np.ndarray
+) -> int:
+    """Count and fill the item's tables with the earlier items from `others` on. Returns their empty cells."""
+    flags, shares, used, fill, cap = data
+    categories = len(tables)
+    wanted = load(LANE, 0) < item - others
+    persons = concordant = discordant = empty = splat(0.0)
+    for b in range(categories):
+        store(columns, (b, 0), splat(0.0))
+    for a in range(categories):
+        above_left, above_right = splat(0.0), persons
+        for b in range(categories):
+            count, above = where(wanted, count_both(flags, d, a, item, b, others), 0.0), load(columns, (b, 0))
+            above_right -= above
+            concordant += count * above_left
+            discordant += count * above_right
+            above_left += above
+            persons += count
+            empty += where(
+                wanted & (count == 0) & (shares[d, a, item] * load(shares, (d, b, others)) > 0), 1, 0
+            )
+            store(columns, (b, 0), above + count)
+            store(tables, (a, b, 0), count)
+
+    # A staircase's empty cells share one fill. A whole one each would pull a copied item down to about 0.9.
+    fills = where(concordant * discordant == 0, fill / empty, 0.0)
+    fills = where((splat(used[d, item]) == 2) | (load(used, (d, others)) == 2), fill, fills)
+    # Beyond 2 x 2 the cap is the whole expected count. That still reverses no sign, and with half of it
+    # the few persons who endorse a rare item would pass for a dimension.
+    caps = where(used[d, item] * load(used, (d, others)) > 4, 2 * cap, cap)
     for a in range(categories):
         for b in range(categories):
-            if first[0, a] * second[0, b] > 0:
-                ratio = first[1, a] * second[1, b] / (first[0, a] * second[0, b])
-                score += table[a * categories + b] * ratio
-                information += first[1, a] * second[1, b] * ratio
-    rho = start = score / (information * table.sum())
-    reach = 1.2 * abs(start) + 0.01
-    if not reach < _SERIES_REACH:
-        return start, False
-    terms = int(math.log(_LEFT_OUT) / math.log(reach))
-    for n in range(terms + 1):
+            expected = persons * shares[d, a, item] * load(shares, (d, b, others))
+            filled = where(fills < caps * expected, fills, caps * expected)
+            count = load(tables, (a, b, 0))
+            store(tables, (a, b, 0), where((count == 0) & (expected > 0), filled, count))
+    return int(total(empty))
+
+
+@ordered_kernel
+def _newton(
+    tables: np.ndarray, c: np.ndarray, shares: np.ndarray, d: int, item: int, others: int, corners: np.ndarray
+) -> tuple[Lanes, Lanes]:
+    """Each table's root, or NaN where the series is not exact enough; and its first step from independence.
+
+    A cell's probability is that under independence, plus the series at its four corners in alternate signs.
+    """
+    _, categories, width = shares.shape
+    rho = start = step = zero = splat(0.0)
+    hopeful = rho == 0
+    for iteration in range(9):
+        score = information = bending = zero
+        for b in range(categories):
+            for order in range(3):
+                store(corners, (order, b, 0), zero)
         for a in range(categories):
+            left = (zero, zero, zero)
             for b in range(categories):
-                work[n, a * categories + b] = first[n, a] * second[n, b]
-    p, slope, bend = work[-3], work[-2], work[-1]
-    for _ in range(8):
-        for cell in range(len(p)):
-            p[cell] = slope[cell] = bend[cell] = 0.0
-        for n in range(terms, -1, -1):
-            for cell in range(len(p)):
-                bend[cell] = bend[cell] * rho + slope[cell]
-                slope[cell] = slope[cell] * rho + p[cell]
-                p[cell] = p[cell] * rho + work[n, cell]
-        score = curvature = 0.0
-        for cell in range(cells):
-            if table[cell] > 0:
-                # A cell far rarer than its margins suggest would magnify the terms left out.
-                ratio = (
-                    slope[cell] / p[cell] if p[cell] ** 2 > 1e-8 * work[0, cell] and p[cell] > 0 else np.nan
+                value = slope = bend = zero
+                if a < categories - 1 and b < categories - 1:
+                    value, slope, bend = series(c, a * width + item, b * width + others, rho)
+                right = (
+                    value - load(corners, (0, b, 0)),
+                    slope - load(corners, (1, b, 0)),
+                    bend - load(corners, (2, b, 0)),
                 )
-                score += table[cell] * ratio
-                curvature += table[cell] * (ratio * ratio - 2 * bend[cell] / p[cell])
-        rho += score / curvature
-        if not (abs(rho) < reach and curvature > 0):
+                store(corners, (0, b, 0), value)
+                store(corners, (1, b, 0), slope)
+                store(corners, (2, b, 0), bend)
+                count, independent = (
+                    load(tables, (a, b, 0)),
+                    shares[d, a, item] * load(shares, (d, b, others)),
+                )
+                p = independent + right[0] - left[0]
+                # A cell far rarer than its margins suggest would magnify the terms left out.
+                hopeful &= (count == 0) | (p * abs(p) > 1e-8 * independent)
+                inverse = where(count > 0, 1 / p, 0.0)
+                ratio = (right[1] - left[1]) * inverse
+                score += count * ratio
+                information += count * ratio * ratio
+                bending += count * (right[2] - left[2]) * inverse
+                left = right
+        curvature = information - 2 * bending
+        step = score / where(curvature > 0, curvature, information)
+        if iteration == 0:
+            start = step
+        hopeful &= abs(step) < np.inf
+        moved = rho + step
+        # A step out of reach goes halfway there. From near the edge, it is left to the integral.
+        edge = where(step > 0, REACH, -REACH)
+        hopeful &= (abs(moved) < REACH) | (abs(edge - rho) > 0.05)
+        rho = where(hopeful, where(abs(moved) < REACH, moved, (rho + edge) / 2), 0.0)
+        if largest(where(hopeful, abs(step), 0.0)) < _LAST_STEP:
             break
-        if abs(score) < 1e-6 * curvature:
-            return rho, True
-    return start, False
+    return where(hopeful & (abs(step) < _LAST_STEP), rho, np.nan), start
 
 
 @kernel
-def _solve_by_integral(table: np.ndarray, h: np.ndarray, k: np.ndarray, start: float) -> float:
-    """The root of the score for rho > 0, by secant steps in x inside a bracket."""
-    start = min(1.1 * start, 0.9)
-    low, high, x = _SMALLEST_X, 1.0, math.sqrt((1 - start) / (1 + start))
-    last_x = last_score = np.nan
-    for iteration in range(200):
-        score, information = _score(table, h, k, x)
-        if score <= 0:
-            high = x
-        else:
-            low = x
-        secant = (last_score - score) / (x - last_x)
-        step = score / (secant if secant > 0 else information)
-        # With empty cells the score can fade out towards rho = 1. That is no root: only bisection goes on.
-        settled = abs(step) < 1e-11 and abs(x - last_x) < 1e-4 and information > 1e-6
-        if settled or high - low < 1e-12:
-            return 1.0 if x < 2 * _SMALLEST_X else (1 - x * x) / (1 + x * x)
-        last_x, last_score = x, score
-        x = x + step if low < x + step < high and (iteration < 12 or iteration % 2 == 0) else (low + high) / 2
-    return np.nan
-
-
-@kernel
-def _score(table: np.ndarray, h: np.ndarray, k: np.ndarray, x: float) -> tuple[float, float]:
-    """The derivative of the log likelihood with respect to x, and its outer-product information."""
-    gap, slope = np.zeros((len(h), len(k))), np.zeros((len(h), len(k)))
-    for a in range(len(h)):
-        for b in range(len(k)):
-            if abs(h[a]) < np.inf and abs(k[b]) < np.inf:
-                gap[a, b] = discordant(h[a], k[b], x)
-                slope[a, b] = discordant_slope(h[a], k[b], x) if gap[a, b] > 0 else 0.0
-    score = information = 0.0
-    for a in range(len(h) - 1):
-        for b in range(len(k) - 1):
-            if table[a, b] == 0:
-                continue
-            # The cell's probability at rho = 1, less what has moved to the discordant corners.
-            upper, lower = min(h[a + 1], k[b + 1]), max(h[a], k[b])
-            shared = max(math.erfc(-upper / math.sqrt(2)) - math.erfc(-lower / math.sqrt(2)), 0.0) / 2
-            p = shared - (gap[a + 1, b + 1] - gap[a, b + 1] - gap[a + 1, b] + gap[a, b])
-            if not p > 0:
-                return np.inf, np.inf  # an observed cell is impossible: rho is far too high
-            ratio = -(slope[a + 1, b + 1] - slope[a, b + 1] - slope[a + 1, b] + slope[a, b]) / p
-            score += table[a, b] * ratio
-            information += table[a, b] * ratio * ratio
-    return score, information
+def _solve_by_integral(data: tuple, cuts: np.ndarray, starts: np.ndarray, matrices: np.ndarray) -> None:
+    categories = cuts.shape[2] - 1
+    tables, columns = np.empty((categories, categories, WIDTH)), np.empty((categories, WIDTH))
+    table, turned = np.empty((categories, categories)), np.empty(categories + 1)
+    for d in range(len(matrices)):
+        for i in range(matrices.shape[1]):
+            for j in range(i):
+                if starts[d, i, j] == 0:
+                    continue
+                _count_tables(data, d, i, j - j % WIDTH, tables, columns)
+                # A negative correlation is the positive one with item j reversed.
+                positive = starts[d, i, j] > 0
+                for b in range(categories + 1):
+                    turned[b] = cuts[d, j, b] if positive else -cuts[d, j, categories - b]
+                for a in range(categories):
+                    for b in range(categories):
+                        table[a, b] = tables[a, b if positive else categories - 1 - b, j % WIDTH]
+                rho = root_by_integral(table, cuts[d, i], turned, abs(starts[d, i, j]))
+                matrices[d, i, j] = matrices[d, j, i] = rho if positive else -rho

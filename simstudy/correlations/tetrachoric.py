@@ -9,19 +9,27 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from simstudy.correlations.base import Estimate, Estimator, normal_cuts
-from simstudy.correlations.bits import joint_counts, pack
-from simstudy.correlations.bivariate import discordant, discordant_slope, series_coefficients
-from simstudy.numerics.jit import kernel
+from simstudy.correlations.base import Estimate, Estimator
+from simstudy.correlations.bits import binary_tables
+from simstudy.correlations.bivariate import (
+    LEFT_OUT,
+    REACH,
+    TERMS,
+    discordant,
+    discordant_slope,
+    series,
+    series_coefficients,
+)
+from simstudy.correlations.margins import cuts_of
+from simstudy.correlations.zero_cells import FILLS, ZeroCells
+from simstudy.numerics.jit import kernel, ordered_kernel
+from simstudy.numerics.lanes import WIDTH, Lanes, largest, load, store, where
 from simstudy.responses import Responses
 
-ZeroCells = Literal["capped", "half", "none"]
-_NONE, _HALF, _CAPPED = range(3)
-_FILLS = {"none": _NONE, "half": _HALF, "capped": _CAPPED}
 _TOLERANCE = 1e-10
-_LANES = 32
-# Series lengths, each with the largest first-order estimate of |rho| for which it is worth trying.
-_TIERS = ((12, 0.16), (32, 0.5), (96, 0.9))
+_LAST_STEP = 3e-5  # Halley's method cubes the error
+# The rows of a work array: three for each item, and three for its pair with the item in hand.
+_ZEROS, _ONES, _SD, _COVARIANCE, _CELL, _RHO = range(6)
 
 
 class Tetrachoric(Estimator):
@@ -34,74 +42,93 @@ class Tetrachoric(Estimator):
         return None if categories == 2 else "needs binary items. Use polychoric or pearson"
 
     def estimate(self, responses: Responses) -> Estimate:
-        counts = responses.counts
-        ones = pack(responses.by_item == 1)
-        n11 = joint_counts(ones, ones)
-        if responses.complete:
-            n10 = counts[:, 1:] - n11
-            n00 = counts[:, :1] - n10.T
-        else:
-            zeros = pack(responses.by_item == 0)
-            n10, n00 = joint_counts(ones, zeros), joint_counts(zeros, zeros)
-        return self.from_counts(n00, n10, n11, counts)
+        matrices, empty_cells = from_tables(*binary_tables(responses.by_item[None]), self.zero_cells)
+        return Estimate(matrices[0], empty_cells)
 
-    def from_counts(self, n00: np.ndarray, n10: np.ndarray, n11: np.ndarray, margins: np.ndarray) -> Estimate:
-        """Estimate from items x items cell counts, and each item's own counts of zeros and ones."""
-        shares = margins / np.maximum(margins.sum(axis=1, keepdims=True), 1)
-        thresholds = normal_cuts(margins).ravel()
-        return Estimate(*_correlate(n00, n10, n11, shares, thresholds, _FILLS[self.zero_cells]))
+    def estimate_each(self, batch: np.ndarray) -> np.ndarray:
+        return from_tables(*binary_tables(batch), self.zero_cells)[0]
 
 
-@kernel
-def _correlate(
-    n00: np.ndarray, n10: np.ndarray, n11: np.ndarray, shares: np.ndarray, thresholds: np.ndarray, fill: int
-) -> tuple[np.ndarray, int]:
-    items = len(shares)
-    matrix = np.full((items, items), np.nan)
-    pairs = np.empty((items * (items - 1) // 2, 2), dtype=np.uint32)
-    covariance, cell = np.empty(len(pairs)), np.empty(len(pairs))
-    count = empty_cells = 0
-    for i in range(items):
-        matrix[i, i] = 1.0
-        for j in range(i):
-            table = (float(n00[i, j]), float(n10[j, i]), float(n10[i, j]), float(n11[i, j]))
-            a0, a1, b0, b1 = shares[i, 0], shares[i, 1], shares[j, 0], shares[j, 1]
-            if table[0] + table[1] + table[2] + table[3] == 0 or a0 * a1 * b0 * b1 == 0:
-                continue
-            empty_cells += (table[0] == 0) + (table[1] == 0) + (table[2] == 0) + (table[3] == 0)
-            covariance[count], cell[count] = _fit_table(table, a0, a1, b0, b1, fill)
-            pairs[count, 0], pairs[count, 1] = i, j
-            count += 1
-
-    rho = np.full(count, np.nan)
-    coefficients = series_coefficients(thresholds, _TIERS[-1][0])
-    for terms, reach in _TIERS:
-        _invert_series(coefficients[:terms], reach, shares, pairs, covariance, rho)
-    for pair in range(count):
-        i, j = pairs[pair, 0], pairs[pair, 1]
-        if math.isnan(rho[pair]):
-            sign = 1.0 if covariance[pair] >= 0 else -1.0
-            rho[pair] = sign * _invert_integral(thresholds[i], sign * thresholds[j], cell[pair])
-        matrix[i, j] = matrix[j, i] = rho[pair]
-    return matrix, empty_cells
+def from_tables(tables: np.ndarray, margins: np.ndarray, zero_cells: ZeroCells) -> tuple[np.ndarray, int]:
+    """The matrices and the number of empty cells, from the results of `binary_tables`."""
+    sets, _, items, _ = tables.shape
+    cuts, matrices, cells = cuts_of(margins), np.empty((sets, items, items)), np.zeros((sets, items, items))
+    empty_cells, beyond_series = _solve_by_series(tables, margins, cuts, *FILLS[zero_cells], matrices, cells)
+    if beyond_series:
+        _solve_by_integral(cuts, cells, matrices)
+    return matrices, empty_cells
 
 
 @kernel
-def _filled(count: float, expected: float, fill: int) -> float:
-    if count > 0 or fill == _NONE:
+def _solve_by_series(
+    tables: np.ndarray,
+    margins: np.ndarray,
+    cuts: np.ndarray,
+    fill: float,
+    cap: float,
+    matrices: np.ndarray,
+    cells: np.ndarray,
+) -> tuple[int, int]:
+    """Fill in `matrices`. A pair beyond the series gets its sign there, and its vanishing cell in `cells`.
+
+    Returns the number of empty cells, and of such pairs.
+    """
+    sets, _, items, width = tables.shape
+    work = np.empty((6, width))
+    empty_cells = beyond_series = 0
+    for d in range(sets):
+        c = series_coefficients(cuts[d, 0], TERMS)
+        for i in range(width):
+            persons = margins[d, 0, i] + margins[d, 1, i]
+            work[_ZEROS, i], work[_ONES, i] = margins[d, 0, i] / persons, margins[d, 1, i] / persons
+            work[_SD, i] = math.sqrt(work[_ZEROS, i] * work[_ONES, i])
+            work[_COVARIANCE, i] = np.nan
+        for i in range(items):
+            for j in range(i):
+                n00, n01, n10, n11 = (
+                    tables[d, 0, i, j],
+                    tables[d, 1, j, i],
+                    tables[d, 1, i, j],
+                    tables[d, 2, i, j],
+                )
+                work[_COVARIANCE, j] = np.nan
+                if n00 + n01 + n10 + n11 > 0 and work[_SD, i] * work[_SD, j] > 0:
+                    empty_cells += (n00 == 0) + (n01 == 0) + (n10 == 0) + (n11 == 0)
+                    shares = (work[_ZEROS, i], work[_ONES, i], work[_ZEROS, j], work[_ONES, j])
+                    work[_COVARIANCE, j], work[_CELL, j] = _fit_table((n00, n01, n10, n11), shares, fill, cap)
+            for j in range(0, i, WIDTH):
+                spread = work[_SD, i] * load(work, (_SD, j))
+                store(work, (_RHO, j), _invert_series(c, i, j, load(work, (_COVARIANCE, j)), spread))
+            for j in range(i):
+                rho = work[_RHO, j]
+                if rho != rho and work[_COVARIANCE, j] == work[_COVARIANCE, j]:
+                    rho, cells[d, i, j] = math.copysign(1.0, work[_COVARIANCE, j]), work[_CELL, j]
+                    beyond_series += 1
+                matrices[d, i, j] = matrices[d, j, i] = rho
+            matrices[d, i, i] = 1.0
+    return empty_cells, beyond_series
+
+
+@ordered_kernel
+def _filled(count: float, expected: float, fill: float, cap: float) -> float:
+    if count > 0:
         return count
-    return 0.5 if fill == _HALF else min(0.5, expected / 2)
+    return fill if fill < cap * expected else cap * expected
 
 
-@kernel
+@ordered_kernel
 def _fit_table(
-    table: tuple[float, float, float, float], a0: float, a1: float, b0: float, b1: float, fill: int
+    table: tuple[float, float, float, float],
+    shares: tuple[float, float, float, float],
+    fill: float,
+    cap: float,
 ) -> tuple[float, float]:
     """The likeliest table with margins (a0, a1) and (b0, b1): its covariance, and the cell that
     vanishes as the correlation goes to +1 or -1."""
+    a0, a1, b0, b1 = shares
     n = table[0] + table[1] + table[2] + table[3]
-    n00, n01 = _filled(table[0], n * a0 * b0, fill), _filled(table[1], n * a0 * b1, fill)
-    n10, n11 = _filled(table[2], n * a1 * b0, fill), _filled(table[3], n * a1 * b1, fill)
+    n00, n01 = _filled(table[0], n * a0 * b0, fill, cap), _filled(table[1], n * a0 * b1, fill, cap)
+    n10, n11 = _filled(table[2], n * a1 * b0, fill, cap), _filled(table[3], n * a1 * b1, fill, cap)
     # Turn the table so that the association is positive and the vanishing cell is (0, 1).
     sign = 1.0
     if n00 * a1 * b1 + n11 * a0 * b0 < n01 * a1 * b0 + n10 * a0 * b1:
@@ -119,90 +146,45 @@ def _fit_table(
         for _ in range(200):
             p00, p10, p11 = a0 - cell, gap + cell, b1 - cell
             value = n01 + cell * (n10 / p10 - n00 / p00 - n11 / p11)
-            step = value / (n10 * gap / p10**2 - n00 * a0 / p00**2 - n11 * b1 / p11**2)
+            step = value / (n10 * gap / (p10 * p10) - n00 * a0 / (p00 * p00) - n11 * b1 / (p11 * p11))
             cell -= step
             if step <= 1e-14 * cell:
                 break
-    return sign * max(independent - cell, 1e-300), cell
+    return sign * abs(independent - cell), cell
 
 
-@kernel
-def _invert_series(
-    c: np.ndarray,
-    reach: float,
-    shares: np.ndarray,
-    pairs: np.ndarray,
-    covariance: np.ndarray,
-    rho: np.ndarray,
-) -> None:
-    """Fill in each unknown rho that this many terms of the series determine to within the tolerance."""
-    terms, items = c.shape
-    # An item's squared coefficients sum to its variance, so Cauchy-Schwarz bounds the terms left out.
-    variance = shares[:, 0] * shares[:, 1]
-    tail = variance.copy()
-    for n in range(terms):
-        for i in range(items):
-            tail[i] -= c[n, i] ** 2
-    chosen = np.empty(len(rho), dtype=np.uint32)
-    count = 0
-    for pair in range(len(rho)):
-        first_term = c[0, pairs[pair, 0]] * c[0, pairs[pair, 1]]
-        chosen[count] = pair
-        count += math.isnan(rho[pair]) & (abs(covariance[pair]) < reach * first_term)
-
-    polynomial = np.empty((terms, _LANES))
-    target, r, slope, step = np.empty(_LANES), np.empty(_LANES), np.empty(_LANES), np.empty(_LANES)
-    for start in range(0, count, _LANES):
-        for lane in range(_LANES):
-            pair = chosen[min(start + lane, count - 1)]
-            i, j = pairs[pair, 0], pairs[pair, 1]
-            target[lane] = covariance[pair]
-            for n in range(terms):
-                polynomial[n, lane] = c[n, i] * c[n, j]
-        _newton_in_lanes(polynomial, target, r, slope, step)
-        for lane in range(min(_LANES, count - start)):
-            pair = chosen[start + lane]
-            i, j = pairs[pair, 0], pairs[pair, 1]
-            left_out = abs(r[lane]) ** (terms + 1) * math.sqrt(tail[i] * tail[j])
-            rounding = 1e-15 * math.sqrt(variance[i] * variance[j])
-            if left_out + rounding < _TOLERANCE * slope[lane] and abs(step[lane]) < 1e-6:
-                rho[pair] = r[lane]
-
-
-@kernel
-def _newton_in_lanes(
-    polynomial: np.ndarray, target: np.ndarray, r: np.ndarray, slope: np.ndarray, step: np.ndarray
-) -> None:
-    """Solve sum(polynomial[n] * r**(n + 1)) = target for many pairs side by side."""
-    lanes = len(target)
-    value = np.empty(lanes)
-    for lane in range(lanes):
-        linear, quadratic = polynomial[0, lane], polynomial[1, lane]
-        root = math.sqrt(max(linear**2 + 4 * quadratic * target[lane], linear**2 / 4))
-        r[lane] = min(max(2 * target[lane] / (linear + root), -0.9), 0.9)
-    for _ in range(5):
-        for lane in range(lanes):
-            value[lane] = slope[lane] = 0.0
-        for n in range(len(polynomial) - 1, 0, -2):
-            for lane in range(lanes):
-                inner = value[lane] * r[lane] + polynomial[n, lane]
-                slope[lane] = (slope[lane] * r[lane] + value[lane]) * r[lane] + inner
-                value[lane] = inner * r[lane] + polynomial[n - 1, lane]
-        unsettled = 0
-        for lane in range(lanes):
-            slope[lane] = slope[lane] * r[lane] + value[lane]
-            step[lane] = (value[lane] * r[lane] - target[lane]) / slope[lane]
-            r[lane] = min(max(r[lane] - step[lane], -0.9), 0.9)
-            unsettled += not abs(step[lane]) < 1e-6
-        if unsettled == 0:
+@ordered_kernel
+def _invert_series(c: np.ndarray, item: int, others: int, covariance: Lanes, spread: Lanes) -> Lanes:
+    """Each rho at which the series equals the covariance, or NaN where it is not exact enough."""
+    linear, quadratic = c[0, item] * load(c, (0, others)), c[1, item] * load(c, (1, others))
+    square = linear * linear + 4 * quadratic * covariance
+    rho = 2 * covariance / (linear + where(4 * square > linear * linear, math.sqrt(square), linear / 2))
+    hopeful = abs(rho) < REACH
+    step = slope = rho
+    for _ in range(6):
+        value, slope, bend = series(c, item, others, where(hopeful, rho, 0.0))
+        step = (value - covariance) * slope / (slope * slope - (value - covariance) * bend)
+        rho -= step
+        hopeful &= abs(rho) < REACH
+        if largest(where(hopeful, abs(step), 0.0)) < _LAST_STEP:
             break
+    return where(hopeful & (abs(step) < _LAST_STEP) & (LEFT_OUT * spread < _TOLERANCE * slope), rho, np.nan)
+
+
+@kernel
+def _solve_by_integral(cuts: np.ndarray, cells: np.ndarray, matrices: np.ndarray) -> None:
+    for d in range(len(matrices)):
+        for i in range(matrices.shape[1]):
+            for j in range(i):
+                if cells[d, i, j] > 0:
+                    sign = matrices[d, i, j]
+                    rho = sign * _invert_integral(cuts[d, 0, i], sign * cuts[d, 0, j], cells[d, i, j])
+                    matrices[d, i, j] = matrices[d, j, i] = rho
 
 
 @kernel
 def _invert_integral(h: float, k: float, cell: float) -> float:
     """The rho >= 0 whose discordant cell has this probability: Newton's method inside a bracket."""
-    if cell <= 0:
-        return 1.0
     low, high, x = 0.0, 1.0, 0.4
     for _ in range(100):
         value = discordant(h, k, x)

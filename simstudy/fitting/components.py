@@ -1,9 +1,7 @@
-"""Loadings of principal components and of principal axes."""
+"""Loadings of principal components."""
 
 import numpy as np
 
-from simstudy.errors import MethodError
-from simstudy.numerics.lapack import cholesky, invert_factored
 from simstudy.numerics.spectrum import Spectrum
 
 
@@ -19,32 +17,3 @@ def component_loadings(spectrum: Spectrum, count: int) -> np.ndarray:
     values, vectors = spectrum.decomposition
     loadings = vectors[:count].T * np.sqrt(np.maximum(values[:count], 0))
     return loadings * column_signs(loadings)
-
-
-def reduced(spectrum: Spectrum) -> Spectrum:
-    """The matrix with squared multiple correlations on its diagonal."""
-    if spectrum.indefinite:
-        raise MethodError("an indefinite matrix has no squared multiple correlations; choose a smoother")
-    inverse = spectrum.matrix.copy()
-    if cholesky(inverse):
-        invert_factored(inverse)
-        precision = inverse.diagonal()
-    else:
-        # In a singular matrix, an item that the others determine gets its limit, 1.
-        values, vectors = spectrum.decomposition
-        precision = (vectors**2 / np.maximum(values, 1e-12)[:, None]).sum(axis=0)
-    return Spectrum(spectrum.matrix - np.diag(1 / precision))
-
-
-def axis_loadings(spectrum: Spectrum, count: int) -> np.ndarray:
-    """Items x factors by principal axes, iterated from squared multiple correlations until no
-    communality moves by 0.001, or 50 times. A communality is kept at or below 0.995."""
-    current = reduced(spectrum)
-    for _ in range(50):
-        loadings = component_loadings(current, count)
-        loadings *= np.sqrt(0.995 / np.maximum((loadings**2).sum(axis=1, keepdims=True), 0.995))
-        change = (loadings**2).sum(axis=1) - current.matrix.diagonal()
-        if np.abs(change).max() < 1e-3:
-            break
-        current = Spectrum(current.matrix + np.diag(change))
-    return loadings

@@ -10,7 +10,7 @@ import numpy as np
 
 from simstudy.errors import MethodError
 from simstudy.evidence import Evidence
-from simstudy.fitting.components import axis_loadings
+from simstudy.fitting.axes import axis_loadings
 from simstudy.measures.base import Best, Measure
 from simstudy.model import FactorModel
 from simstudy.populations.base import Population
@@ -61,6 +61,6 @@ def _aligned_axes(truth: FactorModel, evidence: Evidence) -> np.ndarray:
     if values[0] < 1e-9 or truth.factor_correlations[:k, k:].any():
         raise MethodError("the major factors are not distinct from each other, or from the other factors")
     root = vectors * np.sqrt(values)
-    axes = axis_loadings(evidence.spectrum, k)
+    axes = axis_loadings(evidence.spectrum.matrix, k)
     left, _, right = np.linalg.svd(axes.T @ truth.loadings[evidence.kept, :k] @ root)
     return axes @ left @ right @ np.linalg.inv(root)

@@ -1,7 +1,7 @@
 """Eigenvalues and eigenvectors of symmetric matrices, largest first.
 
 At the sizes of a simulation study LAPACK spends most of its time on calls and set-up. So small matrices
-take the textbook route in one compiled function: Householder reduction to tridiagonal form, then implicit
+take the textbook route in compiled code: Householder reduction to tridiagonal form, then implicit
 QR steps with Wilkinson's shift (Golub & Van Loan, 2013, section 8.3).
 """
 
@@ -9,16 +9,18 @@ import math
 
 import numpy as np
 
-from simstudy.numerics.jit import kernel
+from simstudy.numerics.jit import kernel, ordered_kernel
+from simstudy.numerics.lanes import LANE, WIDTH, load, padded, splat, store, total, where
 
 SMALL = 100  # LAPACK's blocked routines win from about here
 _EPSILON = 2.0**-52
 
 
 def eigenvalues(matrix: np.ndarray) -> np.ndarray:
-    if len(matrix) > SMALL:
-        return np.linalg.eigvalsh(matrix)[::-1].copy()
-    return _decompose(matrix, False)[0]
+    """Of one matrix, or of each in a stack."""
+    if matrix.shape[-1] > SMALL:
+        return np.linalg.eigvalsh(matrix)[..., ::-1].copy()
+    return _small(matrix, with_vectors=False)[0].reshape(matrix.shape[:-1])
 
 
 def eigenpairs(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -26,95 +28,103 @@ def eigenpairs(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if len(matrix) > SMALL:
         values, vectors = np.linalg.eigh(matrix)
         return values[::-1].copy(), vectors.T[::-1].copy()
-    return _decompose(matrix, True)
+    values, vectors = _small(matrix, with_vectors=True)
+    return values[0], vectors[0]
 
 
-@kernel
-def _decompose(matrix: np.ndarray, with_vectors: bool) -> tuple[np.ndarray, np.ndarray]:
-    size = len(matrix)
-    a = np.zeros((size, _padded(size)))
-    for i in range(size):
-        for j in range(size):
-            a[i, j] = matrix[i, j]
-    diagonal, off = _tridiagonalise(a)
-    q = _reflections(a) if with_vectors else np.empty((size, 0))
-    if not _diagonalise(diagonal, off, q):
+def _small(matrix: np.ndarray, with_vectors: bool) -> tuple[np.ndarray, np.ndarray]:
+    size = matrix.shape[-1]
+    matrices = np.array(matrix, dtype=float, order="C", ndmin=3)
+    values = np.empty((len(matrices), size))
+    if not _decompose(matrices, values, with_vectors):
         raise np.linalg.LinAlgError("the eigenvalues did not converge")
-    values, vectors = np.empty(size), np.empty((size, size * with_vectors))
-    for i in range(size):
-        rank = 0
-        for j in range(size):
-            rank += (diagonal[j] > diagonal[i]) | ((diagonal[j] == diagonal[i]) & (j < i))
-        values[rank] = diagonal[i]
-        for j in range(size * with_vectors):
-            vectors[rank, j] = q[i, j]
-    return values, vectors
+    return values, matrices
 
 
 @kernel
-def _padded(length: int) -> int:
-    """Rows are filled with zeros up to whole vector registers."""
-    return (length + 7) // 8 * 8
+def _decompose(matrices: np.ndarray, values: np.ndarray, with_vectors: bool) -> bool:
+    """Fill in `values` and, if asked, overwrite each matrix with its eigenvectors. False if that fails."""
+    count, size = values.shape
+    a, q = np.empty((size + 1, padded(size))), np.empty((size, padded(size) if with_vectors else 0))
+    diagonal, off = np.empty(size), np.empty(size)
+    for m in range(count):
+        for i in range(size):
+            store(a, (i, a.shape[1] - WIDTH), splat(0.0))
+            for j in range(size):
+                a[i, j] = matrices[m, i, j]
+        _tridiagonalise(a, diagonal, off)
+        if with_vectors:
+            _reflections(a, q)
+        if not _diagonalise(diagonal, off, q):
+            return False
+        for i in range(size):
+            rank = 0
+            for j in range(size):
+                rank += (diagonal[j] > diagonal[i]) | ((diagonal[j] == diagonal[i]) & (j < i))
+            values[m, rank] = diagonal[i]
+            for j in range(size if with_vectors else 0):
+                matrices[m, rank, j] = q[i, j]
+    return True
 
 
-@kernel
-def _tridiagonalise(a: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The diagonal and the subdiagonal. Row k of `a` is left holding the v of the reflection I - vv'."""
-    size = len(a)
-    diagonal, off, w = np.empty(size), np.zeros(size), np.empty(a.shape[1])
-    for k in range(size - 1, 0, -1):
-        diagonal[k], v, width = a[k, k], a[k], _padded(k)
-        for j in range(k, len(v)):
-            v[j] = 0.0
-        norm = 0.0
-        for j in range(width):
-            norm += v[j] * v[j]
-            w[j] = 0.0
-        off[k - 1] = -math.copysign(math.sqrt(norm), v[k - 1])
-        scale = 1 / math.sqrt(norm - off[k - 1] * v[k - 1]) if norm > 1e-280 else 0.0
-        v[k - 1] -= off[k - 1]
-        for j in range(width):
-            v[j] *= scale
-        for i in range(k):
-            factor = v[i]
-            for j in range(width):
-                w[j] += factor * a[i, j]
-        half = 0.0
-        for j in range(width):
-            half += w[j] * v[j] / 2
-        for j in range(width):
-            w[j] -= half * v[j]
-        for i in range(k):
-            vi, wi = v[i], w[i]
-            for j in range(width):
-                a[i, j] -= vi * w[j] + wi * v[j]
+@ordered_kernel
+def _tridiagonalise(a: np.ndarray, diagonal: np.ndarray, off: np.ndarray) -> None:
+    """Row k of `a` is left holding the v of the reflection I - vv'. Its last row is room for w."""
+    w = len(diagonal)
+    off[w - 1] = 0.0
+    for k in range(w - 1, 0, -1):
+        diagonal[k], last = a[k, k], a[k, k - 1]
+        squares = along = splat(0.0)
+        for j in range(0, k, WIDTH):
+            v = where(load(LANE, 0) < k - j, load(a, (k, j)), 0.0)
+            store(a, (k, j), v)
+            squares += v * v
+        norm = total(squares)
+        off[k - 1] = -math.copysign(math.sqrt(norm), last)
+        scale = 1 / math.sqrt(norm - off[k - 1] * last) if norm > 1e-280 else 0.0
+        for j in range(0, k, WIDTH):
+            v = where(load(LANE, 0) == k - 1 - j, last - off[k - 1], load(a, (k, j)))
+            store(a, (k, j), scale * v)
+        for j in range(0, k, WIDTH):
+            # Rows come in pairs, for two sums in flight. After an odd number, v's next entry is zero.
+            even = odd = splat(0.0)
+            for i in range(0, k, 2):
+                even += a[k, i] * load(a, (i, j))
+                odd += a[k, i + 1] * load(a, (i + 1, j))
+            store(a, (w, j), even + odd)
+            along += (even + odd) * load(a, (k, j))
+        half = total(along) / 2
+        for j in range(0, k, WIDTH):
+            store(a, (w, j), load(a, (w, j)) - half * load(a, (k, j)))
+        for j in range(0, k, WIDTH):
+            v, across = load(a, (k, j)), load(a, (w, j))
+            for i in range(k):
+                store(a, (i, j), load(a, (i, j)) - a[k, i] * across - a[w, i] * v)
     diagonal[0] = a[0, 0]
-    return diagonal, off
 
 
-@kernel
-def _reflections(a: np.ndarray) -> np.ndarray:
+@ordered_kernel
+def _reflections(a: np.ndarray, q: np.ndarray) -> None:
     """The product of the reflections, with the new basis as rows."""
-    q = np.zeros(a.shape)
-    for k in range(len(a)):
-        width = _padded(k)
+    for k in range(len(q)):
         for i in range(k):
-            along = 0.0
-            for j in range(width):
-                along += q[i, j] * a[k, j]
-            for j in range(width):
-                q[i, j] -= along * a[k, j]
-        q[k, k] = 1.0
-    return q
+            products = splat(0.0)
+            for j in range(0, k, WIDTH):
+                products += load(q, (i, j)) * load(a, (k, j))
+            along = total(products)
+            for j in range(0, k, WIDTH):
+                store(q, (i, j), load(q, (i, j)) - along * load(a, (k, j)))
+        for j in range(0, q.shape[1], WIDTH):
+            store(q, (k, j), where(load(LANE, 0) == k - j, 1.0, 0.0))
 
 
-@kernel
+@ordered_kernel
 def _diagonalise(d: np.ndarray, e: np.ndarray, q: np.ndarray) -> bool:
     """Chase the subdiagonal `e` to zero, rotating the rows of `q` along. False if that fails, as with NaN."""
     negligible = 0.0
     for k in range(len(d)):
-        negligible += (d[k] ** 2 + 2 * e[k] ** 2) / len(d)
-    negligible = _EPSILON * math.sqrt(negligible)
+        negligible += d[k] * d[k] + 2 * e[k] * e[k]
+    negligible = _EPSILON * math.sqrt(negligible / len(d))
     last = len(d) - 1
     for _ in range(30 * len(d)):
         while last > 0 and abs(e[last - 1]) <= negligible:
@@ -124,10 +134,8 @@ def _diagonalise(d: np.ndarray, e: np.ndarray, q: np.ndarray) -> bool:
         first = last - 1
         while first > 0 and abs(e[first - 1]) > negligible:
             first -= 1
-        half = (d[last - 1] - d[last]) / 2
-        shift = d[last] - e[last - 1] ** 2 / (
-            half + math.copysign(math.sqrt(half**2 + e[last - 1] ** 2), half)
-        )
+        half, corner = (d[last - 1] - d[last]) / 2, e[last - 1] * e[last - 1]
+        shift = d[last] - corner / (half + math.copysign(math.sqrt(half * half + corner), half))
         x, c, s, previous = d[first] - shift, 1.0, 0.0, 1.0
         for k in range(first, last):
             # One Givens rotation of the shifted matrix's QR factorisation, applied from both sides.
@@ -141,8 +149,9 @@ def _diagonalise(d: np.ndarray, e: np.ndarray, q: np.ndarray) -> bool:
             pivot = previous * x
             x = c * (d[k + 1] - shift) - s * previous * below
             d[k] = pivot + d[k + 1] - c * x
-            upper, lower = q[k], q[k + 1]
-            for j in range(len(upper)):
-                upper[j], lower[j] = c * upper[j] + s * lower[j], c * lower[j] - s * upper[j]
+            for j in range(0, q.shape[1], WIDTH):
+                upper, lower = load(q, (k, j)), load(q, (k + 1, j))
+                store(q, (k, j), c * upper + s * lower)
+                store(q, (k + 1, j), c * lower - s * upper)
         e[last - 1], d[last] = s * x, c * x + shift
     return False

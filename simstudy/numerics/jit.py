@@ -12,7 +12,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
-        settings = {"nogil": True, "error_model": "numpy", **options}
+        settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
         try:
             return numba.njit(cache=True, **settings)(function)
         except RuntimeError:
@@ -25,12 +25,6 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
 # Reordering sums is what lets loops use vector lanes. The flags that assume away NaN and infinity stay off.
 kernel = _compiler(fastmath={"contract", "reassoc"})
 ordered_kernel = _compiler(fastmath={"contract"}, forceinline=True)
-
-
-@intrinsic
-def popcount(_: Any, word: Any) -> Any:
-    """The number of set bits of a 64-bit word."""
-    return types.int64(types.uint64), lambda _context, builder, _signature, args: builder.ctpop(args[0])
 
 
 @intrinsic

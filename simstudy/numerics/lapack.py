@@ -6,37 +6,48 @@ LAPACK reads columns where numpy writes rows, so its lower triangle is the upper
 from typing import Any
 
 import numpy as np
-from llvmlite import binding
+from llvmlite import binding, ir
 from numba import types
-from numba.extending import get_cython_function_address
+from numba.core import cgutils
+from numba.extending import get_cython_function_address, intrinsic
 
 from simstudy.numerics.jit import kernel
 
 
-def _routine(name: str, arguments: int) -> Any:
+def _routine(name: str) -> Any:
+    """An intrinsic that applies dpotrf or dpotri to a square matrix, and returns LAPACK's status."""
     # Linked by name: a function pointer would stop numba from caching the callers.
     binding.add_symbol(f"simstudy_{name}", get_cython_function_address("scipy.linalg.cython_lapack", name))
-    return types.ExternalFunction(f"simstudy_{name}", types.void(*[types.voidptr] * arguments))
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        matrix = context.make_array(signature.args[0])(context, builder, args[0])
+        lower = cgutils.alloca_once_value(builder, ir.IntType(8)(ord("L")))
+        size = cgutils.alloca_once_value(
+            builder, builder.trunc(builder.extract_value(matrix.shape, 0), ir.IntType(32))
+        )
+        status = cgutils.alloca_once(builder, ir.IntType(32))
+        pointers = [lower, size, matrix.data, size, status]
+        declared = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
+        builder.call(cgutils.get_or_insert_function(builder.module, declared, f"simstudy_{name}"), pointers)
+        return builder.load(status)
+
+    return intrinsic(lambda _, matrix: (types.int32(types.float64[:, ::1]), generate))
 
 
-_dpotrf = _routine("dpotrf", 5)
-_dpotri = _routine("dpotri", 5)
-_LOWER = ord("L")
+_dpotrf = _routine("dpotrf")
+_dpotri = _routine("dpotri")
 
 
 @kernel
 def cholesky(matrix: np.ndarray) -> bool:
     """Overwrite the upper triangle with U, where matrix = U'U. False if it is not positive definite."""
-    args = np.array([_LOWER, len(matrix), 0], dtype=np.int32)
-    _dpotrf(args.ctypes, args[1:].ctypes, matrix.ctypes, args[1:].ctypes, args[2:].ctypes)
-    return args[2] == 0 and matrix[-1, -1] > 0
+    return _dpotrf(matrix) == 0 and matrix[-1, -1] > 0
 
 
 @kernel
 def invert_factored(factor: np.ndarray) -> None:
     """Overwrite the result of `cholesky` with the whole inverse of the matrix."""
-    args = np.array([_LOWER, len(factor), 0], dtype=np.int32)
-    _dpotri(args.ctypes, args[1:].ctypes, factor.ctypes, args[1:].ctypes, args[2:].ctypes)
+    _dpotri(factor)
     for i in range(len(factor)):
         for j in range(i):
             factor[i, j] = factor[j, i]
@@ -56,3 +67,18 @@ def solve_factored(factor: np.ndarray, vector: np.ndarray) -> None:
         for j in range(len(rest)):
             total -= row[j] * rest[j]
         vector[i] = total / factor[i, i]
+
+
+def cholesky_each(matrices: np.ndarray, invert: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """For a stack: which matrices are positive definite, and those ones' factors or inverses."""
+    definite, results = np.empty(len(matrices), dtype=bool), matrices.copy()
+    _factor_each(results, invert, definite)
+    return definite, results
+
+
+@kernel
+def _factor_each(matrices: np.ndarray, invert: bool, definite: np.ndarray) -> None:
+    for m in range(len(matrices)):
+        definite[m] = cholesky(matrices[m])
+        if invert and definite[m]:
+            invert_factored(matrices[m])

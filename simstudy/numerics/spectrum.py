@@ -42,6 +42,13 @@ class Spectrum:
         return self._indefinite
 
     @property
+    def nearly_definite(self) -> bool:
+        """Whether no eigenvalue is below -1e-8. A Cholesky factor shows that more cheaply than they do."""
+        lifted = self.matrix.copy()
+        lifted.flat[:: len(lifted) + 1] += 1e-8
+        return cholesky(lifted)
+
+    @property
     def singular(self) -> bool:
         """Whether an eigenvalue is too close to zero, or below it, for the inverse to mean anything."""
         return bool(self.values[-1] < 1e-9 * self.values[0])

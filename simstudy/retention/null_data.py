@@ -1,87 +1,116 @@
-"""Data sets with no structure, for reference eigenvalues."""
+"""Data sets with no structure, for reference eigenvalues. A missing response stays where it is."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
 from simstudy.numerics.jit import kernel
 from simstudy.responses import MISSING, Responses
 
-Source = Callable[[np.random.Generator], Responses]
+# From a random stream and a count: that many data sets, or their matrices, in one array.
+Source = Callable[[np.random.Generator, int], np.ndarray]
 
 
 def permuted(responses: Responses) -> Source:
-    """Shuffle each item's responses on their own, missing ones included, and within any groups."""
-    if not responses.coded:
-        bounds = np.array([0, responses.persons]) if responses.groups is None else responses.groups
-        ordered = np.hstack(
-            [np.sort(part, axis=1) for part in np.split(responses.by_item, bounds[1:-1], axis=1)]
-        )
-        return lambda rng: Responses(_shuffle(ordered, bounds, rng), responses.names)
-    counts = responses.counts
-    tallies = np.column_stack([responses.persons - counts.sum(axis=1), counts])
-    return lambda rng: Responses(_scatter(tallies, responses.persons, rng), responses.names)
+    """Shuffle each item's responses among the persons who answered it, and within any groups."""
+    answered = responses.answered
+    if responses.coded:
+        # The commonest code is the background, so only the others need a place.
+        commonest, counts = responses.counts.argmax(axis=1), responses.counts.copy()
+        background = responses.by_item.copy()
+        np.copyto(background, commonest.astype(np.int8)[:, None], where=answered)
+        places = counts.sum(axis=1, keepdims=True)
+        counts[np.arange(len(counts)), commonest] = 0
+        placed = counts.sum(axis=1, keepdims=True)
+        values = np.repeat(np.tile(np.arange(counts.shape[1], dtype=np.int8), len(counts)), counts.ravel())
+    else:
+        groups = list(pairwise([0, responses.persons] if responses.groups is None else responses.groups))
+        background = np.hstack([np.sort(responses.by_item[:, start:stop], axis=1) for start, stop in groups])
+        values = background[~np.isnan(background)]
+        background.fill(np.nan)
+        places = placed = np.column_stack([answered[:, start:stop].sum(axis=1) for start, stop in groups])
+    persons = (np.flatnonzero(answered) % responses.persons).astype(np.uint32)
+
+    def source(rng: np.random.Generator, count: int) -> np.ndarray:
+        batch = np.repeat(background[None], count, axis=0)
+        _scatter(batch, persons.copy(), places, values, placed, rng.random(count * len(values)))
+        return batch
+
+    return source
 
 
 def resampled(responses: Responses) -> Source:
-    """Draw each item's responses with replacement, missing ones included."""
-    if not responses.coded:
-        ordered = np.sort(responses.by_item, axis=1)
-        return lambda rng: Responses(
-            np.stack([rng.choice(row, len(row)) for row in ordered]), responses.names
-        )
-    counts, persons = responses.counts, responses.persons
-    shares = np.column_stack([persons - counts.sum(axis=1), counts]) / persons
-    return lambda rng: Responses(_scatter(rng.multinomial(persons, shares), persons, rng), responses.names)
+    """Draw each item's responses with replacement from those that it has."""
+    shape = responses.by_item.shape
+    if responses.coded:
+        cumulative = responses.counts.cumsum(axis=1)
+        shares_below = (cumulative[:, :-1] / cumulative[:, -1:]).astype(np.float32)
+
+        def draw(rng: np.random.Generator, count: int) -> np.ndarray:
+            chance = rng.random((count, *shape), dtype=np.float32)
+            codes = np.zeros(chance.shape, dtype=np.int8)
+            for share in shares_below.T:
+                codes += (chance >= share[:, None]).view(np.int8)
+            return codes
+
+    else:
+        ordered, answers = np.sort(responses.by_item, axis=1), responses.answered.sum(axis=1, keepdims=True)
+
+        def draw(rng: np.random.Generator, count: int) -> np.ndarray:
+            picks = (rng.random((count, *shape)) * answers).astype(np.intp)
+            return np.take_along_axis(ordered[None], picks, axis=2)
+
+    return with_gaps(draw, responses)
+
+
+def with_gaps(complete: Source, responses: Responses) -> Source:
+    """The same data sets, lacking the responses that these lack."""
+    if responses.complete:
+        return complete
+    unanswered = ~responses.answered
+
+    def source(rng: np.random.Generator, count: int) -> np.ndarray:
+        batch = complete(rng, count)
+        return np.where(unanswered, MISSING if batch.dtype == np.int8 else np.nan, batch)
+
+    return source
 
 
 def coin_flips(persons: int, items: int, categories: int) -> Source:
     """Every category equally likely: a fair coin, for binary items."""
-    names = ("",) * items
-    return lambda rng: Responses(rng.integers(categories, size=(items, persons), dtype=np.int8), names)
-
-
-def normal_scatter(persons: int, items: int, rng: np.random.Generator) -> np.ndarray:
-    """A factor F such that FF' is distributed as the centred cross-products of independent normals.
-
-    Bartlett's decomposition makes the cost independent of the number of persons.
-    """
-    if persons <= items:
-        return rng.standard_normal((items, persons - 1))
-    factor = np.tril(rng.standard_normal((items, items)), -1)
-    return factor + np.diag(np.sqrt(rng.chisquare(persons - 1 - np.arange(items))))
+    # One call for each data set, since how calls split the stream's bytes is part of stored results.
+    return lambda rng, count: np.stack(
+        [rng.integers(categories, size=(items, persons), dtype=np.int8) for _ in range(count)]
+    )
 
 
 @kernel
-def _scatter(tallies: np.ndarray, persons: int, rng: np.random.Generator) -> np.ndarray:
-    """Place each item's tally of codes (from MISSING upwards) at random.
+def _scatter(
+    batch: np.ndarray,
+    persons: np.ndarray,
+    places: np.ndarray,
+    values: np.ndarray,
+    placed: np.ndarray,
+    chance: np.ndarray,
+) -> None:
+    """For each item and group in turn, give its `placed` values to a random choice of its `places` persons.
 
-    The commonest code is the background, so a partial Fisher-Yates shuffle places only the others.
+    It is a partial Fisher-Yates shuffle of `persons`. Indices are unsigned, which spares numba's test for
+    negative ones.
     """
-    codes = np.empty((len(tallies), persons), dtype=np.int8)
-    places = np.arange(persons).astype(np.uint32)
-    for item in range(len(tallies)):
-        row, commonest = codes[item], tallies[item].argmax()
-        row[:] = commonest + MISSING
-        taken = 0
-        for index in range(tallies.shape[1]):
-            for _ in range(0 if index == commonest else tallies[item, index]):
-                here, pick = np.uint32(taken), np.uint32(taken + int(rng.random() * (persons - taken)))
-                places[here], places[pick] = places[pick], places[here]
-                row[places[here]] = index + MISSING
-                taken += 1
-    return codes
-
-
-@kernel
-def _shuffle(values: np.ndarray, bounds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A copy with each row shuffled between each pair of neighbouring bounds."""
-    shuffled = np.empty(values.shape)
-    for item in range(len(values)):
-        for group in range(len(bounds) - 1):
-            first = bounds[group]
-            for n in range(first, bounds[group + 1]):
-                pick = first + int(rng.random() * (n - first + 1))
-                shuffled[item, n] = shuffled[item, pick]
-                shuffled[item, pick] = values[item, n]
-    return shuffled
+    used = np.uint64(0)
+    for d in range(len(batch)):
+        first_person = first_value = np.uint64(0)
+        for item in range(places.shape[0]):
+            for group in range(places.shape[1]):
+                size = places[item, group]
+                for taken in range(placed[item, group]):
+                    here = first_person + np.uint64(taken)
+                    pick = here + np.uint64(int(chance[used] * (size - taken)))
+                    person = persons[pick]
+                    persons[pick], persons[here] = persons[here], person
+                    batch[d, item, person] = values[first_value + np.uint64(taken)]
+                    used += np.uint64(1)
+                first_person += np.uint64(size)
+                first_value += np.uint64(placed[item, group])

@@ -8,6 +8,7 @@ from pydantic import Field, WrapValidator
 from simstudy.evidence import Evidence
 from simstudy.methods import Real, Whole
 from simstudy.retention.base import Decision, Rule
+from simstudy.retention.draws import fewest_draws
 from simstudy.retention.references import FROM_RESPONSES, Kind, pool
 
 
@@ -45,12 +46,13 @@ class Parallel(Rule):
             return "can flip coins only for categorical items. Use the permutation or normal reference"
         return None
 
+    def definition(self) -> dict[str, Any]:
+        return super().definition() | {"version": 2 if self.reference in FROM_RESPONSES else 1}
+
     def observe(self, evidence: Evidence) -> np.ndarray:
         return evidence.eigenvalues
 
     def decide(self, evidence: Evidence) -> Decision:
-        observed = self.observe(evidence)
-        summary = pool(evidence, self.reference, self.axes).summary(
-            self.draws, self.percentile, evidence.work
-        )
-        return Decision.leading(observed, *summary)
+        observed, reference = self.observe(evidence), pool(evidence, self.reference, self.axes)
+        fewest = fewest_draws(evidence, self.draws, shared=self.reference not in FROM_RESPONSES)
+        return reference.decide(observed, self.draws, self.percentile, fewest, evidence.work)

@@ -5,7 +5,8 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from simstudy.evidence import Evidence
-from simstudy.fitting.components import reduced
+from simstudy.fitting.axes import reduced
+from simstudy.numerics.eigen import eigenvalues
 from simstudy.retention.parallel import Parallel
 
 
@@ -18,4 +19,4 @@ class ParallelAxes(Parallel):
     axes: ClassVar[bool] = True
 
     def observe(self, evidence: Evidence) -> np.ndarray:
-        return reduced(evidence.spectrum).values
+        return eigenvalues(reduced(evidence.spectrum.matrix))

@@ -7,20 +7,18 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from simstudy.correlations.base import normal_cuts
+from simstudy.correlations.margins import normal_cuts
 from simstudy.correlations.pearson import Pearson
 from simstudy.evidence import Evidence
-from simstudy.fitting.components import axis_loadings, reduced
+from simstudy.fitting.axes import axis_loadings, reduced
 from simstudy.methods import Whole
-from simstudy.numerics import seeds
-from simstudy.numerics.jit import kernel
-from simstudy.numerics.spectrum import Spectrum
-from simstudy.responses import MISSING, Responses
-from simstudy.retention import references
-from simstudy.retention.base import TIE, Decision, Rule
-from simstudy.retention.null_data import normal_scatter
+from simstudy.model import FactorModel
+from simstudy.numerics.eigen import eigenvalues
+from simstudy.retention.base import Decision, Rule
+from simstudy.retention.draws import Pool, fewest_draws
+from simstudy.retention.null_data import Source, with_gaps
 from simstudy.retention.parallel import Draws, Percentile
-from simstudy.smoothers.base import rescale_to_unit_diagonal
+from simstudy.retention.simulation import Simulation, estimated, normal_correlations
 
 
 class RevisedParallel(Rule):
@@ -34,78 +32,52 @@ class RevisedParallel(Rule):
 
     title: ClassVar[str] = "revised parallel analysis"
     citation: ClassVar[str] = "Green, Levy, Thompson, Lu & Lo (2012)"
+    version: ClassVar[int] = 2
 
     @property
     def slow(self) -> bool:
         return True
 
     def decide(self, evidence: Evidence) -> Decision:
-        observed = self._eigenvalues(evidence.spectrum)
+        matrix = evidence.spectrum.matrix
+        observed = eigenvalues(reduced(matrix) if self.eigenvalues == "axes" else matrix)
         limit = min(self.max_dimensions, len(observed) - 1)
-        draws, thresholds = [], []
+        fewest, steps = fewest_draws(evidence, self.draws), []
         for k in range(limit):
-            loadings = axis_loadings(evidence.spectrum, k) if k else np.zeros((len(observed), 0))
-            draw = partial(self._next_eigenvalue, evidence, loadings)
-            task = f"Revised parallel analysis, dimension {k + 1}"
-            draws.append(np.array(evidence.work.map(draw, range(self.draws), task)))
-            thresholds.append(references.threshold(draws[-1], self.percentile))
-            if observed[k] <= thresholds[-1] + TIE:
+            pool = self._pool(evidence, axis_loadings(matrix, k))
+            steps.append(pool.decide(observed[k : k + 1], self.draws, self.percentile, fewest, evidence.work))
+            if steps[-1].dimensions == 0:
                 break
-        decision = Decision.leading(observed[: len(draws)], np.array(thresholds), np.column_stack(draws))
+        thresholds = np.concatenate([step.threshold for step in steps])
+        common = min(len(step.draws) for step in steps)
+        draws = np.hstack([step.draws[:common] for step in steps])
+        decision = Decision.leading(observed[: len(steps)], thresholds, draws)
         return replace(decision, at_limit=decision.dimensions == limit)
 
-    def _eigenvalues(self, spectrum: Spectrum) -> np.ndarray:
-        return (reduced(spectrum) if self.eigenvalues == "axes" else spectrum).values
-
-    def _next_eigenvalue(self, evidence: Evidence, loadings: np.ndarray, draw: int) -> float:
-        k = loadings.shape[1]
-        spectrum = Spectrum(
-            comparison_matrix(evidence, loadings, seeds.stream(evidence.seed, "revised_parallel", k, draw))
+    def _pool(self, evidence: Evidence, loadings: np.ndarray) -> Pool:
+        """Eigenvalue k + 1 of samples from the model with these k factors."""
+        items, k = loadings.shape
+        simulation = Simulation(
+            _matrices(evidence, loadings),
+            items * (evidence.persons + items),
+            (evidence.seed, "revised_parallel", k),
+            partial(evidence.smooth, tight=False) if evidence.smoother.repairs else None,
         )
-        if evidence.smoother.repairs:
-            spectrum = evidence.smooth(spectrum, tight=False).spectrum
-        return self._eigenvalues(spectrum)[k]
-
-
-def comparison_matrix(evidence: Evidence, loadings: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The correlations of one sample from the factor model with these loadings."""
-    unique = np.sqrt(1 - (loadings**2).sum(axis=1))
-    data = evidence.data if evidence.has_responses else None
-    if data is None or (isinstance(evidence.estimator, Pearson) and data.complete):
-        population = loadings @ loadings.T + np.diag(unique**2)
-        factor = np.linalg.cholesky(population) @ normal_scatter(evidence.persons, len(unique), rng)
-        return rescale_to_unit_diagonal(factor @ factor.T)
-    factors = rng.standard_normal((loadings.shape[1], data.persons))
-    if isinstance(evidence.estimator, Pearson):
-        values = loadings @ factors + unique[:, None] * rng.standard_normal(data.by_item.shape)
-        values[np.isnan(data.as_floats())] = np.nan
-    else:
-        values = _categorise(
-            np.ascontiguousarray(loadings), unique, factors, normal_cuts(data.counts), data.by_item, rng
+        return Pool(
+            lambda number: simulation.eigenvalues(number, self.eigenvalues == "axes")[:, k : k + 1],
+            f"Revised parallel analysis, dimension {k + 1}",
         )
-    return references.correlations(evidence.estimator, Responses(values, data.names))
 
 
-@kernel
-def _categorise(
-    loadings: np.ndarray,
-    unique: np.ndarray,
-    factors: np.ndarray,
-    cuts: np.ndarray,
-    original: np.ndarray,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    codes = np.zeros(original.shape, dtype=np.int8)
-    latent = np.empty(original.shape[1])
-    for i in range(len(codes)):
-        for n in range(len(latent)):
-            latent[n] = unique[i] * rng.standard_normal()
-        for k in range(len(factors)):
-            for n in range(len(latent)):
-                latent[n] += loadings[i, k] * factors[k, n]
-        for cut in cuts[i]:
-            for n in range(len(latent)):
-                codes[i, n] += latent[n] > cut
-        for n in range(len(latent)):
-            codes[i, n] = MISSING if original[i, n] == MISSING else codes[i, n]
-    return codes
+def _matrices(evidence: Evidence, loadings: np.ndarray) -> Source:
+    pearson = isinstance(evidence.estimator, Pearson)
+    if not evidence.has_responses or (pearson and evidence.data.complete):
+        return normal_correlations(evidence.persons, evidence.items, FactorModel(loadings).correlations)
+    data = evidence.data
+    model = FactorModel(loadings, thresholds=normal_cuts(data.counts) if data.coded and not pearson else None)
+
+    def complete(rng: np.random.Generator, count: int) -> np.ndarray:
+        everyone = model.sample(count * data.persons, rng).by_item
+        return everyone.reshape(data.items, count, data.persons).swapaxes(0, 1)
+
+    return estimated(evidence.estimator, with_gaps(complete, data))

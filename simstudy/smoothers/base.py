@@ -41,7 +41,7 @@ class Smoother(Method):
         if not spectrum.indefinite:
             return Repair(spectrum)
         repair = self.repair(spectrum, tight)
-        if self.repairs and not repair.spectrum.values[-1] >= -1e-8:
+        if self.repairs and not repair.spectrum.nearly_definite:
             raise MethodError(f"{self.name} left the matrix indefinite")
         return repair
 

@@ -8,16 +8,18 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import simstudy
-from simstudy.correlations import Tetrachoric
 from simstudy.correlations.bivariate import discordant
+from simstudy.correlations.tetrachoric import from_tables
 from simstudy.errors import InputError
 from support import binary, expected, shared
 
 
 def of_table(table, zero_cells):
     (a, b), (c, d) = table
-    counts = ([[0, a], [a, 0]], [[0, c], [b, 0]], [[0, d], [d, 0]], [[a + b, c + d], [a + c, b + d]])
-    return Tetrachoric(zero_cells=zero_cells).from_counts(*map(np.array, counts)).matrix[0, 1]
+    tables, margins = np.zeros((1, 3, 2, 8)), np.zeros((1, 2, 8))
+    tables[..., :2] = [[0, a], [a, 0]], [[0, c], [b, 0]], [[0, d], [d, 0]]
+    margins[..., :2] = [a + b, a + c], [c + d, b + d]
+    return from_tables(tables, margins, zero_cells)[0][0, 0, 1]
 
 
 def rows_of(table):

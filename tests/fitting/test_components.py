@@ -5,7 +5,8 @@ import pytest
 from scipy import stats
 
 from simstudy.fitting import adequacy
-from simstudy.fitting.components import axis_loadings, component_loadings, reduced
+from simstudy.fitting.axes import axis_loadings, reduced
+from simstudy.fitting.components import component_loadings
 from simstudy.fitting.rotation import promax, varimax
 from simstudy.fitting.scores import regress
 from simstudy.numerics.spectrum import Spectrum
@@ -40,10 +41,10 @@ def test_kmo_and_sphericity_match_r():
 
 
 def test_principal_axes_match_r():
-    assert reduced(Spectrum(HARMAN)).values[[0, 2, 7]] == pytest.approx(
+    assert np.linalg.eigvalsh(reduced(HARMAN))[::-1][[0, 2, 7]] == pytest.approx(
         [4.409844272, 0.0701769743, -0.1285070257]
     )
-    communalities = (axis_loadings(Spectrum(HARMAN), 2) ** 2).sum(axis=1)
+    communalities = (axis_loadings(HARMAN, 2) ** 2).sum(axis=1)
     assert communalities[[0, 4, 7]] == pytest.approx([0.8381, 0.8860, 0.4924], abs=0.003)
 
 

@@ -9,19 +9,37 @@ from simstudy.retention import Parallel, ParallelAxes, null_data
 from support import binary, decide, decide_on_matrix, ratings, responses
 
 
-def test_a_permutation_keeps_each_margin_and_is_uniform():
+def with_holes(coded):
     data = responses((ratings(12, (2,)) - 1).mask(np.eye(12, 2, dtype=bool)))
-    source, rng = null_data.permuted(data), np.random.default_rng(0)
-    draws = np.array([source(rng).by_item for _ in range(6000)])
-    assert (np.sort(draws, axis=2) == np.sort(data.by_item, axis=1)).all()
-    np.testing.assert_allclose((draws == -1).mean(axis=0), 1 / 12, atol=0.015)
-    assert abs(np.corrcoef(draws[:, 0].ravel(), draws[:, 1].ravel())[0, 1]) < 0.015
+    return data if coded else Responses(data.as_floats(), data.names)
+
+
+@pytest.mark.parametrize("coded", [True, False])
+@pytest.mark.parametrize("source", [null_data.permuted, null_data.resampled])
+def test_null_data_keep_the_margins_and_the_missing_responses_and_are_uniform(source, coded):
+    data = with_holes(coded)
+    batch = source(data)(np.random.default_rng(0), 6000)
+    draws, original = np.array([Responses(draw, data.names).as_floats() for draw in batch]), data.as_floats()
+    assert (np.isnan(draws) == np.isnan(original)).all()
+    same_margins = np.nan_to_num(np.sort(draws, axis=2) - np.sort(original, axis=1)) == 0
+    assert same_margins.all() == (source is null_data.permuted)
+    errors = draws.mean(axis=0) - np.nanmean(original, axis=1, keepdims=True)
+    assert np.nanmax(np.abs(errors) / np.nanstd(original, axis=1, keepdims=True)) < 4 / np.sqrt(6000)
+    assert abs(np.corrcoef(draws[:, 0, 2:].ravel(), draws[:, 1, 2:].ravel())[0, 1]) < 0.015
+
+
+def test_two_thinly_linked_forms_gain_no_dimension():
+    answers = []
+    for seed in range(10):
+        data = binary(1000, (20,), loading=0.6, seed=seed).astype(float)
+        data.iloc[:495, 10:] = data.iloc[505:, :10] = np.nan
+        answers.append(decide(Parallel(draws=100), data, seed=seed).dimensions)
+    assert sum(answer > 1 for answer in answers) <= 1
 
 
 def test_measurements_are_permuted_within_their_groups():
     data = Responses(np.arange(7.0)[None, :], ("a",), groups=np.array([0, 3, 7]))
-    source, rng = null_data.permuted(data), np.random.default_rng(0)
-    draws = np.array([source(rng).by_item[0] for _ in range(3000)])
+    draws = null_data.permuted(data)(np.random.default_rng(0), 3000)[:, 0]
     assert (np.sort(draws[:, :3]) == [0, 1, 2]).all() and (np.sort(draws[:, 3:]) == [3, 4, 5, 6]).all()
     np.testing.assert_allclose(draws.mean(axis=0), [1] * 3 + [4.5] * 4, atol=0.07)
 
@@ -62,12 +80,21 @@ def test_the_axes_reference_has_squared_multiple_correlations_on_its_diagonal():
 def test_rules_share_draws_without_changing_each_other(monkeypatch):
     data, rules = binary(), [Parallel(draws=40), Parallel(draws=100, label="more"), ParallelAxes(draws=100)]
     alone = [decide(rule, data).threshold for rule in rules]
-    calls, estimate = [], Tetrachoric.estimate
-    monkeypatch.setattr(Tetrachoric, "estimate", lambda self, x: calls.append(1) or estimate(self, x))
+    batches, estimate = [], Tetrachoric.estimate_each
+    monkeypatch.setattr(Tetrachoric, "estimate_each", lambda self, x: batches.append(x) or estimate(self, x))
     evidence = Evidence.of(responses(data), 1, 1, estimator=Tetrachoric())
     for rule, threshold in zip(rules, alone, strict=True):
         assert (rule.answer(evidence).threshold == threshold).all()
-    assert len(calls) == 1 + 100
+    assert sum(map(len, batches)) == 100
+
+
+def test_a_result_shares_no_array_with_later_ones():
+    rule = Parallel(reference="normal", draws=40)
+    first = decide_on_matrix(rule, np.eye(5), 50)
+    threshold, draws = first.threshold.copy(), first.draws.copy()
+    first.threshold[:] = first.draws[:] = 0
+    again = decide_on_matrix(rule, np.eye(5), 50)
+    assert (again.threshold == threshold).all() and (again.draws == draws).all()
 
 
 def test_the_reference_is_for_the_items_that_remain_and_for_their_estimator():

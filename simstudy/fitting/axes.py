@@ -1,0 +1,51 @@
+"""Principal axes: factors of the correlation matrix with communalities on its diagonal."""
+
+import numpy as np
+
+from simstudy.errors import MethodError
+from simstudy.fitting.components import column_signs
+from simstudy.numerics.eigen import eigenpairs
+from simstudy.numerics.lapack import cholesky_each
+from simstudy.numerics.spectrum import Spectrum
+
+_HIGHEST_COMMUNALITY = 0.995
+
+
+def reduced(matrices: np.ndarray) -> np.ndarray:
+    """A matrix, or each in a stack, with squared multiple correlations on its diagonal."""
+    size = matrices.shape[-1]
+    stack = matrices.reshape(-1, size, size).copy()
+    definite, inverses = cholesky_each(stack, invert=True)
+    precisions = inverses.diagonal(axis1=1, axis2=2).copy()
+    for number in np.flatnonzero(~definite):
+        precisions[number] = _singular_precisions(Spectrum(stack[number]))
+    stack.reshape(len(stack), -1)[:, :: size + 1] -= 1 / precisions
+    return stack.reshape(matrices.shape)
+
+
+def _singular_precisions(spectrum: Spectrum) -> np.ndarray:
+    """An item that the others determine gets its limit: a squared multiple correlation of 1."""
+    if spectrum.indefinite:
+        raise MethodError("an indefinite matrix has no squared multiple correlations; choose a smoother")
+    values, vectors = spectrum.decomposition
+    return (1 / np.maximum(values, 1e-12)) @ vectors**2
+
+
+def axis_loadings(matrix: np.ndarray, count: int) -> np.ndarray:
+    """Items x factors, iterated from squared multiple correlations until no communality moves by 0.001,
+    or 50 times. A communality is kept at or below 0.995."""
+    if count == 0:
+        return np.zeros((len(matrix), 0))
+    current = reduced(matrix)
+    communalities = current.reshape(-1)[:: len(matrix) + 1]
+    for _ in range(50):
+        values, vectors = eigenpairs(current)
+        values, vectors = np.maximum(values[:count], 0), vectors[:count]
+        explained = values @ vectors**2
+        change = np.minimum(explained, _HIGHEST_COMMUNALITY) - communalities
+        if np.abs(change).max() < 1e-3:
+            break
+        communalities += change
+    shrinkage = _HIGHEST_COMMUNALITY / np.maximum(explained, _HIGHEST_COMMUNALITY)
+    loadings = vectors.T * np.sqrt(np.outer(shrinkage, values))
+    return loadings * column_signs(loadings)
