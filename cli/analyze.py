@@ -3,74 +3,87 @@ from typing import Any
 
 import click
 
-from simstudy_cli.console import PATH, progress, refuse_to_overwrite, say
-from simstudy_cli.reading import LIST, file_options, response_options
+from simstudy_cli.console import PATH, progress, say
+from simstudy_cli.reading import file_options, response_options
+
+_METHOD = "NAME[,OPTION=VALUE...]"
 
 
 @click.command("analyze")
 @click.argument("file", type=PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print every result as JSON.")
 @click.option("--report", type=PATH, metavar="FILE.html", help="Write one self-contained page.")
+@click.option("--export", type=PATH, metavar="DIR", help="Write tables, figures and text for a manuscript.")
 @click.option("--scores", type=PATH, metavar="FILE.csv", help="Write each person's scores.")
-@click.option("--force", is_flag=True, help="Let --scores replace a file that exists.")
-@click.option("--matrix", is_flag=True, help="FILE is a correlation matrix.")
+@click.option("--study", type=PATH, metavar="FILE.yaml", help="Write the config of the study behind --power.")
+@click.option("--force", is_flag=True, help="Let --report, --scores and --study replace a file that exists.")
+@click.option("--bootstrap", type=int, metavar="N", help="Resample the persons N times, for example 200.")
+@click.option("--power", is_flag=True, help="Simulate what this sample could have shown.")
+@click.option("--matrix", is_flag=True, help="FILE is a correlation or covariance matrix.")
 @click.option("--persons", type=int, metavar="N", help="The sample size behind the matrix.")
 @file_options
 @response_options
+@click.option("--group", metavar="COLUMN", help="Remove this column's group means first.")
+@click.option("--outcome", metavar="COLUMN", help="Regress this column on the components.")
+@click.option("--rule", metavar=_METHOD, help="The verdict's rule.  [default: major]")
 @click.option(
-    "--estimator", type=click.Choice(["tetrachoric", "polychoric", "pearson"]), help="[default: by the data]"
+    "--rules", multiple=True, metavar="A,B|all", help="The rules beside it.  [default: parallel,map,ega]"
 )
-@click.option("--zero-cells", type=click.Choice(["capped", "half", "none"]), help="[default: capped]")
-@click.option("--smoother", metavar="NAME", help="[default: bentler_yuan]")
-@click.option(
-    "--rule", metavar="NAME", help="The verdict's rule.  [default: likelihood if binary, else parallel]"
-)
-@click.option("--rules", **LIST, help="The rules beside it.  [default: all]")
 @click.option(
     "--reference",
     type=click.Choice(["permutation", "bootstrap", "normal", "coin_flip"]),
     help="For parallel analysis.  [default: permutation; normal for a matrix]",
 )
-@click.option("--draws", type=int, metavar="N", help="Reference draws.  [default: 1000]")
+@click.option(
+    "--draws", type=int, metavar="N", help="Reference draws.  [default: 1000; fewer for long tests]"
+)
 @click.option("--percentile", metavar="P|mean", help="The reference's criterion.  [default: 95]")
-@click.option("--seed", type=int, metavar="S", help="[default: 1]")
-@click.option("--components", type=int, metavar="K", help="How many to report.  [default: the verdict]")
+@click.option(
+    "--estimator", metavar=_METHOD, help="tetrachoric, polychoric or pearson.  [default: by the data]"
+)
+@click.option("--zero-cells", type=click.Choice(["capped", "half", "none"]), help="[default: capped]")
+@click.option("--smoother", metavar=_METHOD, help="[default: bentler_yuan]")
+@click.option(
+    "--components", type=int, metavar="K", help="How many factors and components.  [default: the verdict]"
+)
+@click.option(
+    "--rotation",
+    type=click.Choice(["oblimin", "varimax", "promax"]),
+    help="Of the factors.  [default: oblimin]",
+)
 @click.option(
     "--cutoff", type=float, metavar="X", help="The loading that puts an item in a composite.  [default: 0.4]"
 )
-@click.option("--group", metavar="COLUMN", help="Remove this column's group means first.")
-@click.option("--outcome", metavar="COLUMN", help="Regress this column on the components.")
+@click.option("--seed", type=int, metavar="S", help="[default: 1]")
 def command(
-    file: Path, as_json: bool, report: Path | None, scores: Path | None, force: bool, **options: Any
+    file: Path,
+    as_json: bool,
+    report: Path | None,
+    export: Path | None,
+    scores: Path | None,
+    study: Path | None,
+    force: bool,
+    **options: Any,
 ) -> None:
-    """Find the dimensions and principal components of a response file or a correlation matrix."""
+    """Find the dimensions of a response file or a correlation matrix, and the items that make them up."""
     from simstudy.api.analyze import analyze
-    from simstudy.files.writing import csv_text, write_atomically
+    from simstudy.report.analysis.saving import Outputs
 
     if scores and options["matrix"]:
         raise click.UsageError("--scores needs the responses. With --matrix, leave it out.")
-    if report and (report.suffix.lower() not in (".html", ".htm") or report == scores):
-        raise click.UsageError("--report needs a file name of its own that ends in .html.")
-    refuse_to_overwrite(report, file, force=True)
-    refuse_to_overwrite(scores, file, force)
+    outputs = Outputs(file, force, report=report, export=export, scores=scores, study=study)
     with progress() as update:
         analysis = analyze(file, progress=update, **{k: v for k, v in options.items() if v is not None})
+    # The files come first: a reader of the output, such as `head`, may end the command early.
+    outputs.write(analysis)
     if as_json:
-        from simstudy.report.analysis_json import analysis_json
+        from simstudy.report.analysis.as_json import analysis_json
 
         say("\n".join([*analysis.notes, *(f"Warning: {warning}" for warning in analysis.warnings)]))
         click.echo(analysis_json(analysis))
     else:
-        from simstudy.report.analysis_text import summary_text
+        from simstudy.report.analysis.terminal import summary_text
 
         click.echo(summary_text(analysis))
-    if scores and analysis.scores is not None:
-        write_atomically(
-            scores, csv_text([analysis.scores.columns, *analysis.scores.itertuples(index=False)])
-        )
-        say(f"Wrote {scores}")
-    if report:
-        from simstudy.report.analysis_page import analysis_page
-
-        write_atomically(report, analysis_page(analysis, file.name))
-        say(f"Wrote {report}")
+    for path in filter(None, (scores, report, export, study)):
+        say(f"Wrote {path}")

@@ -8,8 +8,6 @@ from pathlib import Path
 
 import click
 
-from simstudy.errors import InputError
-
 PATH = click.Path(path_type=Path)
 _SECONDS_BETWEEN_LINES = 5
 
@@ -17,16 +15,6 @@ _SECONDS_BETWEEN_LINES = 5
 def say(message: str | None) -> None:
     if message:
         click.echo(message, file=sys.stderr)
-
-
-def refuse_to_overwrite(output: Path | None, source: Path, force: bool) -> None:
-    """Before the work is done: never the input, and another file only with --force."""
-    if output is None or not output.exists():
-        return
-    if not output.is_file() or output.is_symlink() or (source.exists() and output.samefile(source)):
-        raise InputError(f"{output} is the input file, a folder or a link. Choose another name.")
-    if not force:
-        raise InputError(f"{output} already exists. Choose another name, or add --force to replace it.")
 
 
 def duration(seconds: float) -> str:

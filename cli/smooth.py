@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from simstudy_cli.console import PATH, refuse_to_overwrite, say
+from simstudy_cli.console import PATH, say
 from simstudy_cli.reading import file_options
 
 
@@ -34,28 +34,27 @@ def command(
     **options: Any,
 ) -> None:
     """Repair an indefinite correlation matrix, and print it as CSV."""
-    from simstudy.analysis.result import Smoothing
+    from simstudy.analysis.correlations import Smoothing
     from simstudy.api.matrices import smooth
     from simstudy.files.matrix import read_matrix
+    from simstudy.files.outputs import output_file
     from simstudy.files.writing import csv_text, write_atomically
-    from simstudy.report.analysis_text import smoothing_line
+    from simstudy.report.analysis.sentences import smoothing_line
 
-    refuse_to_overwrite(out, matrix_file, force)
+    target = output_file(out, matrix_file, force) if out else None
     given = read_matrix(matrix_file, bounded=False, sheet=sheet, sep=sep)
     options["weights"] = options["weights"] and options["weights"].split(",")
     result = smooth(
         given.values, method, **{name: value for name, value in options.items() if value is not None}
     )
+    text = csv_text([given.names, *result.matrix.tolist()])
+    if target:
+        write_atomically(target, text)
+    say("\n".join(given.notes))
     if result.changed:
-        say(
-            smoothing_line(
-                Smoothing.between(given.values, result.matrix, given.names, method, result.fallback)
-            )
-        )
+        change = Smoothing.between(given.values, result.matrix, given.names, method, result.fallback)
+        say(smoothing_line(change, most=5))
     else:
         say("The matrix is positive semidefinite already, and is unchanged.")
-    text = csv_text([given.names, *result.matrix.tolist()])
-    if out:
-        write_atomically(out, text)
-    else:
+    if not target:
         click.echo(text, nl=False)

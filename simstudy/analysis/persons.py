@@ -1,87 +1,127 @@
 """Scores, outliers and the regression of an outcome, laid out by the rows of the user's table."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
-from simstudy.analysis.result import Outcome, Outliers
+from simstudy.analysis.components import Components
+from simstudy.analysis.labels import frame, numbered
 from simstudy.analysis.sample import Sample, centred
-from simstudy.errors import InputError
+from simstudy.errors import InputError, option
 from simstudy.files.cells import tidy
 from simstudy.files.items import answered
 from simstudy.fitting.scores import Standardised, regress, score_weights, unit_weights
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _OUTLIER_LEVEL = 0.001
+STATISTICS = ("estimate", "se", "t", "p_value")
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """The outcome regressed on the principal component scores, and on the varimax ones. Each table has
+    the `STATISTICS` of each term."""
+
+    name: str
+    persons: int
+    r_squared: float
+    df: int
+    on_principal: dict[str, list[float]]
+    on_varimax: dict[str, list[float]]
+
+    @property
+    def coefficients(self) -> "pd.DataFrame":
+        return frame(list(self.on_principal.values()), list(self.on_principal), STATISTICS)
+
+    @property
+    def rotated_coefficients(self) -> "pd.DataFrame":
+        return frame(list(self.on_varimax.values()), list(self.on_varimax), STATISTICS)
+
+
+@dataclass(frozen=True, eq=False)
+class Outliers:
+    """The `rows` (by id, or by place in the source) whose minor components have a p value below `level`."""
+
+    df: int
+    level: float
+    rows: list[str]
 
 
 @dataclass(frozen=True, eq=False)
 class PersonResults:
-    scores: pd.DataFrame
+    """`columns` are those of the scores file. `covariance` is that of the standardised responses."""
+
+    columns: dict[str, np.ndarray]
     outliers: Outliers
     outcome: Outcome | None
     covariance: np.ndarray
 
 
 def person_results(
-    sample: Sample, loadings: pd.DataFrame, rotated: pd.DataFrame, cutoff: float, outcome_name: str | None
+    sample: Sample, components: Components, cutoff: float, outcome: str | None
 ) -> PersonResults:
-    data = Standardised(sample.scores)
-    principal, varimax = (
-        pd.DataFrame(data.scores(score_weights(frame.to_numpy())), columns=frame.columns)
-        for frame in (loadings, rotated)
-    )
-    weights = unit_weights(rotated.to_numpy(), cutoff)
-    sums = np.where(weights.any(axis=0), data.sums(weights), np.nan)
-    distance, p_value, df = data.minor_distances(loadings.shape[1])
-    parts = [principal, *([varimax] if loadings.shape[1] > 1 else [])]
-    parts.append(pd.DataFrame(sums, columns=[f"{name}_composite" for name in rotated.columns]))
-    scores = pd.concat(parts, axis=1).assign(outlier_distance=distance, outlier_p=p_value)
-    scores = _beside_ids(scores.set_axis(sample.rows), sample)
-    flagged = scores.iloc[:, 0][scores["outlier_p"] < _OUTLIER_LEVEL]
-    outliers = Outliers(df, _OUTLIER_LEVEL, [f"{scores.columns[0]} {label}" for label in flagged])
-    outcome = _regression(sample, outcome_name, principal, varimax) if outcome_name else None
-    return PersonResults(scores, outliers, outcome, data.covariance)
+    data, count = Standardised(sample.scores), components.count
+    principal = _named("PC", data.scores(score_weights(components.unrotated)))
+    varimax = _named("RC", data.scores(score_weights(components.varimax)))
+    weights = unit_weights(components.varimax, cutoff)
+    sums = _named("RC", np.where(weights.any(axis=0), data.sums(weights), np.nan))
+    distance, p_value, df = data.minor_distances(count)
+    scores = principal | (varimax if count > 1 else {})
+    scores |= {f"{name}_composite": values for name, values in sums.items()}
+    columns = _beside_ids(scores | {"outlier_distance": distance, "outlier_p": p_value}, sample)
+    heading, labels = next(iter(columns.items()))
+    flagged = [f"{heading} {label}" for label in labels[columns["outlier_p"] < _OUTLIER_LEVEL]]
+    regression = _regression(sample, outcome, principal, varimax) if outcome else None
+    return PersonResults(columns, Outliers(df, _OUTLIER_LEVEL, flagged), regression, data.covariance)
 
 
-def _beside_ids(scores: pd.DataFrame, sample: Sample) -> pd.DataFrame:
+def _named(prefix: str, scores: np.ndarray) -> dict[str, np.ndarray]:
+    return dict(zip(numbered(prefix, scores.shape[1]), scores.T, strict=True))
+
+
+def _beside_ids(scores: dict[str, np.ndarray], sample: Sample) -> dict[str, np.ndarray]:
     """A row for each of the table's, so that the two can be put side by side. Rows that hold nothing are
     left out where ids identify the others, and at the end of a file."""
     table, ids = sample.table, sample.selection.ids
     counts = answered(sample.selection.items)
-    scores = scores.reindex(range(len(counts))).assign(answered=counts)
-    labels = {f"{c.name}_" if c.name in scores else c.name: c.as_written() for c in ids} or {
-        table.unit: table.lines.tolist()
+    values = np.full((len(scores), len(counts)), np.nan)
+    values[:, sample.rows] = list(scores.values())
+    columns = dict(zip(scores, values, strict=True)) | {"answered": counts}
+    labels = {
+        f"{column.name}_" if column.name in columns else column.name: np.array(column.as_written(), object)
+        for column in ids
     }
-    frame = pd.concat([pd.DataFrame(labels), scores], axis=1)
-    if table.unit == "row":
-        return frame
-    if not ids:
-        return frame[: np.flatnonzero(counts)[-1] + 1]
-    named = np.array([any(tidy(str(cell)) for cell in cells) for cells in zip(*labels.values(), strict=True)])
-    return frame[named | (counts > 0)].reset_index(drop=True)
+    kept: Any = slice(None)
+    if table.unit != "row" and ids:
+        rows = zip(*labels.values(), strict=True)
+        kept = np.array([any(tidy(str(cell)) for cell in cells) for cells in rows]) | (counts > 0)
+    elif table.unit != "row":
+        kept = slice(np.flatnonzero(counts)[-1] + 1)
+    return {name: column[kept] for name, column in ((labels or {table.unit: table.lines}) | columns).items()}
 
 
-def _regression(sample: Sample, name: str, principal: pd.DataFrame, varimax: pd.DataFrame) -> Outcome:
+def _regression(
+    sample: Sample, name: str, principal: dict[str, np.ndarray], varimax: dict[str, np.ndarray]
+) -> Outcome:
     assert sample.outcome is not None
     seen = np.isfinite(sample.outcome)
-    groups = (
-        np.zeros(seen.sum(), dtype=int) if sample.groups is None else pd.factorize(sample.groups[seen])[0]
-    )
-    lost = int(groups.max(initial=0))
+    groups = None if sample.groups is None else np.unique(sample.groups[seen], return_inverse=True)[1]
+    lost = 0 if groups is None else int(groups.max(initial=0))
 
     def within(values: np.ndarray) -> np.ndarray:
-        return values[seen] if sample.groups is None else centred(values[seen], groups)
+        return values[seen] if groups is None else centred(values[seen], groups)
 
-    if seen.sum() - lost <= principal.shape[1] + 1 or np.ptp(within(sample.outcome)) < 1e-12:
+    if seen.sum() - lost <= len(principal) + 1 or np.ptp(within(sample.outcome)) < 1e-12:
         raise InputError(
-            f"{sample.table.source}: {name} has too few values, or does not vary. Choose another --outcome."
+            f"{sample.table.source}: {name} has too few values, or does not vary. "
+            f"Choose another {option('outcome')}."
         )
     tables = []
     for scores in (principal, varimax):
-        predictors = np.array([within(column) for column in scores.to_numpy().T]).reshape(-1, seen.sum()).T
+        predictors = np.array([within(column) for column in scores.values()]).reshape(-1, seen.sum()).T
         fit = regress(within(sample.outcome), predictors, lost)
-        tables.append(
-            pd.DataFrame(fit.table, ["intercept", *scores.columns], ["estimate", "se", "t", "p_value"])
-        )
+        tables.append(dict(zip(["intercept", *scores], fit.table.tolist(), strict=True)))
     return Outcome(name, int(seen.sum()), fit.r_squared, fit.df, *tables)

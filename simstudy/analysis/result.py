@@ -1,172 +1,72 @@
-"""The result of an analysis. Whatever has one entry per item is labelled with the items' names."""
+"""The result of an analysis: its parts, and each figure under the name that the JSON gives it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
-from simstudy.retention.base import Decision, Rule
+from simstudy.analysis.answers import Answer
+from simstudy.analysis.bootstrap import Bootstrap
+from simstudy.analysis.components import Components, Composite
+from simstudy.analysis.correlations import ItemCorrelations, Smoothing
+from simstudy.analysis.dependence import Cluster, DependentPair
+from simstudy.analysis.factors import Factors
+from simstudy.analysis.labels import frame, numbered, series
+from simstudy.analysis.persons import Outcome, Outliers, PersonResults
+from simstudy.analysis.power import Power
+from simstudy.analysis.power_study import PowerStudy, require_study
+from simstudy.analysis.scales import Reliability, Scales
+from simstudy.analysis.validity import Kmo, Test
 
-
-@dataclass(frozen=True)
-class Step:
-    """One dimension's test. `reached_by` is the share of reference draws that reach `observed`."""
-
-    dimension: int
-    observed: float
-    threshold: float
-    kept: bool
-    close: bool
-    reached_by: float | None
-
-
-@dataclass(frozen=True, eq=False)
-class Answer:
-    """What one rule says, or why it says nothing."""
-
-    rule: Rule
-    decision: Decision | None
-    error: str | None = None
-
-    @property
-    def dimensions(self) -> int | None:
-        return self.decision.dimensions if self.decision else None
-
-    @property
-    def steps(self) -> list[Step]:
-        """Each dimension that was kept, and the first that was not."""
-        d = self.decision
-        if d is None or d.observed is None or d.threshold is None:
-            return []
-        steps = []
-        for k in range(min(d.dimensions + 1, len(d.observed))):
-            observed, threshold = float(d.observed[k]), float(d.threshold[k])
-            margin = self.rule.close_margin * abs(threshold) if d.draws is None else d.draws[:, k].std()
-            share = None if d.draws is None else float((d.draws[:, k] >= observed).mean())
-            steps.append(
-                Step(
-                    k + 1,
-                    observed,
-                    threshold,
-                    k < d.dimensions,
-                    bool(abs(observed - threshold) < margin),
-                    share,
-                )
-            )
-        return steps
-
-
-@dataclass(frozen=True, eq=False)
-class Smoothing:
-    """How far smoothing moved the matrix. `by_item` is the RMS change of each item's correlations."""
-
-    method: str
-    distance: float
-    largest_change: float
-    by_item: pd.Series
-    fallback: bool
-
-    @classmethod
-    def between(
-        cls, before: np.ndarray, after: np.ndarray, names: Sequence[str], method: str, fallback: bool
-    ) -> "Smoothing":
-        change = after - before
-        by_item = pd.Series(np.sqrt((change**2).sum(axis=1) / (len(names) - 1)), index=list(names))
-        by_item = by_item.sort_values(ascending=False, kind="stable")
-        return cls(method, float(np.linalg.norm(change)), float(np.abs(change).max()), by_item, fallback)
-
-
-@dataclass(frozen=True)
-class Test:
-    """One of Bartlett's tests with its `matrix` and `persons`, or the `reason` that there is none."""
-
-    chi_square: float | None = None
-    df: int | None = None
-    p_value: float | None = None
-    matrix: str | None = None
-    persons: int | None = None
-    reason: str | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Kmo:
-    overall: float | None = None
-    by_item: pd.Series | None = None
-    matrix: str | None = None
-    reason: str | None = None
-
-
-@dataclass(frozen=True)
-class Composite:
-    """A unit-weighted sum of standardised items, and its correlation with the exact component score."""
-
-    component: str
-    weights: dict[str, int]
-    correlation: float | None
-
-
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """The outcome regressed on the principal component scores, and on the varimax ones."""
-
-    name: str
-    persons: int
-    r_squared: float
-    df: int
-    coefficients: pd.DataFrame
-    rotated_coefficients: pd.DataFrame
-
-
-@dataclass(frozen=True, eq=False)
-class Outliers:
-    """The `rows` (by id, or by place in the source) whose minor components have a p value below `level`."""
-
-    df: int
-    level: float
-    rows: list[str]
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
+    """What `simstudy.analyze` returns. docs/analyze.md describes every figure.
+
+    Whatever has one entry per item comes as a data frame or a series, labelled with the items' names.
+    What does not apply is None. The parts `pairs`, `factors`, `scales`, `components` and `people` hold the
+    same figures as plain arrays.
+    """
+
     persons: int
     item_names: list[str]
     dropped_items: list[str]
     left_out: list[str]
+    codes: dict[str, int] | None
+    group: str | None
     notes: list[str]
     warnings: list[str]
     seed: int
 
-    estimator: str
-    zero_cells: str | None
-    thresholds: dict[str, np.ndarray] | None
-    empty_cells: int
-    correlation: pd.DataFrame
-    indefinite: bool
-    smallest_eigenvalue: float
-    smoothed: pd.DataFrame | None
-    smoothing: Smoothing | None
-
-    eigenvalues: np.ndarray
     answers: list[Answer]
+    detectable: int | None
+    bootstrap: Bootstrap | None
+    power: Power | None
+    study: PowerStudy | None
 
-    loadings: pd.DataFrame
-    rotated_loadings: pd.DataFrame
-    oblique_loadings: pd.DataFrame
-    component_correlations: pd.DataFrame
+    factors: Factors | None
+    scales: Scales
+    dependent_pairs: list[DependentPair]
+    dependent_clusters: list[Cluster]
+
+    pairs: ItemCorrelations
+    components: Components | None
     kmo: Kmo
     bartlett: Test
     bartlett_remaining: Test
     composites: list[Composite]
     cutoff: float
-
-    scores: pd.DataFrame | None
-    outliers: Outliers | None
-    outcome: Outcome | None
+    people: PersonResults | None
 
     @property
     def items(self) -> int:
         return len(self.item_names)
+
+    # The verdict
 
     @property
     def verdict(self) -> Answer:
@@ -182,23 +82,152 @@ class Analysis:
         return {answer.rule.name: answer.dimensions for answer in self.answers}
 
     @property
-    def matrix(self) -> pd.DataFrame:
+    def probabilities(self) -> np.ndarray | None:
+        """Of 0, 1, 2, ... major dimensions, from the first rule that gives any."""
+        given = (answer.decision.probabilities for answer in self.answers if answer.decision)
+        return next((probabilities for probabilities in given if probabilities is not None), None)
+
+    def study_config(self) -> dict[str, Any]:
+        """The study behind `power`, for `simstudy.run`. Without `power`, it has the sample's own size alone.
+
+        Raises `InputError` if there is no factor to simulate from.
+        """
+        return self.power.config if self.power else require_study(self.study).config()
+
+    # The factor model
+
+    @cached_property
+    def factor_loadings(self) -> "pd.DataFrame | None":
+        return frame(self.factors.loadings, self.item_names, self.factors.names) if self.factors else None
+
+    @cached_property
+    def factor_correlations(self) -> "pd.DataFrame | None":
+        return (
+            frame(self.factors.correlations, self.factors.names, self.factors.names) if self.factors else None
+        )
+
+    @property
+    def rotation(self) -> str | None:
+        return self.factors.rotation if self.factors else None
+
+    @property
+    def srmr(self) -> float | None:
+        return self.factors.srmr if self.factors else None
+
+    @property
+    def general_share(self) -> float | None:
+        return self.factors.general_share if self.factors else None
+
+    @property
+    def reliability(self) -> list[Reliability]:
+        return self.scales.reliability
+
+    @cached_property
+    def item_statistics(self) -> "pd.DataFrame":
+        return frame([vars(item) for item in self.scales.items], None).set_index("item")
+
+    # The correlations
+
+    @property
+    def estimator(self) -> str:
+        return self.pairs.estimator.name if self.pairs.estimator else "given"
+
+    @property
+    def zero_cells(self) -> str | None:
+        return getattr(self.pairs.estimator, "zero_cells", None)
+
+    @property
+    def thresholds(self) -> dict[str, np.ndarray] | None:
+        cuts = self.pairs.thresholds
+        return dict(zip(self.item_names, cuts, strict=True)) if cuts else None
+
+    @property
+    def empty_cells(self) -> int:
+        return self.pairs.empty_cells
+
+    @cached_property
+    def correlation(self) -> "pd.DataFrame":
+        return frame(self.pairs.values, self.item_names, self.item_names)
+
+    @property
+    def indefinite(self) -> bool | None:
+        return self.pairs.indefinite
+
+    @property
+    def smallest_eigenvalue(self) -> float | None:
+        return self.pairs.smallest_eigenvalue
+
+    @cached_property
+    def smoothed(self) -> "pd.DataFrame | None":
+        return frame(self.pairs.smoothed, self.item_names, self.item_names) if self.smoothing else None
+
+    @property
+    def smoothing(self) -> Smoothing | None:
+        return self.pairs.smoothing
+
+    # The principal components
+
+    @cached_property
+    def matrix(self) -> "pd.DataFrame | None":
         """The matrix whose components were taken."""
-        return self.correlation if self.smoothed is None else self.smoothed
+        return self._square(self.components.matrix) if self.components else None
 
     @property
-    def variance_explained(self) -> np.ndarray:
+    def eigenvalues(self) -> np.ndarray | None:
+        return self.components.eigenvalues if self.components else None
+
+    @property
+    def variance_explained(self) -> np.ndarray | None:
         """In percent, by component."""
-        return 100 * self.eigenvalues / self.items
+        return self.components.variance_explained if self.components else None
+
+    @cached_property
+    def loadings(self) -> "pd.DataFrame | None":
+        return self._by_component(self.components.unrotated, "PC") if self.components else None
+
+    @cached_property
+    def rotated_loadings(self) -> "pd.DataFrame | None":
+        return self._by_component(self.components.varimax, "RC") if self.components else None
+
+    @cached_property
+    def oblique_loadings(self) -> "pd.DataFrame | None":
+        return self._by_component(self.components.promax, "OC") if self.components else None
+
+    @cached_property
+    def component_correlations(self) -> "pd.DataFrame | None":
+        if self.components is None:
+            return None
+        names = numbered("OC", self.components.count)
+        return frame(self.components.correlations, names, names)
+
+    @cached_property
+    def communalities(self) -> "pd.Series | None":
+        return series(self.components.communalities, self.item_names) if self.components else None
+
+    @cached_property
+    def reproduced(self) -> "pd.DataFrame | None":
+        return self._square(self.components.reproduced) if self.components else None
+
+    @cached_property
+    def residual(self) -> "pd.DataFrame | None":
+        return self._square(self.components.residual) if self.components else None
+
+    # The persons
+
+    @cached_property
+    def scores(self) -> "pd.DataFrame | None":
+        return frame(self.people.columns, None).infer_objects() if self.people else None
 
     @property
-    def communalities(self) -> pd.Series:
-        return (self.loadings**2).sum(axis=1).astype(float)
+    def outliers(self) -> Outliers | None:
+        return self.people.outliers if self.people else None
 
     @property
-    def reproduced(self) -> pd.DataFrame:
-        return self.loadings @ self.loadings.T
+    def outcome(self) -> Outcome | None:
+        return self.people.outcome if self.people else None
 
-    @property
-    def residual(self) -> pd.DataFrame:
-        return self.matrix - self.reproduced
+    def _square(self, values: np.ndarray) -> "pd.DataFrame":
+        return frame(values, self.item_names, self.item_names)
+
+    def _by_component(self, values: np.ndarray, prefix: str) -> "pd.DataFrame":
+        return frame(values, self.item_names, numbered(prefix, values.shape[1]))

@@ -1,168 +1,170 @@
 """Take a sample or a matrix to its evidence, and gather the result."""
 
-import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from simstudy.analysis import validity
-from simstudy.analysis.choices import Choices
+from simstudy.analysis import cautions, validity
+from simstudy.analysis.answers import Answer
+from simstudy.analysis.bootstrap import bootstrap
+from simstudy.analysis.choices import Plan, SampleChoices
+from simstudy.analysis.components import Components
+from simstudy.analysis.correlations import ItemCorrelations, correlate
+from simstudy.analysis.dependence import Dependence, find_dependence
+from simstudy.analysis.factors import Factors
 from simstudy.analysis.persons import person_results
-from simstudy.analysis.result import Analysis, Answer, Composite, Smoothing
+from simstudy.analysis.power import estimate_power
+from simstudy.analysis.power_study import PowerStudy, require_study
+from simstudy.analysis.result import Analysis
 from simstudy.analysis.sample import Sample
-from simstudy.correlations import Estimator, Pearson
-from simstudy.errors import InputError, MethodError, RunError
+from simstudy.analysis.scales import Observed, describe_scales
+from simstudy.errors import InputError, MethodError, RunError, listing, option
 from simstudy.evidence import Evidence
 from simstudy.files.matrix import NamedMatrix
-from simstudy.fitting.components import component_loadings
-from simstudy.fitting.rotation import promax, varimax
-from simstudy.fitting.scores import correlation_of_sums, score_weights, unit_weights
-from simstudy.numerics.spectrum import Spectrum
+from simstudy.fitting.ladder import Ladder
 from simstudy.numerics.work import Work
-from simstudy.retention import Rule
+from simstudy.retention import Recipe, Rule
+from simstudy.retention.detectable import Detectable, ladder_of
 
-_FEW_PERSONS, _FEW_PERSONS_PER_ITEM = 100, 3
+# Kaiser's rule can keep hundreds of components. A ladder that high takes hours, and shows only noise.
+_MOST_FACTORS = 60
 
 
-def analyse_sample(sample: Sample, choices: Choices, work: Work) -> Analysis:
-    rules = choices.build_rules(sample.responses, sample.responses.items)
+def analyse_sample(sample: Sample, choices: SampleChoices, plan: Plan, work: Work) -> Analysis:
     evidence = Evidence.of(
-        sample.responses, choices.seed, choices.seed, work=work, estimator=sample.estimator
+        sample.responses, plan.seed, plan.seed, work=work, estimator=sample.estimator, smoother=plan.smoother
     )
     with threadpool_limits(1):
-        try:
-            _ = evidence.estimate
-        except MethodError as error:
-            way_out = (
-                "Leave one of the pair out with --exclude, or analyse each booklet on its own with --columns."
-            )
-            raise InputError(f"{sample.table.source}: {error}. {way_out}") from None
-        return _analyse(evidence, sample.estimator, rules, list(sample.responses.names), sample, choices)
+        return _analyse(evidence, sample, choices, plan)
 
 
-def analyse_matrix(matrix: NamedMatrix, persons: int, choices: Choices, work: Work) -> Analysis:
+def analyse_matrix(
+    matrix: NamedMatrix, persons: int, choices: SampleChoices, plan: Plan, work: Work
+) -> Analysis:
     if persons < 3 or persons % 1 or len(matrix.names) < 2:
         raise InputError(
             f"A matrix needs at least 2 items and 3 persons, but has {len(matrix.names)} and {persons}."
         )
-    if choices.group or choices.outcome or choices.estimator:
+    asked = {
+        "group": choices.group,
+        "outcome": choices.outcome,
+        "estimator": choices.named_estimator,
+        "bootstrap": plan.certainty.resamples,
+    }
+    if unusable := [keyword for keyword, value in asked.items() if value]:
         raise InputError(
-            "--group, --outcome and --estimator need the responses. With --matrix, leave them out."
+            f"A matrix lacks the persons' responses, which are needed for {listing(map(option, unusable))}.",
+            fix=dict.fromkeys(unusable),
         )
-    rules = choices.build_rules(None, len(matrix.names))
-    evidence = Evidence.of_matrix(matrix.values, int(persons), choices.seed, work=work)
+    evidence = Evidence.of_matrix(matrix.values, int(persons), plan.seed, work=work, smoother=plan.smoother)
     with threadpool_limits(1):
-        return _analyse(evidence, Pearson(), rules, list(matrix.names), None, choices)
+        return _analyse(evidence, matrix, choices, plan)
 
 
 def _analyse(
-    evidence: Evidence,
-    estimator: Estimator,
-    rules: list[Rule],
-    names: list[str],
-    sample: Sample | None,
-    choices: Choices,
+    evidence: Evidence, source: Sample | NamedMatrix, choices: SampleChoices, plan: Plan
 ) -> Analysis:
-    smoother = choices.build_smoother()
-    evidence = evidence.under(estimator, smoother)
-    raw, repair = evidence.unsmoothed, evidence.repair
-    if choices.components is not None:
-        _check_components(choices.components, repair.spectrum)
-    answers = [_answer(evidence, rule) for rule in rules]
-    if answers[0].dimensions is None:
-        raise RunError(
-            f"The rule {rules[0].name} gave no answer: {answers[0].error}. Choose another with --rule."
-        )
-    count = answers[0].dimensions if choices.components is None else int(choices.components)
-
-    def by_item(values: np.ndarray, prefix: str = "") -> pd.DataFrame:
-        return pd.DataFrame(values, names, [f"{prefix}{k + 1}" for k in range(count)] if prefix else names)
-
-    unrotated = component_loadings(repair.spectrum, count)
-    orthogonal = varimax(unrotated)
-    oblique = promax(unrotated, orthogonal)
-    loadings, rotated, pattern = (
-        by_item(unrotated, "PC"),
-        by_item(orthogonal.loadings, "RC"),
-        by_item(oblique.loadings, "OC"),
-    )
-    people = person_results(sample, loadings, rotated, choices.cutoff, choices.outcome) if sample else None
+    sample = source if isinstance(source, Sample) else None
+    names = list(source.responses.names if isinstance(source, Sample) else source.names)
     persons = sample.responses.persons if sample else evidence.persons
-    own = validity.Basis(estimator.name if sample else "given", raw, persons)
-    pearson = validity.pearson_basis(sample.scores) if sample else own
-    thresholds = estimator.thresholds(sample.responses) if sample else None
-    smoothing = None
-    if repair.spectrum is not raw:
-        smoothing = Smoothing.between(
-            raw.matrix, repair.spectrum.matrix, names, smoother.name, repair.fallback
+    solution, rules = plan.solution, plan.panel.rules(evidence)
+
+    pairs = correlate(evidence, names)
+    verdict = _verdict(rules[0], evidence, pairs)
+    assert verdict.decision is not None
+    count = verdict.decision.dimensions if solution.components is None else int(solution.components)
+    warnings = [
+        *(sample.warnings if sample else []),
+        *cautions.small_sample(persons, len(names)),
+        *verdict.decision.caveats,
+    ]
+
+    components, people, composites = None, None, []
+    if pairs.obstacle is None:
+        components = Components.of(evidence.spectrum, count)
+        people = person_results(sample, components, solution.cutoff, choices.outcome) if sample else None
+        covariance = people.covariance if people else components.matrix
+        composites = components.composites(names, solution.cutoff, covariance)
+    elif choices.outcome:
+        raise InputError(
+            f"{option('outcome')} needs the components, and there are none: {pairs.obstacle}. Name the "
+            f"column under {option('exclude')} instead."
         )
+    else:
+        warnings.append(f"There are no principal components, and no rule that needs them: {pairs.obstacle}.")
+
+    ladder, factors, dependence = None, None, Dependence([], [])
+    try:
+        ladder = ladder_of(evidence)
+        warnings += cautions.thin_link(ladder.pair_persons, names)
+        factors = _factors(ladder, count, solution.rotation, names)
+        dependence = find_dependence(ladder, count, names)
+    except MethodError as error:
+        warnings.append(f"There is no factor model: {error}.")
+    observed = Observed.of(sample) if sample else Observed(pairs.values)
+    scales = describe_scales(names, observed, factors, ladder.moments.hermite if ladder else None)
+
+    answers = [verdict, *(Answer.of(rule, evidence) for rule in rules[1:])]
+    study = None
+    if factors and factors.count:
+        recipe = Recipe(evidence.estimator, evidence.smoother, verdict.rule)
+        study = PowerStudy(factors, evidence.persons, sample.responses if sample else None, recipe, plan.seed)
+    power = estimate_power(require_study(study), evidence.work) if plan.certainty.power else None
+    resamples = plan.certainty.resamples
+    kmo, sphericity, remaining = validity.checks(evidence, sample, pairs, count, names)
     return Analysis(
         persons=persons,
         item_names=names,
         dropped_items=sample.dropped if sample else [],
         left_out=sample.selection.left_out if sample else [],
-        notes=sample.notes if sample else ["The matrix is taken to hold Pearson correlations."],
-        warnings=_warnings(persons, len(names)),
-        seed=choices.seed,
-        estimator=own.name,
-        zero_cells=getattr(estimator, "zero_cells", None),
-        thresholds=dict(zip(names, thresholds, strict=True)) if thresholds else None,
-        empty_cells=evidence.estimate.empty_cells,
-        correlation=by_item(raw.matrix),
-        indefinite=raw.indefinite,
-        smallest_eigenvalue=float(raw.values[-1]),
-        smoothed=by_item(repair.spectrum.matrix) if smoothing else None,
-        smoothing=smoothing,
-        eigenvalues=repair.spectrum.values,
+        codes=sample.codes if sample else None,
+        group=choices.group,
+        notes=list(source.notes)
+        if sample
+        else [*source.notes, "The matrix is taken to hold Pearson correlations."],
+        warnings=warnings,
+        seed=plan.seed,
         answers=answers,
-        loadings=loadings,
-        rotated_loadings=rotated,
-        oblique_loadings=pattern,
-        component_correlations=pd.DataFrame(oblique.correlations, pattern.columns, pattern.columns),
-        kmo=validity.sampling_adequacy([own, pearson], names),
-        bartlett=validity.bartlett_test(pearson, 0),
-        bartlett_remaining=validity.bartlett_test(pearson, count),
-        composites=_composites(
-            rotated, choices.cutoff, people.covariance if people else repair.spectrum.matrix
-        ),
-        cutoff=choices.cutoff,
-        scores=people.scores if people else None,
-        outliers=people.outliers if people else None,
-        outcome=people.outcome if people else None,
+        detectable=Answer.of(Detectable(), evidence).dimensions,
+        bootstrap=bootstrap(evidence, verdict.rule, factors, int(resamples)) if resamples else None,
+        power=power,
+        study=study,
+        factors=factors,
+        scales=scales,
+        dependent_pairs=dependence.pairs,
+        dependent_clusters=dependence.clusters,
+        pairs=pairs,
+        components=components,
+        kmo=kmo,
+        bartlett=sphericity,
+        bartlett_remaining=remaining,
+        composites=composites,
+        cutoff=solution.cutoff,
+        people=people,
     )
 
 
-def _check_components(count: int, spectrum: Spectrum) -> None:
-    available = int((spectrum.values > 1e-9).sum())
-    if count > available:
-        raise InputError(
-            f"--components is {count}, but only {available} components have any variance. Ask for fewer."
+def _verdict(rule: Rule, evidence: Evidence, pairs: ItemCorrelations) -> Answer:
+    """It is never replaced by another rule's."""
+    answer = Answer.of(rule, evidence)
+    if answer.decision is not None:
+        return answer
+    if not pairs.absent_pairs:
+        raise RunError(
+            f"The rule {rule.name} gave no answer: {answer.error}. Choose another with {option('rule')}."
         )
-
-
-def _answer(evidence: Evidence, rule: Rule) -> Answer:
     try:
-        return Answer(rule, rule.answer(evidence))
+        ladder_of(evidence)
     except MethodError as error:
-        return Answer(rule, None, str(error))
+        raise InputError(f"There is no verdict: {error}, with {option('columns')}.") from None
+    raise InputError(
+        f"The rule {rule.name} gave no answer: {answer.error}. The default rule uses the pairs that exist.",
+        fix={"rule": None},
+    )
 
 
-def _composites(rotated: pd.DataFrame, cutoff: float, covariance: np.ndarray) -> list[Composite]:
-    weights = unit_weights(rotated.to_numpy(), cutoff)
-    fidelity = correlation_of_sums(weights, score_weights(rotated.to_numpy()), covariance)
-    return [
-        Composite(
-            name,
-            {item: int(w) for item, w in zip(rotated.index, column, strict=True) if w},
-            None if np.isnan(r) else float(r),
+def _factors(ladder: Ladder, count: int, rotation: str, names: list[str]) -> Factors:
+    if count > min(ladder.limit, _MOST_FACTORS):
+        raise MethodError(
+            f"at most {min(ladder.limit, _MOST_FACTORS)} can be fitted to these items, not {count} factors; "
+            f"{option('components')} sets their number"
         )
-        for name, column, r in zip(rotated.columns, weights.T, fidelity, strict=True)
-    ]
-
-
-def _warnings(persons: int, items: int) -> list[str]:
-    if persons >= max(_FEW_PERSONS, _FEW_PERSONS_PER_ITEM * items):
-        return []
-    return [
-        f"The sample is small: {persons:,} persons for {items:,} items. Correlations, loadings and the "
-        "number of dimensions can all differ greatly in another sample."
-    ]
+    return Factors.of(ladder, count, rotation, tuple(names))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simstudy.analysis.choices import Choices
+from simstudy.analysis.choices import SampleChoices
 from simstudy.correlations import Estimator
 from simstudy.errors import InputError, listing
 from simstudy.files.codes import CodeCounts, count_codes
@@ -41,7 +41,7 @@ class Sample:
     codes: CodeCounts
 
 
-def make_sample(data: Any, reading: Reading, choices: Choices) -> Sample:
+def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
     """From a path, a data frame or an array."""
     is_file = isinstance(data, str | PathLike)
     table = read_table(Path(data), reading.header, reading.sheet) if is_file else from_data(data)
@@ -124,7 +124,7 @@ def _varies(item: Item, rows: np.ndarray, groups: np.ndarray | None) -> bool:
     return bool((np.abs(centred(item.values()[rows], groups)) > 1e-10 * np.ptp(item.levels)).any())
 
 
-def _estimator_name(items: list[Item], choices: Choices, table: Table, notes: list[str]) -> str:
+def _estimator_name(items: list[Item], choices: SampleChoices, table: Table, notes: list[str]) -> str:
     if choices.group:
         if choices.estimator not in (None, "pearson"):
             raise InputError(

@@ -1,19 +1,23 @@
 """Analyse one data set."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-from joblib import cpu_count
-
-from simstudy.analysis.choices import Choices
+from simstudy.analysis import entries
+from simstudy.analysis.choices import Certainty, Plan, SampleChoices, Solution
+from simstudy.analysis.entries import Entry
+from simstudy.analysis.panel import Panel
 from simstudy.analysis.result import Analysis
 from simstudy.analysis.run import analyse_matrix, analyse_sample
 from simstudy.analysis.sample import make_sample
-from simstudy.errors import InputError
+from simstudy.errors import InputError, option
 from simstudy.files.matrix import load_matrix
 from simstudy.files.reading import Reading
 from simstudy.numerics.work import Progress, Work, silent
+from simstudy.smoothers import SMOOTHERS
+
+_MOST_THREADS = 8  # each holds a data set of its own, and more would only wait for the interpreter
 
 
 def analyze(
@@ -32,20 +36,87 @@ def analyze(
     missing: Sequence[object] = (),
     order: Sequence[str] = (),
     keep_codes: bool = False,
-    rules: Sequence[str] = (),
+    group: str | None = None,
+    outcome: str | None = None,
+    estimator: Entry | None = None,
+    zero_cells: str | None = None,
+    smoother: Entry = "bentler_yuan",
+    rule: Entry | None = None,
+    rules: Entry | Sequence[Entry] = (),
+    reference: str | None = None,
+    draws: int | None = None,
+    percentile: float | str | None = None,
+    components: int | None = None,
+    rotation: str = "oblimin",
+    cutoff: float = 0.4,
+    bootstrap: int | None = None,
+    power: bool = False,
+    seed: int = 1,
     progress: Progress = silent,
-    **choices: Any,
 ) -> Analysis:
-    """The dimensionality and principal components of one data set.
+    """How many dimensions one data set has, how sure that is, and which items make them up.
+
+    A method (`estimator`, `smoother`, `rule`, each of `rules`) is a name, `"name,option=value"`, a mapping
+    as in a config, or the method's object.
 
     Parameters
     ----------
     data
-        Persons x items, or the path of a file; with `matrix` and `persons`, their correlations.
-    **choices
-        The other options of `simstudy analyze`, such as `components`, `draws` or `group`.
+        Persons x items, as a data frame or an array with NaN for a missing response, or a file's path.
+    matrix, persons
+        `data` holds correlations or covariances, from this many persons.
+    header, sheet, sep
+        For a file: whether it has a row of names (None detects it); its worksheet; its separator, which
+        is a character, "tab" or "space".
+    long
+        The person, item and response columns of a table with one row per response.
+    key
+        Each item's right option, to score multiple-choice answers.
+    columns, exclude, ids
+        The columns that are items, that are not, and that identify the persons.
+    missing, order, keep_codes
+        The codes for no response; text labels from low to high; take codes that look stray as real.
+    group
+        A column whose groups' means are removed first.
+    outcome
+        A column to regress on the component scores.
+    estimator, zero_cells, smoother
+        The correlations behind the components and the eigenvalue rules (None goes by the kind of items);
+        what an empty cell counts as ("capped", "half" or "none"); the repair of an indefinite matrix.
+    rule
+        The verdict's rule. None is `major`.
+    rules
+        The rules beside it, or "all". None given means parallel analysis, MAP and EGA.
+    reference, draws, percentile
+        For every rule that has such an option and does not set it itself.
+    components
+        The number of factors and components to report. None takes the verdict.
+    rotation
+        Of the factors: "oblimin", "varimax" or "promax".
+    cutoff
+        The varimax loading that puts an item into a component's composite.
+    bootstrap
+        The number of resamples, for the verdict's stability and the loadings' intervals.
+    power
+        Simulate from the fitted model, to see what this sample could have shown.
+    seed
+        Of every random draw.
+    progress
+        Called with a task's name, the parts done and their total.
+
+    Returns
+    -------
+    Analysis
+        `dimensions`, `probabilities`, `factor_loadings`, `reliability`, `dependent_pairs` and the other
+        figures of docs/analyze.md, with data frames labelled by item.
+
+    Raises
+    ------
+    InputError
+        If the data or a keyword has to be changed.
+    RunError
+        If the verdict's rule gives no answer.
     """
-    chosen, work = Choices(rules=_names(rules), **choices), Work(cpu_count(), progress)
     reading = Reading.of(
         header=header,
         sheet=sheet,
@@ -59,14 +130,24 @@ def analyze(
         order=order,
         keep_codes=keep_codes,
     )
+    choices = SampleChoices(estimator, zero_cells, group, outcome)
+    plan = Plan(
+        entries.build(SMOOTHERS, smoother, indefinite="keep"),
+        Panel(rule, entries.listed(rules), reference, draws, percentile),
+        Solution(components, rotation, cutoff),
+        Certainty(bootstrap, power),
+        seed,
+    )
+    work = Work(_threads(), progress)
     if matrix != (persons is not None):
-        raise InputError("--matrix and --persons N go together: a matrix needs its number of persons.")
+        raise InputError(
+            f"{option('matrix')} and {option('persons')} go together: a matrix needs its number of persons."
+        )
     if persons is None:
-        return analyse_sample(make_sample(data, reading, chosen), chosen, work)
-    given = load_matrix(data, reading)
-    return analyse_matrix(given, persons, chosen, work)
+        return analyse_sample(make_sample(data, reading, choices), choices, plan, work)
+    return analyse_matrix(load_matrix(data, reading), persons, choices, plan, work)
 
 
-def _names(values: Any) -> tuple[str, ...]:
-    """One value stands for a list of one."""
-    return (str(values),) if np.isscalar(values) else tuple(map(str, values))
+def _threads() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _MOST_THREADS)

@@ -36,9 +36,9 @@ def output_file(path: Path, source: Path, force: bool, ours: Callable[[bytes], b
     raise InputError(f"{path} already exists{reason}. Choose another name, or add --force to replace it.")
 
 
-def refuse_shared_paths(outputs: Mapping[str, Path]) -> None:
-    """`outputs` are destinations, by the option that asks for each."""
-    for (first, one), (second, other) in combinations(outputs.items(), 2):
+def refuse_shared_paths(outputs: list[tuple[str, Path]]) -> None:
+    """`outputs` are the options, each with a destination."""
+    for (first, one), (second, other) in combinations(outputs, 2):
         if _same(one, other) or any(_same(one, up) for up in other.parents) or other in one.parents:
             raise InputError(f"{first} and {second} would both write {one}. Give each a name of its own.")
 

@@ -9,8 +9,7 @@ from scipy import stats
 import simstudy
 from simstudy.errors import InputError, RunError
 from simstudy.fitting.irt import ascent
-from simstudy.report.analysis_json import analysis_json
-from simstudy.retention import RULES
+from simstudy.report.analysis.as_json import analysis_json
 from support import (
     HARMAN,
     analyze_json,
@@ -32,7 +31,7 @@ def analyze(data, **options):
 @pytest.mark.parametrize(
     ("data", "estimator", "rule"),
     [
-        (binary(), "tetrachoric", "likelihood"),
+        (binary(), "tetrachoric", "parallel"),
         (ratings(), "polychoric", "parallel"),
         (frame(latent_scores(300, (4, 4))), "pearson", "parallel"),
     ],
@@ -40,10 +39,12 @@ def analyze(data, **options):
 def test_the_estimator_and_the_verdict_follow_the_data(data, estimator, rule):
     result = analyze(data)
     assert (result.estimator, result.verdict.rule.name, result.dimensions) == (estimator, rule, 2)
-    assert set(result.rules) | {"likelihood"} == set(RULES.members)
     homes = result.rotated_loadings.abs().idxmax(axis=1)
     assert homes["q1":"q4"].nunique() == homes["q5":"q8"].nunique() == 1 and homes["q1"] != homes["q8"]
-    np.testing.assert_allclose(result.reproduced + result.residual, result.matrix)
+    values, vectors = np.linalg.eigh(result.matrix)
+    minor = vectors[:, :-2] * values[:-2] @ vectors[:, :-2].T
+    np.testing.assert_allclose(result.residual, minor, atol=1e-12)
+    np.testing.assert_allclose(result.reproduced, result.matrix - minor, atol=1e-12)
 
 
 def test_pearson_keeps_the_distances_between_codes():
@@ -98,7 +99,7 @@ def test_a_matrix_gets_the_normal_reference_and_refuses_what_needs_responses():
 def test_results_depend_on_the_seed_but_not_on_the_threads(monkeypatch):
     data, outputs = binary(1500), []
     for threads in (1, 3):
-        monkeypatch.setattr("simstudy.api.analyze.cpu_count", lambda threads=threads: threads)
+        monkeypatch.setattr("simstudy.api.analyze._threads", lambda threads=threads: threads)
         outputs.append(analysis_json(analyze(data)))
     assert outputs[0] == outputs[1]
     assert (
@@ -109,8 +110,8 @@ def test_results_depend_on_the_seed_but_not_on_the_threads(monkeypatch):
 def test_a_verdict_that_fails_is_never_replaced_by_another(monkeypatch):
     monkeypatch.setattr(ascent, "_MAX_ITERATIONS", 1)
     with pytest.raises(RunError, match="likelihood gave no answer"):
-        analyze(binary())
-    assert analyze(binary(), rule="parallel").rules["likelihood"] is None
+        analyze(binary(), rule="likelihood")
+    assert analyze(binary(), rules="all").rules["likelihood"] is None
 
 
 def test_scores_composites_and_outliers():
@@ -187,7 +188,7 @@ def test_the_page_is_self_contained_and_keeps_names_as_text():
     invoke("analyze", "data.csv", "--draws", 40, "--report", "page.html")
     page = Path("page.html").read_text(encoding="utf-8")
     assert "<script" not in page and "&lt;script&gt;" in page and "http:" not in page and "https:" not in page
-    assert page.count('src="data:image/png') == page.count("src=") == 2
+    assert page.count('href="data:') == page.count("href=") == 3 and "src=" not in page
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,81 @@
+"""The verdict and the loadings in resamples of the persons."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from simstudy.analysis.factors import Factors
+from simstudy.errors import MethodError
+from simstudy.evidence import Evidence
+from simstudy.fitting.rotation import matched, rotate
+from simstudy.numerics import seeds
+from simstudy.responses import Responses
+from simstudy.retention import Rule
+from simstudy.retention.detectable import ladder_of
+
+LEVEL = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    """
+    Attributes
+    ----------
+    counts
+        How many of the `resamples` gave each number of dimensions. In `failed` more, the rule gave none.
+    lower, upper
+        Items x factors: percentile intervals at `level`, from the `fitted` resamples that gave loadings.
+        None without factors.
+    """
+
+    resamples: int
+    counts: dict[int, int]
+    failed: int
+    fitted: int
+    level: float
+    lower: np.ndarray | None
+    upper: np.ndarray | None
+
+
+def bootstrap(evidence: Evidence, rule: Rule, factors: Factors | None, resamples: int) -> Bootstrap:
+    """Every resample is fitted with the reported number of factors, whatever its own verdict."""
+    results = evidence.work.map(partial(_one, evidence, rule, factors), range(resamples), "Bootstrap")
+    counts = Counter(count for count, _ in results if count is not None)
+    loadings = [found for _, found in results if found is not None]
+    lower = upper = None
+    if loadings:
+        lower, upper = np.quantile(loadings, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0, method="weibull")
+    failed = resamples - counts.total()
+    return Bootstrap(resamples, dict(sorted(counts.items())), failed, len(loadings), LEVEL, lower, upper)
+
+
+def _one(
+    evidence: Evidence, rule: Rule, factors: Factors | None, number: int
+) -> tuple[int | None, np.ndarray | None]:
+    resample = _resample(evidence, number)
+    try:
+        count = rule.answer(resample).dimensions
+    except MethodError:
+        count = None
+    if factors is None or not factors.count:
+        return count, None
+    try:
+        rotated = rotate(ladder_of(resample).rung(factors.count).loadings, factors.rotation)
+    except MethodError:
+        return count, None
+    # An item that no longer varies shows no relation to any factor.
+    loadings = np.zeros_like(factors.loadings)
+    loadings[resample.kept] = rotated.loadings
+    return count, matched(loadings, factors.loadings)
+
+
+def _resample(evidence: Evidence, number: int) -> Evidence:
+    """Where group means were removed, as many rows are drawn as there are degrees of freedom."""
+    data, seed = evidence.data, seeds.derive(evidence.seed, "bootstrap", number)
+    persons = seeds.stream(seed).integers(data.persons, size=data.effective_persons)
+    responses = Responses(data.by_item.take(persons, axis=1), data.names)
+    return Evidence.of(
+        responses, seed, evidence.shared_seed, estimator=evidence.estimator, smoother=evidence.smoother
+    )

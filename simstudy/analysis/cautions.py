@@ -1,0 +1,48 @@
+"""Warnings about the sample itself."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from simstudy.errors import listing
+
+_FEW_PERSONS, _FEW_PERSONS_PER_ITEM = 100, 3
+_THIN_LINK = 50
+
+
+def small_sample(persons: int, items: int) -> list[str]:
+    if persons >= max(_FEW_PERSONS, _FEW_PERSONS_PER_ITEM * items):
+        return []
+    return [
+        f"The sample is small: {persons:,} persons for {items:,} items. Correlations, loadings and the "
+        "number of dimensions can all differ greatly in another sample."
+    ]
+
+
+def thin_link(pair_persons: np.ndarray, names: Sequence[str]) -> list[str]:
+    """Whether the items fall into two sets that few persons have in common."""
+    most = pair_persons.diagonal().max()
+    if pair_persons.min() >= min(_THIN_LINK, most / 2):
+        return []
+    persons, side = _weakest_cut(pair_persons)
+    if persons >= min(_THIN_LINK, most / 2):
+        return []
+    fewer = side if 2 * side.sum() <= len(side) else ~side
+    these = listing([name for name, within in zip(names, fewer, strict=True) if within], 4)
+    return [
+        f"The link is thin: at most {persons:.0f} persons answered both an item of one set ({these}) and one "
+        "of the others. The data can hardly show whether the two sets measure the same thing."
+    ]
+
+
+def _weakest_cut(pair_persons: np.ndarray) -> tuple[float, np.ndarray]:
+    """The split whose strongest link is weakest: the lightest edge of Prim's maximum spanning tree."""
+    joined = np.arange(len(pair_persons)) == 0
+    reach, weakest, side = pair_persons[0].copy(), np.inf, joined
+    while not joined.all():
+        item = int(np.where(joined, -1, reach).argmax())
+        if reach[item] < weakest:
+            weakest, side = float(reach[item]), joined.copy()
+        joined[item] = True
+        np.maximum(reach, pair_persons[item], out=reach)
+    return weakest, side

@@ -1,0 +1,70 @@
+"""Which rules an analysis asks: the verdict's, and those beside it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from simstudy.analysis.entries import Entry, build
+from simstudy.errors import InputError, option
+from simstudy.evidence import Evidence
+from simstudy.retention import RULES, Parallel, Rule
+
+_VERDICT = "parallel"
+_BESIDE = ("parallel", "map")
+_ALL = "all"
+# The default draws of parallel analysis, for tests of up to so many items. A draw costs their cube.
+_DRAWS_BY_ITEMS = ((120, 1000), (250, 200), (500, 100), (2000, 40))
+
+
+@dataclass(frozen=True)
+class Panel:
+    """`reference`, `draws` and `percentile` go to each rule that has such an option and does not set it."""
+
+    verdict: Entry | None = None
+    beside: Sequence[Entry] = ()
+    reference: str | None = None
+    draws: int | None = None
+    percentile: float | str | None = None
+
+    def rules(self, evidence: Evidence) -> list[Rule]:
+        """The verdict's first. A rule that does not suit the data is refused if named, or else left out."""
+        rules: dict[str, Rule] = {}
+        for entry in [self.verdict or _VERDICT, *(entry for entry in self.beside if entry != _ALL)]:
+            rule = self._build(entry, evidence)
+            if reason := _unsuited(rule, evidence):
+                raise InputError(f"The rule {rule.name} {reason}.")
+            if rules.setdefault(rule.name, rule) != rule and entry != rule.name:
+                raise InputError(f"Two different rules are called {rule.name}. Give one of them label=NAME.")
+        for name in self._unnamed():
+            if name in rules:
+                continue
+            rule = self._build(name, evidence)
+            reason = _unsuited(rule, evidence)
+            if not reason:
+                rules[name] = rule
+            elif name == "parallel":  # only the user's own choice of reference can bring that about
+                raise InputError(f"The rule {name} {reason}.")
+        return list(rules.values())
+
+    def _unnamed(self) -> Sequence[str]:
+        if _ALL in self.beside:
+            return list(RULES.members)
+        return ["parallel"] if self.beside else _BESIDE  # the scree plot is drawn against parallel analysis
+
+    def _build(self, entry: Entry, evidence: Evidence) -> Rule:
+        reference = self.reference or ("permutation" if evidence.has_responses else "normal")
+        draws = self.draws
+        if draws is None and isinstance(build(RULES, entry), Parallel):
+            draws = next(draws for most, draws in _DRAWS_BY_ITEMS if evidence.items <= most)
+        return build(RULES, entry, reference=reference, draws=draws, percentile=self.percentile)
+
+
+def _unsuited(rule: Rule, evidence: Evidence) -> str | None:
+    if not evidence.has_responses:
+        if rule.needs_responses:
+            return "as chosen needs the responses. For a matrix, use parallel with the normal reference"
+        return rule.unsuited(evidence.items, None)
+    if isinstance(rule, Parallel) and rule.reference == "bootstrap" and evidence.data.groups is not None:
+        return (
+            f"ignores groups with the bootstrap reference. With {option('group')}, use permutation or normal"
+        )
+    return rule.unsuited(evidence.items, evidence.data.categories)

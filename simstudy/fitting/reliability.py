@@ -1,0 +1,70 @@
+"""The reliability of a sum of items, and each item's correlation with the rest."""
+
+import numpy as np
+
+from simstudy.responses import Responses
+
+_CELLS_AT_ONCE = 2_000_000
+
+
+def pairwise_covariances(responses: Responses) -> np.ndarray:
+    """Each pair on the persons who answered both, with n - 1. NaN where there are fewer than two."""
+    counts, sums, products = np.zeros((3, responses.items, responses.items))
+    # Any observed value as the origin keeps the sums small, whatever the item's mean.
+    origin = 0.0 if responses.coded else np.fmin.reduce(responses.by_item, axis=1, keepdims=True)
+    step = max(1, _CELLS_AT_ONCE // responses.items)
+    for start in range(0, responses.persons, step):
+        values = responses.as_floats(slice(start, start + step)) - origin
+        if responses.complete:
+            counts += values.shape[1]
+            sums += values.sum(axis=1, keepdims=True)
+        else:
+            seen = 1.0 - np.isnan(values)
+            values = np.nan_to_num(values)
+            counts += seen @ seen.T
+            sums += values @ seen.T
+        products += values @ values.T
+    counts[counts < 2] = np.nan
+    return (products - sums * sums.T / counts) / (counts - 1)
+
+
+def true_score_moments(loadings: np.ndarray, hermite: np.ndarray) -> np.ndarray:
+    """The covariances of the standardised items' true scores, from loadings on uncorrelated factors.
+
+    Off the diagonal these are the Pearson correlations that the model implies. On it is the share of each
+    item's variance that the factors explain. `hermite` is terms x items, as in the ladder.
+    """
+    latent = loadings @ loadings.T
+    moments = np.zeros_like(latent)
+    for term in hermite[::-1]:
+        moments += np.outer(term, term)
+        moments *= latent
+    return moments
+
+
+def alpha(covariances: np.ndarray) -> float | None:
+    """Cronbach's (1951) alpha of the unweighted sum. None for a single item, or a sum that cannot vary."""
+    items, total = len(covariances), covariances.sum()
+    if items < 2 or not total > 1e-12 * covariances.trace():
+        return None
+    return float(items / (items - 1) * (1 - covariances.trace() / total))
+
+
+def omega(true_moments: np.ndarray, spreads: np.ndarray) -> float | None:
+    """The true share of the sum's variance, as the model implies both (Green & Yang, 2009).
+
+    `spreads` are the items' standard deviations, negative for an item that is reversed. For continuous
+    items this is McDonald's (1999) omega total.
+    """
+    if len(spreads) < 2:
+        return None
+    true = spreads @ true_moments @ spreads
+    return float(true / (true + spreads**2 @ (1 - true_moments.diagonal())))
+
+
+def item_rest(covariances: np.ndarray) -> np.ndarray:
+    """Each item's correlation with the sum of the others. NaN where that sum cannot vary."""
+    variances = covariances.diagonal()
+    with_rest = covariances.sum(axis=1) - variances
+    rest = covariances.sum() - 2 * with_rest - variances
+    return with_rest / np.sqrt(variances * np.where(rest > 1e-12 * variances.sum(), rest, np.nan))

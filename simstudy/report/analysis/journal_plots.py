@@ -1,0 +1,72 @@
+"""Figures at a journal's column width. They use no colour, so they read the same in grey."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from simstudy.analysis.factors import Factors
+from simstudy.analysis.result import Analysis
+from simstudy.analysis.scales import SALIENT
+from simstudy.report.analysis.scree import Scree
+from simstudy.report.analysis.words import clipped
+from simstudy.report.figures import styled
+
+_COLUMN, _TWO_COLUMNS = 3.3, 6.9  # inches
+_FACTORS_IN_A_COLUMN, _ITEMS_ON_A_PAGE = 5, 60
+_ROW, _POINTS = 0.125, 7
+
+
+@styled
+def scree_figure(scree: Scree) -> Figure:
+    figure = Figure(figsize=(_COLUMN, 2.5))
+    axes = figure.subplots()
+    x = np.arange(1, len(scree.eigenvalues) + 1)
+    axes.plot(x, scree.eigenvalues, color="black", linewidth=1, marker="o", markersize=3, label="Observed")
+    if scree.band is not None and scree.threshold is not None:
+        axes.plot(x, scree.threshold, color="0.3", linewidth=1, linestyle="--", label="Parallel analysis")
+        axes.fill_between(x, *scree.band, color="0.82", linewidth=0, label="Middle 95% of its draws")
+        axes.legend(fontsize=8)
+    axes.set(xlabel="Component", ylabel="Eigenvalue", ylim=(0, None), xlim=(0.5, x[-1] + 0.5))
+    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
+    axes.tick_params(labelsize=8)
+    return figure
+
+
+@styled
+def loading_figure(analysis: Analysis, factors: Factors) -> Figure:
+    """A panel of bars for each factor. Where the items' names would fill a page, they are left out."""
+    order, named = factors.order, analysis.items <= _ITEMS_ON_A_PAGE
+    width = _COLUMN if factors.count <= _FACTORS_IN_A_COLUMN else _TWO_COLUMNS
+    figure = Figure(figsize=(width, 0.7 + _ROW * analysis.items if named else 4.5))
+    panels = figure.subplots(1, factors.count, sharex=True, sharey=True, squeeze=False)[0]
+    y, resampled = np.arange(1, analysis.items + 1), analysis.bootstrap
+    for number, axes in enumerate(panels):
+        loadings = factors.loadings[order, number]
+        greys = np.where(np.abs(loadings) >= SALIENT, "0.4", "0.75").tolist()
+        axes.barh(y, loadings, height=0.7 if named else 1, color=greys, linewidth=0)
+        if resampled and resampled.lower is not None and resampled.upper is not None:
+            ends = resampled.lower[order, number], resampled.upper[order, number]
+            axes.hlines(y, *ends, color="black", linewidth=0.6 if named else 0.3)
+        axes.axvline(0, color="black", linewidth=0.5)
+        for last in np.flatnonzero(np.diff(factors.homes[order])):
+            axes.axhline(y[last] + 0.5, color="0.6", linewidth=0.4, linestyle=":")
+        axes.set_title(factors.names[number], fontsize=8)
+        axes.tick_params(labelsize=_POINTS)
+        axes.tick_params(axis="y", length=0)
+        axes.spines["left"].set_visible(False)
+    _scale(panels[0], factors, analysis.items)
+    if named:
+        panels[0].set_yticks(y, [clipped(analysis.item_names[item], 20) for item in order])
+    else:
+        panels[0].set_ylabel("Item, in the order of the table", fontsize=8)
+    figure.supxlabel("Loading", fontsize=8)
+    return figure
+
+
+def _scale(axes: Axes, factors: Factors, items: int) -> None:
+    both_signs = factors.loadings.min() < -SALIENT
+    reach = max(1.0, float(np.abs(factors.loadings).max()))
+    ticks = [-1, 0, 1] if both_signs else [0, 1] if factors.count > 3 else [0, 0.5, 1]
+    axes.set_xticks(ticks, [f"{tick:g}".replace("-", "\u2212") for tick in ticks])
+    axes.set(xlim=(-reach if both_signs else -SALIENT, reach), ylim=(items + 0.6, 0.4))

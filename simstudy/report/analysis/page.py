@@ -1,0 +1,89 @@
+"""One analysis as a self-contained HTML page, in the order of a reader's questions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from simstudy.analysis.components import Components
+from simstudy.analysis.factors import Factors
+from simstudy.analysis.labels import numbered
+from simstudy.analysis.result import Analysis
+from simstudy.report.analysis import sentences, tables
+from simstudy.report.analysis.page_plots import HeatMap, ScreeDrawing, cell_styles
+from simstudy.report.analysis.paragraph import methods
+from simstudy.report.analysis.scree import scree_of
+from simstudy.report.html import page
+
+_RESIDUAL_SPAN = 0.2
+
+
+@dataclass(frozen=True)
+class Shaded:
+    """`styles` and `notes` cover the leading cells after each row's label. A rule is drawn above the rows
+    in `breaks`, counted from 0."""
+
+    title: str
+    rows: tables.Rows
+    styles: list[list[str]]
+    notes: list[list[str]] | None = None
+    breaks: tuple[int, ...] = ()
+
+
+def analysis_page(analysis: Analysis, source: str) -> str:
+    factors = analysis.factors if analysis.factors and analysis.factors.count else None
+    scree = scree_of(analysis)
+    return page(
+        "analysis.html",
+        title=f"Dimensions of {source}",
+        analysis=analysis,
+        sentences=sentences,
+        tables=tables,
+        factors=factors,
+        loadings=factors and _factor_loadings(analysis, factors),
+        scree=scree and ScreeDrawing(scree),
+        heat_maps=_heat_maps(analysis),
+        component_tables=_component_tables(analysis, analysis.components) if analysis.components else [],
+        kmo=tables.number_rows(["item", "KMO"], ((k, [v]) for k, v in (analysis.kmo.items or {}).items())),
+        methods=methods(analysis),
+    )
+
+
+def _factor_loadings(analysis: Analysis, factors: Factors) -> Shaded:
+    order, resampled, intervals = factors.order, analysis.bootstrap, None
+    if resampled and resampled.lower is not None and resampled.upper is not None:
+        intervals = [
+            [f"{low:z.2f} to {high:z.2f}" for low, high in zip(lows, highs, strict=True)]
+            for lows, highs in zip(resampled.lower[order], resampled.upper[order], strict=True)
+        ]
+    breaks = tuple((np.flatnonzero(np.diff(factors.homes[order])) + 1).tolist())
+    rows = tables.loading_rows(analysis, factors)
+    return Shaded("Loadings", rows, cell_styles(factors.loadings[order]), intervals, breaks)
+
+
+def _component_tables(analysis: Analysis, components: Components) -> list[Shaded]:
+    def shaded(title: str, prefix: str, values: np.ndarray) -> Shaded:
+        header = ["item", *numbered(prefix, components.count), "communality"]
+        rows = zip(analysis.item_names, np.column_stack([values, components.communalities]), strict=True)
+        return Shaded(title, tables.number_rows(header, rows), cell_styles(values))
+
+    found = [shaded("Unrotated loadings", "PC", components.unrotated)] if components.count else []
+    if components.count > 1:
+        names = numbered("OC", components.count)
+        correlations = tables.number_rows(["", *names], zip(names, components.correlations, strict=True))
+        found += [
+            shaded("Varimax loadings", "RC", components.varimax),
+            shaded("Promax loadings", "OC", components.promax),
+            Shaded(
+                "Correlations of the promax components", correlations, cell_styles(components.correlations)
+            ),
+        ]
+    return found
+
+
+def _heat_maps(analysis: Analysis) -> list[HeatMap]:
+    names, order = analysis.item_names, tables.item_order(analysis)
+    maps = [HeatMap.of(f"The {analysis.estimator} correlations", analysis.pairs.values, names, order, 1)]
+    if analysis.factors:
+        residuals = analysis.factors.residuals
+        maps.append(HeatMap.of("What the factors leave", residuals, names, order, _RESIDUAL_SPAN))
+    return maps

@@ -1,0 +1,223 @@
+"""The method and results of one analysis, in the words of a manuscript."""
+
+import platform
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+import scipy
+
+import simstudy
+from simstudy.analysis.answers import Answer
+from simstudy.analysis.dependence import FALSE_ALARMS, SMALLEST_SIZE
+from simstudy.analysis.factors import Factors
+from simstudy.analysis.power import Power
+from simstudy.analysis.result import Analysis
+from simstudy.analysis.scales import SALIENT
+from simstudy.fitting.rotation import CITATIONS
+from simstudy.methods import Method
+from simstudy.report.analysis import sentences
+from simstudy.report.analysis.references import Bibliography
+from simstudy.report.analysis.words import counted, joined, percent, probability
+
+_LISTED = 8
+_ROTATIONS = {
+    "oblimin": "gamma = 0, no row normalisation",
+    "varimax": "Kaiser normalisation",
+    "promax": "power 4",
+}
+
+
+@dataclass(frozen=True)
+class Methods:
+    paragraphs: list[str]
+    references: list[str]
+
+    def __str__(self) -> str:
+        return "\n\n".join([*self.paragraphs, "References", "\n".join(self.references)]) + "\n"
+
+
+def methods(analysis: Analysis) -> Methods:
+    works = Bibliography()
+    factors = analysis.factors if analysis.factors and analysis.factors.count else None
+    method = [*_data(analysis), *_rules(analysis, works), *_model(analysis, works)]
+    results = [*_count(analysis), *(_solution(analysis, factors, works) if factors else [])]
+    results += _dependence(analysis) if analysis.factors else []
+    results += _power(analysis.power) if analysis.power else []
+    paragraphs = [" ".join(method), " ".join(results)]
+    if analysis.warnings:
+        paragraphs.append(" ".join(["Cautions:", *analysis.warnings]))
+    return Methods(paragraphs, works.references)
+
+
+def _data(analysis: Analysis) -> list[str]:
+    software = (
+        f"simstudy {simstudy.__version__} (Python {platform.python_version()}, NumPy {np.__version__}, "
+        f"SciPy {scipy.__version__}, Numba {numba.__version__}; seed {analysis.seed})"
+    )
+    data = f"the responses of {analysis.persons:,} persons to {analysis.items:,} items"
+    if analysis.codes is None:
+        data = f"the correlations of {analysis.items:,} items in {analysis.persons:,} persons"
+    lines = [f"We analysed {data} with {software}."]
+    if analysis.dropped_items:
+        lines.append(f"We left out {joined(analysis.dropped_items, _LISTED)} for lack of variance.")
+    if missing := float(np.mean([item.missing or 0 for item in analysis.scales.items])):
+        share = f"{missing:.1%}" if missing >= 0.001 else "less than 0.1%"
+        lines.append(
+            f"Of the responses, {share} were missing; each pair of items used the persons who answered both."
+        )
+    if analysis.group:
+        lines.append(f"The means of the groups of {analysis.group} were removed first.")
+    return lines
+
+
+def _rules(analysis: Analysis, works: Bibliography) -> list[str]:
+    verdict, pairs = analysis.verdict, analysis.pairs
+    if verdict.rule.method == "major":
+        lines = [
+            "The number of major dimensions was estimated by simstudy's rule 'major', which reads factor "
+            "models of rising dimension. It was trained on simulated tests, and its probabilities are "
+            "relative to those."
+        ]
+    else:
+        lines = [f"The number of dimensions was decided by {_rule(verdict, works)}."]
+    if others := [_rule(answer, works) for answer in analysis.answers[1:] if answer.decision]:
+        lines.append(f"For comparison we ran {joined(others)}.")
+    if pairs.estimator and any(a.decision and a.rule.reads_matrix for a in analysis.answers):
+        name = pairs.estimator.name.replace("pearson", "Pearson")
+        citation = "" if name == "Pearson" else pairs.estimator.citation
+        cited = works.cite(citation, _changed(pairs.estimator))
+        lines.append(f"The rules that read a matrix were given {name} correlations{cited}.")
+    if pairs.smoothing:
+        cited = works.cite(pairs.smoother.citation, _changed(pairs.smoother))
+        lines.append(
+            f"The matrix was indefinite, and was smoothed by the method '{pairs.smoother.name}'{cited}; "
+            f"the largest change to a correlation was {pairs.smoothing.largest_change:.3f}."
+        )
+    return lines
+
+
+def _rule(answer: Answer, works: Bibliography) -> str:
+    settings = sentences.draw_settings(answer) or _changed(answer.rule)
+    return sentences.rule_name(answer) + works.cite(answer.rule.citation, settings)
+
+
+def _changed(method: Method) -> str:
+    """The options that differ from their defaults."""
+    options = method.model_dump(mode="json", exclude_defaults=True, exclude={"method", "label"})
+    return ", ".join(f"{name} = {value}" for name, value in options.items())
+
+
+def _model(analysis: Analysis, works: Bibliography) -> list[str]:
+    factors = analysis.factors
+    if factors is None:
+        return []
+    lines = []
+    if factors.count:
+        model = "A linear factor model was fitted to the Pearson correlations"
+        if not factors.model.continuous.all():
+            model = (
+                "A factor model with normal latent responses was fitted to the Pearson correlations, through "
+                f"its harmonic expansion{works.cite('McDonald (1967)')},"
+            )
+        lines.append(f"{model} by minimising the normal-theory discrepancy with a weak prior on the slopes.")
+    if factors.count > 1:
+        cited = works.cite(CITATIONS[factors.rotation], _ROTATIONS[factors.rotation])
+        lines.append(f"The factors were rotated by {factors.rotation}{cited}.")
+    if factors.count:
+        omega = works.cite("McDonald (1999)" if factors.model.continuous.all() else "Green & Yang (2009)")
+        lines.append(
+            f"Alpha{works.cite('Cronbach (1951)')} and omega total{omega} are for the sum of the items "
+            "that load most on each factor, with negatively loading items reversed."
+        )
+    lines.append(
+        f"Two items count as dependent if their residuals correlate at least {SMALLEST_SIZE} in absolute "
+        f"value, and significantly so at a Bonferroni-corrected level of {FALSE_ALARMS}."
+    )
+    return lines
+
+
+def _count(analysis: Analysis) -> list[str]:
+    count, decision = analysis.dimensions, analysis.verdict.decision
+    assert decision is not None
+    found = f"The data showed {'at least ' if decision.at_limit else ''}"
+    if decision.probabilities is None:
+        found += counted(count, "dimension")
+    else:
+        second = sentences.runner_up(analysis)
+        rival = f"; {second[1]:.2f} for {second[0]}" if second else ""
+        chance = probability(decision.probabilities[count])
+        found += f"{counted(count, 'major dimension')} (probability {chance}{rival})"
+    minor = (analysis.detectable or 0) - count
+    lines = [
+        f"{found}, with {counted(minor, 'minor dimension')} also detectable." if minor > 0 else f"{found}."
+    ]
+    if others := [f"{a.dimensions} by {sentences.rule_name(a)}" for a in analysis.answers[1:] if a.decision]:
+        lines.append(f"The count was {joined(others)}.")
+    if resampled := analysis.bootstrap:
+        share = percent(resampled.counts.get(count, 0) / resampled.resamples)
+        lines.append(f"The verdict was the same in {share} of {resampled.resamples:,} bootstrap resamples.")
+    return lines
+
+
+def _solution(analysis: Analysis, factors: Factors, works: Bibliography) -> list[str]:
+    lines = [
+        f"The model with {counted(factors.count, 'factor')} had an SRMR of {factors.srmr:.3f}, and the "
+        f"items' main loadings were {_span(np.abs(factors.main_loadings).tolist())} in absolute value."
+    ]
+    if factors.count > 1 and factors.rotation != "varimax":
+        correlations = factors.correlations[np.triu_indices(factors.count, 1)]
+        lines.append(f"The factors correlated {_span(correlations.tolist())}.")
+    if factors.general_share is not None:
+        cited = works.cite("Schmid & Leiman (1957)")
+        lines.append(
+            f"A general factor would carry {percent(factors.general_share)} of the common variance{cited}."
+        )
+    scales = [
+        f"{scale.alpha:.2f} and {scale.omega:.2f} for {scale.factor} ({len(scale.items)} items)"
+        for scale in analysis.reliability
+        if scale.alpha is not None and scale.omega is not None
+    ]
+    if scales:
+        lines.append(f"Alpha and omega were {', '.join(scales)}.")
+    if flags := [f"{flag}: {joined(items, _LISTED)}" for flag, items in sentences.flagged(analysis).items()]:
+        lines.append(f"Items were flagged, with {SALIENT} as a salient loading, as {'; '.join(flags)}.")
+    return lines
+
+
+def _span(values: list[float]) -> str:
+    return f"{values[0]:z.2f}" if len(values) == 1 else f"between {min(values):z.2f} and {max(values):z.2f}"
+
+
+def _dependence(analysis: Analysis) -> list[str]:
+    pairs, clusters = analysis.dependent_pairs, analysis.dependent_clusters
+    if not pairs:
+        return ["No pair of items was dependent."]
+    first = pairs[0]
+    which = "" if len(pairs) == 1 else " the strongest being"
+    lines = [
+        f"We found {counted(len(pairs), 'dependent pair')},{which} {first.first} with {first.second} "
+        f"(residual correlation {first.size:.2f})."
+    ]
+    if clusters:
+        which = "" if len(clusters) == 1 else " the tightest being"
+        lines.append(
+            f"They formed {counted(len(clusters), 'cluster')} of three or more items,{which} "
+            f"{joined(clusters[0].items, _LISTED)}."
+        )
+    return lines
+
+
+def _power(power: Power) -> list[str]:
+    lines = [
+        f"In {power.replications} samples of the same size simulated from the fitted model, the rule gave "
+        f"the true count in {percent(power.fitted.right)}."
+    ]
+    if power.further:
+        lines.append(
+            f"When {len(power.further_items)} of the items were moved to a further factor that correlated "
+            f"{joined(chance.correlation for chance in power.further)} with {power.host}, it gave the true "
+            f"count in {joined(percent(chance.right) for chance in power.further)}; {power.target:.0%} would "
+            f"take {joined(map(sentences.persons_needed, power.further))} persons."
+        )
+    return lines

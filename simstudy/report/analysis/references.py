@@ -1,0 +1,25 @@
+"""Citations in the text, and the list of references that follows from them."""
+
+import re
+from importlib.resources import files
+
+
+class Bibliography:
+    """It knows each work by the name that a method's `citation` gives it, such as `Horn (1965)`."""
+
+    def __init__(self) -> None:
+        lines = (files("simstudy.report.templates") / "references.txt").read_text(encoding="utf-8")
+        self._works = dict(line.split(" | ") for line in lines.splitlines())
+        self._cited: set[str] = set()
+
+    def cite(self, citation: str, remark: str = "") -> str:
+        """The bracket to follow a word, such as ` (remark; Horn, 1965)`. Empty if it would hold nothing."""
+        names = [name for name in self._works if name in citation]
+        self._cited.update(names)
+        parts = filter(None, [remark, *(re.sub(r" \((\d+)\)", r", \1", name) for name in names)])
+        inside = "; ".join(parts)
+        return f" ({inside})" if inside else ""
+
+    @property
+    def references(self) -> list[str]:
+        return [reference for name, reference in self._works.items() if name in self._cited]

@@ -1,0 +1,83 @@
+"""The files that an analysis is asked to write. Each format's libraries are loaded only if it is."""
+
+from pathlib import Path
+
+from simstudy.analysis.result import Analysis
+from simstudy.errors import InputError, option
+from simstudy.files.outputs import ExportFolder, output_file, refuse_shared_paths
+from simstudy.files.writing import csv_text, write_atomically
+
+_STUDY_HEADING = """\
+# The study behind a power analysis by `simstudy analyze`. Run it with `simstudy run`, or extend it first.
+# further_factor: none is the model as fitted; a number is the correlation of a further factor.
+"""
+
+
+class Outputs:
+    """Every path is checked at once, before the work is done."""
+
+    def __init__(
+        self,
+        source: Path,
+        force: bool,
+        *,
+        report: Path | None,
+        export: Path | None,
+        scores: Path | None,
+        study: Path | None,
+    ) -> None:
+        self._source, self._folder = source, None
+        self._files: dict[str, Path] = {}
+        if report:
+            if report.suffix.lower() not in (".html", ".htm"):
+                raise InputError(f"{option('report')} needs a file name that ends in .html.")
+            self._files["report"] = output_file(report, source, force, _is_our_page)
+        for keyword, path in (("scores", scores), ("study", study)):
+            if path:
+                self._files[keyword] = output_file(path, source, force)
+        paths = [(option(keyword), path) for keyword, path in self._files.items()]
+        if export:
+            from simstudy.report.analysis.export import FILES
+
+            self._folder = ExportFolder(export, FILES, source)
+            paths += [(option("export"), file) for file in self._folder.files]
+        refuse_shared_paths(paths)
+
+    def write(self, analysis: Analysis) -> None:
+        """All are made before one is written, so that a refusal leaves no file behind."""
+        contents = {path: self._content(keyword, analysis) for keyword, path in self._files.items()}
+        if self._folder:
+            from simstudy.report.analysis.export import manuscript_files
+
+            self._folder.write(manuscript_files(analysis))
+        for path, content in contents.items():
+            write_atomically(path, content)
+
+    def _content(self, keyword: str, analysis: Analysis) -> str:
+        if keyword == "report":
+            from simstudy.report.analysis.page import analysis_page
+
+            return analysis_page(analysis, self._source.name)
+        return _scores_csv(analysis) if keyword == "scores" else _study_yaml(analysis)
+
+
+def _is_our_page(content: bytes) -> bool:
+    marks = (b" - simstudy</title>", b">Made by simstudy ")
+    return content.startswith(b"<!DOCTYPE html>") and all(mark in content for mark in marks)
+
+
+def _scores_csv(analysis: Analysis) -> str:
+    if analysis.people is None:
+        raise InputError(
+            f"Scores are those of the principal components, and there are none: {analysis.pairs.obstacle}.",
+            fix={"scores": None},
+        )
+    columns = analysis.people.columns
+    return csv_text([list(columns), *zip(*(column.tolist() for column in columns.values()), strict=True)])
+
+
+def _study_yaml(analysis: Analysis) -> str:
+    import yaml
+
+    config = analysis.study_config()
+    return _STUDY_HEADING + yaml.safe_dump(config, sort_keys=False, default_flow_style=None, width=110)

@@ -1,0 +1,276 @@
+"""An analysis in sentences, for the terminal and the page alike. `most` cuts a list short; None does not."""
+
+import numpy as np
+
+from simstudy.analysis.answers import Answer
+from simstudy.analysis.correlations import Smoothing
+from simstudy.analysis.power import Chance, Power
+from simstudy.analysis.result import Analysis
+from simstudy.analysis.scales import SALIENT
+from simstudy.analysis.validity import Test
+from simstudy.report.analysis.words import counted, joined, percent, probability
+from simstudy.retention import Parallel, UserRule
+
+_CLOSE_RUNNER_UP = 0.1
+_FLAGS = {
+    "reversed": "Reversed (a negative loading on their factor; turned round for alpha, omega and item-rest)",
+    "weak": f"Weak (no loading reaches {SALIENT})",
+    "cross-loading": f"Cross-loading (two loadings reach {SALIENT})",
+}
+
+
+def headline(analysis: Analysis) -> str:
+    count, decision = analysis.dimensions, analysis.verdict.decision
+    assert decision is not None
+    if decision.probabilities is None:
+        words = f"{counted(count, 'dimension')}, by {rule_title(analysis.verdict)}"
+    else:
+        words = (
+            f"{counted(count, 'dimension')}, with probability {probability(decision.probabilities[count])}"
+        )
+    return f"{words} (the rule cannot test for more here)" if decision.at_limit else words
+
+
+def rule_name(answer: Answer) -> str:
+    rule = answer.rule
+    if rule.label or isinstance(rule, UserRule):
+        return rule.name
+    return rule.title
+
+
+def rule_title(answer: Answer) -> str:
+    settings = draw_settings(answer)
+    return f"{rule_name(answer)} ({settings})" if settings else rule_name(answer)
+
+
+def draw_settings(answer: Answer) -> str:
+    """Of a parallel analysis. On large data it stops drawing once its count is clear."""
+    rule, decision = answer.rule, answer.decision
+    if not isinstance(rule, Parallel) or decision is None or decision.draws is None:
+        return ""
+    criterion = "mean" if rule.percentile == "mean" else f"percentile {rule.percentile:g}"
+    return f"{len(decision.draws):,} {rule.reference.replace('_', '-')} draws, {criterion}"
+
+
+def runner_up(analysis: Analysis) -> tuple[int, float] | None:
+    """The next most probable count and its probability, where that is close."""
+    decision = analysis.verdict.decision
+    if decision is None or decision.probabilities is None:
+        return None
+    others = np.where(
+        np.arange(len(decision.probabilities)) == decision.dimensions, 0, decision.probabilities
+    )
+    return (int(others.argmax()), float(others.max())) if others.max() >= _CLOSE_RUNNER_UP else None
+
+
+def verdict_lines(analysis: Analysis) -> list[str]:
+    lines, count, detectable = [], analysis.dimensions, analysis.detectable
+    if second := runner_up(analysis):
+        lines.append(f"The runner-up is {counted(second[0], 'dimension')}, with probability {second[1]:.2f}.")
+    if close := [step.dimension for step in analysis.verdict.steps[-2:] if step.close]:
+        lines.append(
+            f"Dimension {joined(close)} is a close call."
+            if len(close) == 1
+            else f"Dimensions {joined(close)} are close calls."
+        )
+    if detectable is not None and detectable > count:
+        further = (
+            "1 minor dimension is"
+            if detectable == count + 1
+            else f"{detectable - count} minor dimensions are"
+        )
+        lines.append(f"{further} detectable too.")
+    elif detectable is not None:
+        lines.append(
+            "No further dimension is detectable."
+            if count
+            else "These items share no more than chance would give."
+        )
+    return lines
+
+
+def other_rules_lines(analysis: Analysis) -> list[str]:
+    others, obstacle = analysis.answers[1:], analysis.pairs.obstacle
+    counts = [
+        f"{rule_name(answer)} {answer.dimensions}{' or more' if answer.decision.at_limit else ''}"
+        for answer in others
+        if answer.decision
+    ]
+    lines = [f"Other rules: {', '.join(counts)}."] if counts else []
+    silent = [answer for answer in others if not answer.decision]
+    if blocked := [rule_name(answer) for answer in silent if answer.error == obstacle]:
+        lines.append(f"Without a full matrix there is no answer from {joined(blocked)}.")
+    return lines + [f"No answer from {rule_name(a)}: {a.error}." for a in silent if a.error != obstacle]
+
+
+def bootstrap_lines(analysis: Analysis) -> list[str]:
+    result = analysis.bootstrap
+    if result is None:
+        return []
+    shares = [f"{count} in {percent(times / result.resamples)}" for count, times in result.counts.items()]
+    if result.failed:
+        shares.append(f"no answer in {percent(result.failed / result.resamples)}")
+    lines = [f"In {result.resamples:,} bootstrap resamples the count is {joined(shares)}."]
+    if result.lower is None or result.upper is None or analysis.factors is None:
+        return [*lines, "There are no loadings to give intervals for."]
+    widths = (result.upper - result.lower)[np.arange(analysis.items), analysis.factors.homes]
+    source = (
+        f", from the {result.fitted:,} resamples that gave any" if result.fitted < result.resamples else ""
+    )
+    widest = analysis.item_names[int(widths.argmax())]
+    return [
+        *lines,
+        f"The main loadings' {result.level:.0%} intervals are typically {np.median(widths):.2f} wide, and at "
+        f"most {widths.max():.2f} ({widest}){source}.",
+    ]
+
+
+def power_lines(power: Power, most: int | None) -> list[str]:
+    lines = [
+        f"In {power.replications} samples of {power.persons:,} persons from the fitted model, the verdict is "
+        f"right in {percent(power.fitted.right)}."
+    ]
+    if power.further:
+        lines.append(
+            f"A further factor is made by moving {joined(power.further_items, most)} to a factor of their "
+            f"own, which correlates with {power.host}."
+        )
+    else:
+        lines.append("A further factor cannot be tried: there are too few items to give it three.")
+    if failed := sum(chance.failed for chance in (power.fitted, *power.further)):
+        lines.append(f"{counted(failed, 'simulated sample')} gave no answer, which counts as wrong.")
+    return lines
+
+
+def persons_needed(chance: Chance) -> str:
+    if chance.persons_needed is None:
+        return f"more than {max(chance.by_persons):,}"
+    return f"{chance.persons_needed:,}"
+
+
+def data_lines(analysis: Analysis) -> list[str]:
+    lines = [f"{analysis.persons:,} persons and {analysis.items:,} items."]
+    if analysis.codes is not None:
+        lines.append(f"Codes: {', '.join(f'{code} ({count:,})' for code, count in analysis.codes.items())}.")
+    return lines + analysis.notes
+
+
+def fit_line(analysis: Analysis) -> str:
+    line, share = f"SRMR is {analysis.srmr:.3f}.", analysis.general_share
+    if share is None:
+        return line
+    return f"{line} A general factor would carry {percent(share)} of the common variance."
+
+
+def flagged(analysis: Analysis) -> dict[str, list[str]]:
+    """The items under each flag that any item has."""
+    lists = {flag: [item.item for item in analysis.scales.items if flag in item.flags] for flag in _FLAGS}
+    return {flag: items for flag, items in lists.items() if items}
+
+
+def flag_lines(analysis: Analysis, most: int | None) -> list[str]:
+    return [f"{_FLAGS[flag]}: {joined(items, most)}." for flag, items in flagged(analysis).items()]
+
+
+def lone_pairs(analysis: Analysis) -> list[str]:
+    """The dependent pairs that no cluster holds, each with its size."""
+    clusters = [set(cluster.items) for cluster in analysis.dependent_clusters]
+    return [
+        f"{pair.first} with {pair.second} ({pair.size:.2f})"
+        for pair in analysis.dependent_pairs
+        if not any({pair.first, pair.second} <= cluster for cluster in clusters)
+    ]
+
+
+def dependence_lines(analysis: Analysis, most: int | None) -> list[str]:
+    if analysis.factors is None:
+        return []
+    if not analysis.dependent_pairs:
+        if (analysis.detectable or 0) > analysis.factors.count:
+            return ["No pair of items stands out: what the factors leave is spread thinly over many."]
+        return ["No pair of items has more in common than the factors explain."]
+    clusters = analysis.dependent_clusters
+    lines = [
+        f"Cluster: {joined(cluster.items, most and 2 * most)} ({cluster.size:.2f})."
+        for cluster in clusters[:most]
+    ]
+    if len(clusters) > len(lines):
+        lines.append(f"And {counted(len(clusters) - len(lines), 'weaker cluster')}.")
+    if pairs := lone_pairs(analysis):
+        lines.append(f"{'Pairs' if len(pairs) > 1 else 'Pair'}: {joined(pairs, most)}.")
+    return lines
+
+
+def matrix_lines(analysis: Analysis, most: int | None) -> list[str]:
+    pairs = analysis.pairs
+    subject = f"The {analysis.estimator} matrix"
+    if pairs.absent_pairs:
+        lines = [f"{subject} lacks {counted(pairs.absent_pairs, 'pair')} of items."]
+    else:
+        state = "is indefinite" if pairs.indefinite else "needs no smoothing"
+        lines = [f"{subject} {state}: its smallest eigenvalue is {pairs.smallest_eigenvalue:z.3f}."]
+    if pairs.empty_cells:
+        rule = f" (rule: {analysis.zero_cells})" if analysis.zero_cells else ""
+        lines[0] += f" The pairs' tables have {counted(pairs.empty_cells, 'empty cell')}{rule}."
+    return [*lines, smoothing_line(pairs.smoothing, most)] if pairs.smoothing else lines
+
+
+def smoothing_line(smoothing: Smoothing, most: int | None) -> str:
+    moved = [f"{name} ({change:.3f})" for name, change in smoothing.changes.items() if change > 0]
+    solver = " (with the fallback solver)" if smoothing.fallback else ""
+    return (
+        f"Smoothed by {smoothing.method}{solver}: distance {smoothing.distance:.3f}, largest change "
+        f"{smoothing.largest_change:.3f}. Moved most: {', '.join(moved[:most])}."
+    )
+
+
+def kmo_line(analysis: Analysis) -> str:
+    kmo = analysis.kmo
+    if kmo.items is None:
+        return f"KMO is not given: {kmo.reason}."
+    value, lowest = min((value, item) for item, value in kmo.items.items() if not np.isnan(value))
+    return f"KMO is {kmo.overall:.2f} on the {kmo.matrix} matrix (lowest: {lowest}, {value:.2f})."
+
+
+def bartlett_lines(analysis: Analysis) -> list[str]:
+    lines = [_test_line("Bartlett's test of sphericity", analysis.bartlett)]
+    if analysis.components and (count := analysis.components.count):
+        title = f"Bartlett's test of the components after {count}"
+        lines.append(_test_line(title, analysis.bartlett_remaining))
+    return lines
+
+
+def _test_line(title: str, test: Test) -> str:
+    if test.p_value is None:
+        return f"{title} is not given: {test.reason}."
+    p = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
+    return f"{title}, on the {test.matrix} matrix: chi-square({test.df}) = {test.chi_square:,.1f}, {p}."
+
+
+def composite_lines(analysis: Analysis) -> list[str]:
+    lines = []
+    for composite in analysis.composites:
+        members = joined(f"-{item}" if weight < 0 else item for item, weight in composite.weights.items())
+        if composite.correlation is None:
+            lines.append(f"{composite.component} has no composite: no loading reaches {analysis.cutoff:g}.")
+        else:
+            lines.append(
+                f"{composite.component} correlates {composite.correlation:.2f} with the sum of {members}."
+            )
+    return lines
+
+
+def outlier_lines(analysis: Analysis, most: int | None) -> list[str]:
+    outliers = analysis.outliers
+    if outliers is None or not outliers.df:
+        return []
+    where = f"on the minor components at p < {outliers.level:g}"
+    if not outliers.rows:
+        return [f"Nobody is an outlier {where}."]
+    return [f"{counted(len(outliers.rows), 'outlier')} {where}: {joined(outliers.rows, most)}."]
+
+
+def outcome_line(analysis: Analysis) -> str:
+    outcome = analysis.outcome
+    assert outcome is not None
+    return f"{outcome.name} on the components: R-squared {outcome.r_squared:.3f}, {outcome.persons:,} persons"

@@ -1,0 +1,146 @@
+"""An analysis in small tables of text. Each starts with its header row."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from simstudy.analysis.answers import Answer, Step
+from simstudy.analysis.components import Components
+from simstudy.analysis.factors import Factors
+from simstudy.analysis.persons import STATISTICS
+from simstudy.analysis.power import Power
+from simstudy.analysis.result import Analysis
+from simstudy.report.analysis.sentences import persons_needed, rule_title
+from simstudy.report.analysis.words import decimal, joined, percent, probability
+
+Rows = list[list[str]]
+
+
+def number_rows(
+    header: Sequence[str], rows: Iterable[tuple[str, Iterable[float]]], style: str = "z.2f"
+) -> Rows:
+    return [list(header), *([label, *(decimal(value, style) for value in values)] for label, values in rows)]
+
+
+def item_order(analysis: Analysis) -> list[int]:
+    return analysis.factors.order.tolist() if analysis.factors else list(range(analysis.items))
+
+
+def step_rows(answer: Answer) -> Rows:
+    """How close each decision was."""
+    rows = [[str(s.dimension), _call(s), f"{s.observed:,.2f}", f"{s.threshold:,.2f}"] for s in answer.steps]
+    return [["dimension", "decision", answer.rule.statistic, "needed"], *rows] if rows else []
+
+
+def _call(step: Step) -> str:
+    call = "kept" if step.kept else "not kept"
+    if step.close:
+        call += ", a close call"
+    return call if step.reached_by is None else f"{call}; {percent(step.reached_by)} of the draws reach it"
+
+
+def rule_rows(analysis: Analysis) -> Rows:
+    rows = [["rule", "dimensions", ""]]
+    for answer in analysis.answers[1:]:
+        if answer.decision is None:
+            reason = "it needs a full matrix" if answer.error == analysis.pairs.obstacle else answer.error
+            rows.append([rule_title(answer), "-", str(reason)])
+            continue
+        close = [step.dimension for step in answer.steps[-2:] if step.close]
+        count = f"{answer.dimensions} or more" if answer.decision.at_limit else str(answer.dimensions)
+        rows.append(
+            [rule_title(answer), count, f"a close call on dimension {joined(close)}" if close else ""]
+        )
+    return rows if len(rows) > 1 else []
+
+
+def count_rows(analysis: Analysis) -> Rows:
+    """Each count near the verdict, with its probability and its share of the bootstrap resamples."""
+    probabilities, resampled = analysis.probabilities, analysis.bootstrap
+    counts = {
+        max(analysis.dimensions - 1, 0),
+        analysis.dimensions + 1,
+        *(resampled.counts if resampled else ()),
+    }
+    if probabilities is not None:
+        counts |= set(np.flatnonzero(probabilities >= 0.01).tolist())
+    shown = range(min(counts), max(counts) + 1)
+    rows = [["dimensions", *map(str, shown)]]
+    if probabilities is not None:
+        padded = np.pad(probabilities, (0, shown.stop))
+        rows.append(["probability", *(probability(padded[count]) for count in shown)])
+    if resampled:
+        rows.append(
+            ["resamples", *(percent(resampled.counts.get(n, 0) / resampled.resamples) for n in shown)]
+        )
+    return rows if len(rows) > 1 else []
+
+
+def power_rows(power: Power) -> Rows:
+    rows = [["population", f"right with {power.persons:,} persons", f"persons needed for {power.target:.0%}"]]
+    for chance in (power.fitted, *power.further):
+        case = f"further factor at r = {chance.correlation}" if chance.correlation else "as fitted"
+        rows.append([case, percent(chance.right), persons_needed(chance)])
+    return rows
+
+
+def loading_rows(analysis: Analysis, factors: Factors) -> Rows:
+    values = np.column_stack([factors.loadings, factors.model.communalities])
+    rows = ((analysis.item_names[item], values[item]) for item in factors.order)
+    return number_rows(["item", *factors.names, "communality"], rows)
+
+
+def item_rows(analysis: Analysis) -> Rows:
+    """In the order of the loadings. A column in which no item has an entry is left out."""
+    items = [analysis.scales.items[item] for item in item_order(analysis)]
+    columns = {
+        "item": [item.item for item in items],
+        "factor": [item.factor or "" for item in items],
+        "proportion" if analysis.scales.proportions else "mean": [decimal(item.mean) for item in items],
+        "missing": [decimal(item.missing, ".1%") for item in items],
+        "item-rest": [decimal(item.item_rest) for item in items],
+        "flags": [", ".join(item.flags) for item in items],
+    }
+    if not any(item.missing for item in items):
+        del columns["missing"]
+    filled = ([heading, *cells] for heading, cells in columns.items() if any(cells))
+    return [list(row) for row in zip(*filled, strict=True)]
+
+
+def scale_rows(analysis: Analysis, factors: Factors) -> Rows:
+    """Each factor's reliability, then its correlations with the factors above it."""
+    others = [] if factors.rotation == "varimax" else factors.names[:-1]
+    rows = [["factor", "items", "alpha", "omega", *(f"r with {name}" for name in others)]]
+    for number, scale in enumerate(analysis.reliability):
+        correlations = [
+            decimal(factors.correlations[number, k] if k < number else None) for k in range(len(others))
+        ]
+        rows.append(
+            [scale.factor, str(len(scale.items)), decimal(scale.alpha), decimal(scale.omega), *correlations]
+        )
+    return rows
+
+
+def pair_rows(analysis: Analysis) -> Rows:
+    rows = [
+        [pair.first, pair.second, decimal(pair.size), f"{pair.z:.1f}"] for pair in analysis.dependent_pairs
+    ]
+    return [["item", "with", "residual correlation", "z"], *rows] if rows else []
+
+
+def cluster_rows(analysis: Analysis) -> Rows:
+    rows = [[joined(cluster.items), decimal(cluster.size)] for cluster in analysis.dependent_clusters]
+    return [["cluster", "mean residual correlation"], *rows]
+
+
+def eigenvalue_rows(components: Components) -> Rows:
+    shares = components.variance_explained
+    rows = zip(components.eigenvalues, shares, shares.cumsum(), strict=True)
+    return [["component", "eigenvalue", "% variance", "cumulative"]] + [
+        [str(number), decimal(value), f"{share:z.1f}", f"{total:.1f}"]
+        for number, (value, share, total) in enumerate(rows, start=1)
+    ]
+
+
+def regression_rows(table: Mapping[str, Sequence[float]]) -> Rows:
+    return number_rows(["term", *STATISTICS], table.items(), "z.3f")

@@ -1,0 +1,40 @@
+"""Numbers and lists as they stand in a sentence."""
+
+from collections.abc import Iterable
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def joined(words: Iterable[object], most: int | None = None) -> str:
+    """`a, b and c`, or with `most`, `a, b and 7 more`."""
+    parts = [str(word) for word in words]
+    if most is not None and len(parts) > most + 1:
+        parts[most:] = [f"{len(parts) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def decimal(value: float | None, style: str = "z.2f") -> str:
+    """Empty where there is no value."""
+    return "" if value is None or value != value else format(value, style)
+
+
+def probability(value: float) -> str:
+    """Never rounded to certainty."""
+    if value > 0.99:
+        return "above 0.99"
+    return "below 0.01" if value < 0.01 else f"{value:.2f}"
+
+
+def percent(share: float) -> str:
+    """Never rounded to none or all."""
+    if 0 < share <= 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def clipped(label: str, most: int) -> str:
+    """On one line, and cut in the middle: long names of items tend to start alike."""
+    text = " ".join("".join(letter if letter.isprintable() else " " for letter in label).split())
+    return text if len(text) <= most else f"{text[: most // 3]}...{text[most // 3 + 3 - most :]}"
