@@ -88,5 +88,5 @@ def _clusters(links: list[list[int]], sizes: np.ndarray, names: Sequence[str]) -
     for group in np.flatnonzero(np.bincount(group_of) > 2):
         members = np.flatnonzero(group_of == group)
         within = sizes[np.ix_(members, members)][np.triu_indices(len(members), 1)]
-        clusters.append(Cluster([names[item] for item in members], float(within.mean())))
+        clusters.append(Cluster([names[item] for item in members.tolist()], float(within.mean())))
     return sorted(clusters, key=lambda cluster: -cluster.size)

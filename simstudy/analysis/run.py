@@ -21,8 +21,8 @@ from simstudy.evidence import Evidence
 from simstudy.files.matrix import NamedMatrix
 from simstudy.fitting.ladder import Ladder
 from simstudy.numerics.work import Work
-from simstudy.retention import Recipe, Rule
-from simstudy.retention.detectable import Detectable, ladder_of
+from simstudy.retention import RULES, Recipe, Rule
+from simstudy.retention.detectable import ladder_of
 
 # Kaiser's rule can keep hundreds of components. A ladder that high takes hours, and shows only noise.
 _MOST_FACTORS = 60
@@ -123,7 +123,7 @@ def _analyse(
         warnings=warnings,
         seed=plan.seed,
         answers=answers,
-        detectable=Answer.of(Detectable(), evidence).dimensions,
+        detectable=Answer.of(RULES.build("detectable"), evidence).dimensions,
         bootstrap=bootstrap(evidence, verdict.rule, factors, int(resamples)) if resamples else None,
         power=power,
         study=study,

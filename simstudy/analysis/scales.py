@@ -79,7 +79,8 @@ def describe_scales(
     names: list[str], observed: Observed, factors: Factors | None, hermite: np.ndarray | None
 ) -> Scales:
     if factors is None or hermite is None or not factors.count:
-        rest, scales = reliability.item_rest(observed.covariances), []
+        rest = reliability.item_rest(observed.covariances)
+        scales: list[Reliability] = []
         placed: list[tuple[str | None, float | None, list[str]]] = [(None, None, []) for _ in names]
     else:
         rest, scales = _by_factor(names, observed.covariances, factors, hermite)

@@ -1,11 +1,11 @@
 """Correlation matrices and their repair. A data frame gives labelled results."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
+from simstudy.analysis.labels import frame
 from simstudy.analysis.sample import check_categories
 from simstudy.correlations import ESTIMATORS, Estimator
 from simstudy.errors import InputError, MethodError
@@ -17,12 +17,15 @@ from simstudy.files.table import from_data
 from simstudy.numerics.spectrum import Spectrum
 from simstudy.smoothers import SMOOTHERS
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @dataclass(frozen=True, eq=False)
 class Correlations:
     """An unsmoothed matrix of the items in `names`. Constant items are in `dropped_items` instead."""
 
-    matrix: np.ndarray | pd.DataFrame
+    matrix: "np.ndarray | pd.DataFrame"
     thresholds: np.ndarray | list[np.ndarray]
     names: list[str]
     dropped_items: list[str]
@@ -33,7 +36,7 @@ class Correlations:
 class Smoothed:
     """`changed` is False where the input was a correlation matrix already."""
 
-    matrix: np.ndarray | pd.DataFrame
+    matrix: "np.ndarray | pd.DataFrame"
     changed: bool
     distance: float
     iterations: int
@@ -50,13 +53,31 @@ def tetrachoric(data: Any, zero_cells: str = "capped") -> Correlations:
     zero_cells
         What an empty cell counts as: 0.5 (`half`), the lesser of that and half its expected count
         (`capped`), or 0 (`none`).
+
+    Returns
+    -------
+    Correlations
+        `matrix` is a data frame if `data` is one. `thresholds` has one per item.
     """
     return _correlate(data, ESTIMATORS.build("tetrachoric", zero_cells=zero_cells))
 
 
-def polychoric(data: Any) -> Correlations:
-    """Two-step maximum-likelihood polychoric correlations of persons x items with ordered codes."""
-    return _correlate(data, ESTIMATORS.build("polychoric"))
+def polychoric(data: Any, zero_cells: str = "capped") -> Correlations:
+    """Two-step maximum-likelihood polychoric correlations.
+
+    Parameters
+    ----------
+    data
+        Persons x items, with ordered codes and NaN for a missing response.
+    zero_cells
+        As for `tetrachoric`. It acts only where an empty cell would decide the estimate.
+
+    Returns
+    -------
+    Correlations
+        `matrix` is a data frame if `data` is one. `thresholds` has an array for each item.
+    """
+    return _correlate(data, ESTIMATORS.build("polychoric", zero_cells=zero_cells))
 
 
 def _correlate(data: Any, estimator: Estimator) -> Correlations:
@@ -72,7 +93,7 @@ def _correlate(data: Any, estimator: Estimator) -> Correlations:
     responses, kept = evidence.data, evidence.kept
     cuts = estimator.thresholds(responses) or []
     return Correlations(
-        _labelled(estimate.matrix, data.columns[kept] if isinstance(data, pd.DataFrame) else None),
+        _labelled(estimate.matrix, data.columns[kept] if hasattr(data, "columns") else None),
         np.concatenate(cuts) if estimator.method == "tetrachoric" else cuts,
         list(responses.names),
         [item.name for item in items if item.name not in responses.names],
@@ -80,8 +101,8 @@ def _correlate(data: Any, estimator: Estimator) -> Correlations:
     )
 
 
-def _labelled(matrix: np.ndarray, labels: pd.Index | None) -> np.ndarray | pd.DataFrame:
-    return matrix if labels is None else pd.DataFrame(matrix, labels, labels)
+def _labelled(matrix: np.ndarray, labels: Any) -> "np.ndarray | pd.DataFrame":
+    return matrix.copy() if labels is None else frame(matrix, labels, labels)
 
 
 def smooth(matrix: Any, method: str = "bentler_yuan", **options: Any) -> Smoothed:
@@ -93,6 +114,12 @@ def smooth(matrix: Any, method: str = "bentler_yuan", **options: Any) -> Smoothe
         Symmetric, with a unit diagonal. It is not changed.
     method, **options
         A smoother and its options, as in a config.
+
+    Returns
+    -------
+    Smoothed
+        `matrix` is a data frame if one was given. `distance` is the Frobenius norm of the change.
+        `iterations` are the solver's, and `fallback` says that it handed over to cvxpy.
     """
     values = matrices.from_array(matrix, bounded=False).values
     smoother = SMOOTHERS.build(method, **options)

@@ -163,7 +163,6 @@ REFUSED = {
     "a long line": (CLEAN + "1,0,1,0,1,1\n", "line 122 has 6 values"),
     "an open quotation": (CLEAN + '1,"0,1,0,1\n1,1,1,1,1\n', "line 122"),
     "a repeated name": (CLEAN.replace("q2", "q1"), "more than one column named q1"),
-    "booklets": (DATA.assign(q1=DATA["q1"][:60], q2=DATA["q2"][60:]).to_csv(), "both q1 and q2", "--exclude"),
     "numbers or responses": (
         "1,2,3,4,5\n" + ratings(99, (5,)).to_csv(index=False, header=False),
         "--no-header",

@@ -13,7 +13,7 @@ from PIL import Image
 from simstudy.report.analysis.scree import Scree
 from simstudy.report.analysis.words import clipped
 
-_POSITIVE, _NEGATIVE, _ABSENT = np.array([[0, 114, 178], [213, 94, 0], [190, 190, 190]])
+_POSITIVE, _NEGATIVE, _ABSENT = (0, 114, 178), (213, 94, 0), (190, 190, 190)
 _WIDTH, _HEIGHT = 600, 240  # of the scree plot, inside its axes
 _NAMES_SHOWN = 45
 
