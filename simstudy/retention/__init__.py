@@ -4,6 +4,7 @@ from simstudy.methods import Family
 from simstudy.retention.base import Recipe as Recipe
 from simstudy.retention.base import Rule
 from simstudy.retention.detectable import Detectable
+from simstudy.retention.ega import Ega
 from simstudy.retention.empirical_kaiser import EmpiricalKaiser
 from simstudy.retention.kaiser import Kaiser
 from simstudy.retention.likelihood import Likelihood
@@ -23,6 +24,7 @@ RULES: Family[Rule] = Family(
         RevisedParallel,
         EmpiricalKaiser,
         VelicerMap,
+        Ega,
         Kaiser,
     ],
     user=UserRule,

@@ -12,6 +12,7 @@ revised-parallel-pearson: {estimators: pearson, rules: {method: revised_parallel
 empirical-kaiser: {rules: empirical_kaiser}
 kaiser: {rules: kaiser}
 map: {rules: map}
+ega: {rules: ega}
 # Its fits stop at a gain of 0.005 an item, and processors differ in the path that they take.
 likelihood: {rules: likelihood, tolerance: 0.02}
 likelihood-aic: {rules: {method: likelihood, criterion: aic, guessing: false}, tolerance: 0.02}

@@ -1,0 +1,59 @@
+"""Exploratory graph analysis: the clusters of a sparse network of partial correlations.
+
+It follows the defaults of EGAnet 2.3: graphical lasso, extended BIC and Walktrap, unless one run of Louvain
+finds a single cluster in the absolute correlations.
+"""
+
+import math
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from simstudy.errors import MethodError
+from simstudy.evidence import Evidence
+from simstudy.fitting.communities import louvain, walktrap
+from simstudy.fitting.lasso import Network, lasso_path
+from simstudy.methods import Real
+from simstudy.numerics.work import Progress, silent
+from simstudy.retention.base import Decision, Rule
+
+_PENALTIES, _LAST_PENALTY = 100, 0.1
+_GAMMA_STEP = 0.25
+
+
+class Ega(Rule):
+    method: Literal["ega"] = "ega"
+    gamma: Real = Field(default=0.5, ge=0, le=1)
+
+    title: ClassVar[str] = "exploratory graph analysis"
+    citation: ClassVar[str] = "Golino & Epskamp (2017); Golino et al. (2020)"
+
+    def decide(self, evidence: Evidence) -> Decision:
+        if evidence.spectrum.indefinite:
+            raise MethodError("an indefinite matrix has no partial correlations; choose a smoother")
+        matrix = evidence.spectrum.matrix
+        if not louvain(np.abs(matrix)).any():
+            return Decision(1)
+        weights = select_network(matrix, evidence.persons, self.gamma, evidence.work.progress)
+        return Decision(int((np.bincount(walktrap(weights)) >= 2).sum()))
+
+
+def select_network(matrix: np.ndarray, persons: int, gamma: float, progress: Progress = silent) -> np.ndarray:
+    """The absolute partial correlations of the lasso network with the least extended BIC.
+
+    While that leaves an item without an edge, `gamma` is lowered in steps to 0.
+    """
+    gammas = [*np.arange(gamma, 0, -_GAMMA_STEP).tolist(), 0.0]
+    edge_costs = [math.log(persons) + 4 * each * math.log(len(matrix)) for each in gammas]
+    best: dict[float, tuple[float, Network]] = {}
+    for done, network in enumerate(lasso_path(matrix, _PENALTIES, _LAST_PENALTY), start=1):
+        for cost in edge_costs:
+            criterion = persons * network.discrepancy + cost * network.edges
+            if cost not in best or criterion < best[cost][0]:
+                best[cost] = criterion, network
+        progress("Exploratory graph analysis", done, _PENALTIES)
+    for _, network in best.values():
+        if network.weights.any(axis=1).all():
+            break
+    return network.weights
