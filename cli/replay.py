@@ -21,7 +21,6 @@ def command(
     \b
       simstudy replay results/full scales=A-B persons=250 items=30 correlation=0.4 --replication 7
     """
-    from simstudy.errors import listing
     from simstudy.files.writing import write_new_files
     from simstudy.store.folder import Store
     from simstudy.study.replay import replay
@@ -32,7 +31,6 @@ def command(
     result = replay(Store(path), chosen, replication, str(code.resolve()) if code else None)
     folder = out or path / "replay" / f"{result.condition.key}-{replication}"
     write_new_files(folder, result.files, way_out="Choose another folder with --out.")
-    if result.skipped:
-        names = listing("/".join(recipe.names) for recipe in result.skipped)
-        say(f"Skipped {names}: they run the study's own code. If you trust it, add --code DIR.")
+    for note in result.notes:
+        say(note)
     click.echo("\n".join(str(folder / name) for name in result.files))

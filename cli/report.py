@@ -9,10 +9,11 @@ from simstudy_cli.console import PATH, say
 @click.argument("path", type=PATH)
 def command(path: Path) -> None:
     """Write one HTML page, and its plots as SVG and PNG, to <study>/report/."""
-    from simstudy.report.study_page import write_report
+    from simstudy.report.study_page import PAGE, write_report
     from simstudy.store.folder import find_stores
 
-    for store in find_stores(path):
-        page = write_report(store)
+    reports = {store: write_report(store) for store in find_stores(path)}
+    for store, outputs in reports.items():
         say(store.damage_report())
-        click.echo(page)
+        outputs.refuse_if_any_was_kept()
+        click.echo(outputs.folder / PAGE)

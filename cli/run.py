@@ -1,3 +1,4 @@
+import shlex
 import time
 from pathlib import Path
 
@@ -31,15 +32,17 @@ def command(
     from simstudy.config.loading import load_request
     from simstudy.store.folder import Store
     from simstudy.study.forecast import forecast
+    from simstudy.study.growth import next_manifest
     from simstudy.study.plan import Shard, make_plan
-    from simstudy.study.runner import Execution, default_folder, next_manifest, run_study
+    from simstudy.study.provenance import manifest_of
+    from simstudy.study.runner import Execution, default_folder, run_study
 
     part = Shard.parse(shard)
     request = load_request(config, replications=replications, seed=seed)
     study = request.config
     store = Store(out or default_folder(study))
     if dry_run:
-        next_manifest(store, request)
+        next_manifest(store, manifest_of(request))
         plan, conditions = make_plan(store, study, part), len(study.design.conditions())
         cost, workers = forecast(plan), Execution(jobs).workers
         click.echo(
@@ -52,10 +55,10 @@ def command(
         return
     start = time.monotonic()
     with progress(announce_start=True) as update:
-        done = run_study(request, store, Execution(jobs, part, scheduler, update, say))
-    work = (
-        f"Computed {done:,} data sets in {duration(time.monotonic() - start)}"
-        if done
-        else "Nothing left to compute"
-    )
-    say(f"{work}. Next: simstudy {'tables' if part.of == 1 else 'merge'} {store.path}")
+        tally = run_study(request, store, Execution(jobs, part, scheduler, update, say))
+    work = f"Computed {tally.data_sets:,} data sets in {duration(time.monotonic() - start)}"
+    folder = shlex.quote(str(store.path))
+    step = f"tables {folder}" if part.of == 1 else f"merge {folder} OTHER-SHARDS... --out DIR"
+    if tally.all_failed:
+        step = f"status {folder}"
+    say(f"{work if tally.data_sets else 'Nothing left to compute'}. Next: simstudy {step}")

@@ -1,25 +1,37 @@
 """Run a study, and read its results."""
 
 import sys
-from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from simstudy.config.loading import load_request
+from simstudy.config.loading import Source, load_request
 from simstudy.errors import InputError
+from simstudy.model import FactorModel
+from simstudy.report.summary import summarise
 from simstudy.store.folder import Store
-from simstudy.store.frames import load_rows
+from simstudy.store.frames import all_rows, over_studies
 from simstudy.study.plan import Shard
+from simstudy.study.replicate import Block
 from simstudy.study.runner import Execution, default_folder, run_study
 
 Location = str | PathLike[str]
 
 
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """One simulated data set, and the model that it was drawn from."""
+
+    responses: pd.DataFrame
+    model: FactorModel
+
+
 def run(
-    config: Location | Mapping[str, Any],
+    config: Source,
     out: Location | None = None,
     *,
     replications: int | None = None,
@@ -28,7 +40,27 @@ def run(
     shard: str = "1/1",
     scheduler: str | None = None,
 ) -> Path:
-    """Run a study, or the part of it that its folder lacks, as `simstudy run` does. Return the folder."""
+    """Run a study, or the part of it that its folder lacks, as `simstudy run` does.
+
+    Parameters
+    ----------
+    config
+        A YAML file, or a dict with the same content.
+    out
+        The study's folder. By default `results/<name>`.
+    replications, seed
+        Instead of the config's.
+    jobs
+        The number of worker processes. By default one for each core.
+    shard
+        "K/N" computes only part K of N, counting from 1.
+    scheduler
+        The address of a dask.distributed cluster to compute on.
+
+    Returns
+    -------
+    The study's folder.
+    """
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs should be at least 1, or None for all cores, but is {jobs}.")
     request = load_request(config, replications=replications, seed=seed)
@@ -40,6 +72,62 @@ def run(
     return store.path
 
 
+def simulate(config: Source, replication: int = 1, **levels: Any) -> Simulation:
+    """One data set of a study: the very one that `run` analyses. Nothing is stored.
+
+    Parameters
+    ----------
+    config
+        A YAML file, or a dict with the same content.
+    replication
+        Counting from 1. It may lie beyond the config's number.
+    **levels
+        A level of each factor that has several, such as `persons=200`. A named level goes by its name.
+
+    Returns
+    -------
+    `.responses`, a data frame of persons x items with NaN for a missing response, and `.model`, the
+    `FactorModel` that they were drawn from.
+    """
+    if isinstance(replication, bool) or not isinstance(replication, Integral) or replication < 1:
+        raise InputError(f"replication should be a whole number from 1, but is {replication!r}.")
+    study = load_request(config).config
+    condition = study.design.find_condition(levels)
+    data, _ = next(Block.of(study, condition, (), range(replication, replication + 1)).data_sets())
+    responses = data.responses
+    values = responses.by_item if responses.coded and responses.complete else responses.as_floats()
+    frame = pd.DataFrame(values.T, columns=list(responses.names), copy=True)
+    return Simulation(frame.astype(int) if values.dtype.kind == "i" else frame, data.model)
+
+
 def load(path: Location) -> pd.DataFrame:
-    """Every stored row of a study: one per data set and method. A folder of studies adds `study`."""
-    return load_rows(Path(path))
+    """Every stored row of a study.
+
+    Parameters
+    ----------
+    path
+        A study's folder, or a folder of studies, which adds the column `study`.
+
+    Returns
+    -------
+    One row per data set and combination of methods, in a fixed order.
+    """
+    return over_studies(Path(path), all_rows)
+
+
+def summary(path: Location) -> pd.DataFrame:
+    """A study's results, condition by condition.
+
+    Parameters
+    ----------
+    path
+        A study's folder, or a folder of studies, which adds the column `study`.
+
+    Returns
+    -------
+    One row per condition and combination of methods: the factors, `true_dimensions`, the methods and
+    `replications`; the percent `indefinite`, `correct`, `under`, `over` and `failed`, and the Monte Carlo
+    standard error `mcse` of `correct`; for `bias`, `mae`, `rmse` and each of the config's measures, the
+    mean X, its standard error `X_mcse` and the number of values `X_n`; `impossible_draws` and `incomplete`.
+    """
+    return over_studies(Path(path), lambda store: summarise(store).frame())

@@ -1,135 +1,221 @@
-"""The crossed factors of a study, and the conditions that they make."""
+"""A study's factors, crossed in one design or in several, and the conditions that they make."""
 
 import math
-import re
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
-from simstudy.config.levels import Levels
-from simstudy.methods import Options, Real, Text, Whole, problem
-from simstudy.model import Link
+from simstudy.config import scales
+from simstudy.config.levels import as_list
+from simstudy.config.own_factors import Name, OwnFactors, as_json, level_name
+from simstudy.errors import InputError, listing, suggestion
+from simstudy.methods import problem
 from simstudy.numerics import seeds
-from simstudy.populations import Scales
-from simstudy.populations.distributions import ScaleType
 
 MAX_CONDITIONS = 20_000
-MAX_CELLS = 50_000_000
+
+Level = Name | None  # None where a condition's design lacks the factor
+Crossing = dict[str, dict[Name, Any]]  # each factor's levels: their names, and what they stand for
+
+_SCALE_DESIGNS = TypeAdapter(Annotated[tuple[scales.ScaleFactors, ...], BeforeValidator(as_list)])
+_OWN_DESIGNS = TypeAdapter(Annotated[tuple[OwnFactors, ...], BeforeValidator(as_list)])
 
 
-class Condition(NamedTuple):
-    scales: str
-    persons: int
-    items: int
-    correlation: float
-    lengths: str = "equal"
-    link: Link = "logistic"
-    guessing: float = 0.0
-    categories: int = 2
-    missing: float = 0.0
+@dataclass(frozen=True, eq=False, slots=True)
+class Condition:
+    """One level of each factor.
+
+    Attributes
+    ----------
+    levels, values
+        The levels' names, and what they stand for.
+    identity
+        What seeds are made from. It does not depend on the design's other levels.
+    key
+        A hash of the identity.
+    """
+
+    levels: dict[str, Level]
+    values: dict[str, Any]
+    identity: Any
+    key: str
 
     @property
-    def identity(self) -> dict[str, Any]:
-        """The values that seeds are made from. Factors at their default are left out, so that adding a
-        factor to simstudy changes no stored result."""
-        return {name: v for name, v in self._asdict().items() if v != self._field_defaults.get(name)}
-
-    @property
-    def key(self) -> str:
-        return f"{seeds.derive(self.identity):032x}"[:16]
-
-    def __str__(self) -> str:
-        return " ".join(f"{name}={value}" for name, value in self.identity.items())
-
-    def population(self, scale_types: Mapping[str, ScaleType]) -> Scales:
-        shares = _shares(self.scales, self.lengths)
-        return Scales(
-            scales=tuple(scale_types[name] for name in self.scales.split("-")),
-            lengths=tuple(self.items * share // sum(shares) for share in shares),
-            correlation=self.correlation,
-            link=self.link,
-            guessing=self.guessing,
-            categories=self.categories,
-            missing=self.missing,
-        )
+    def persons(self) -> int:
+        return self.values["persons"]
 
 
-FACTORS = Condition._fields
+@dataclass(frozen=True)
+class Design:
+    """`own` says that the factors are the user's, and not those of the `scales` population."""
 
+    crossings: tuple[Crossing, ...]
+    own: bool
 
-def _shares(scales: str, lengths: str) -> list[int]:
-    return [1] * len(scales.split("-")) if lengths == "equal" else [int(part) for part in lengths.split(":")]
-
-
-def _scale_list(text: str) -> str:
-    return "-".join(name.strip() for name in text.split("-"))
-
-
-def _lowest_terms(text: str) -> str:
-    if text == "equal":
-        return text
-    if not re.fullmatch(r"[1-9]\d{0,3}( *: *[1-9]\d{0,3})+", text):
-        raise ValueError("should be `equal`, or a ratio with one part per scale such as 2:1")
-    parts = [int(part) for part in text.split(":")]
-    return "equal" if len(set(parts)) == 1 else ":".join(str(part // math.gcd(*parts)) for part in parts)
-
-
-# Adding 0.0 turns -0.0 into 0.0: equal levels must give equal seeds.
-Level = Annotated[Real, AfterValidator(lambda value: value + 0.0)]
-Rate = Annotated[Level, Field(ge=0, lt=1)]
-
-
-class Design(Options):
-    scales: Levels[Annotated[Text, AfterValidator(_scale_list)]]
-    persons: Levels[Annotated[Whole, Field(ge=3, le=10_000_000)]]
-    items: Levels[Annotated[Whole, Field(ge=2, le=2_000)]]
-    correlation: Levels[Annotated[Level, Field(gt=-1, le=1)]] = (0.0,)
-    lengths: Levels[Annotated[Text, AfterValidator(_lowest_terms)]] = ("equal",)
-    link: Levels[Link] = ("logistic",)
-    guessing: Levels[Rate] = (0.0,)
-    categories: Levels[Annotated[Whole, Field(ge=2, le=12)]] = (2,)
-    missing: Levels[Rate] = (0.0,)
-
-    @model_validator(mode="after")
-    def _possible(self) -> Self:
-        size = math.prod(len(self.levels(factor)) for factor in FACTORS)
+    @classmethod
+    def parse(cls, written: Any, own: bool) -> "Design":
+        sections = (_OWN_DESIGNS if own else _SCALE_DESIGNS).validate_python(written)
+        crossings = tuple(_crossing(dict(section)) for section in sections)
+        size = sum(math.prod(map(len, crossing.values())) for crossing in crossings)
         if size > MAX_CONDITIONS:
             raise problem(f"{size:,} conditions are over the limit of {MAX_CONDITIONS:,}. Use fewer levels.")
-        if max(self.persons) * max(self.items) > MAX_CELLS:
-            raise problem(f"persons x items is over the limit of {MAX_CELLS:,}. Use fewer.", "persons")
-        for scales in self.scales:
-            self._check_scales(scales)
-        return self
+        design = cls(crossings, own)
+        design.conditions()  # refuses two meanings of one condition
+        return design
 
-    def _check_scales(self, scales: str) -> None:
-        count = len(scales.split("-"))
-        if count > 1 and min(self.correlation) <= -1 / (count - 1):
-            message = f"the {count} scales of {scales} cannot all correlate {min(self.correlation)}."
-            raise problem(f"{message} Use more than {-1 / (count - 1):.3g}.", "correlation")
-        for lengths, (index, items) in product(self.lengths, enumerate(self.items)):
-            shares = _shares(scales, lengths)
-            if len(shares) != count:
-                raise problem(f"{lengths} does not fit {scales}. Give one part per scale.", "lengths")
-            if items % sum(shares) or items * min(shares) < 2 * sum(shares):
-                how = "equally" if lengths == "equal" else lengths
-                message = (
-                    f"{items} items do not divide {how} among the scales of {scales}, with at least 2 each."
-                )
-                raise problem(f"{message} Use a multiple of {sum(shares)}, or set `lengths`.", "items", index)
+    def written(self) -> Any:
+        """As a config would give it."""
+        sections = [
+            {factor: _written_levels(levels) for factor, levels in crossing.items()}
+            for crossing in self.crossings
+        ]
+        return sections[0] if len(sections) == 1 else sections
 
-    def levels(self, factor: str) -> tuple[Any, ...]:
-        return getattr(self, factor)
+    def joined(self, other: "Design") -> "Design":
+        """The conditions of both."""
+        kept: list[Crossing] = []
+        for crossing in (*self.crossings, *other.crossings):
+            if not any(_covers(earlier, crossing) for earlier in kept):
+                kept = [*(earlier for earlier in kept if not _covers(crossing, earlier)), crossing]
+        return Design.parse(Design(tuple(kept), self.own).written(), self.own)
 
-    def conditions(self) -> list[Condition]:
-        return [Condition(*values) for values in product(*map(self.levels, FACTORS))]
+    @cached_property
+    def factors(self) -> dict[str, type]:
+        """Each factor, with the one type that its levels take in rows and tables."""
+        names = dict.fromkeys(factor for crossing in self.crossings for factor in crossing)
+        return {
+            factor: _common_type(name for crossing in self.crossings for name in crossing.get(factor, ()))
+            for factor in names
+        }
+
+    @cached_property
+    def _levels(self) -> dict[str, tuple[Level, ...]]:
+        return {
+            factor: tuple(dict.fromkeys(condition.levels[factor] for condition in self._conditions))
+            for factor in self.factors
+        }
+
+    def levels(self, factor: str) -> tuple[Level, ...]:
+        return self._levels[factor]
+
+    def find_level(self, factor: str, written: Any) -> Name | None:
+        """The level that a filter, a command or a file means, if the design has it."""
+        try:
+            name = (
+                level_name(written) if self.own else scales.level_reader(factor).validate_python(written)[0]
+            )
+        except ValidationError:
+            return None
+        known = [level for level in self.levels(factor) if level is not None]
+        exact = [level for level in known if level == name or (self.own and level_name(level) == name)]
+        loose = [level for level in known if str(level).casefold() == str(name).casefold()]
+        found = exact or loose
+        return found[0] if len(found) == 1 else None
+
+    def find_condition(self, levels: Mapping[str, Any]) -> Condition:
+        """The one condition with these levels, or with the key `condition`. An empty level means that the
+        condition's design lacks the factor."""
+        found = list(self._conditions)
+        for factor, written in as_json(dict(levels)).items():
+            if factor == "condition":
+                found = [condition for condition in found if condition.key == written]
+                continue
+            if factor not in self.factors:
+                raise InputError(f"'{factor}' is not a factor. {suggestion(factor, self.factors)}")
+            level = self.find_level(factor, written)
+            if level is None and not (written in ("", None) and None in self.levels(factor)):
+                known = listing(level for level in self.levels(factor) if level is not None)
+                raise InputError(f"The design has no {factor}={written}. Choose from: {known}.")
+            found = [condition for condition in found if condition.levels[factor] == level]
+        if len(found) != 1:
+            example = (found or self._conditions)[0].levels
+            named = [f"{f}={'' if example[f] is None else example[f]}" for f in self.varied_factors()]
+            raise InputError(f"{len(found)} conditions match. Name one, for example: {shlex.join(named)}")
+        return found[0]
+
+    def conditions(self) -> tuple[Condition, ...]:
+        return self._conditions
+
+    def conditions_of(self, crossing: Crossing) -> Iterator[Condition]:
+        for names in product(*crossing.values()):
+            yield self._condition(dict(zip(crossing, names, strict=True)), crossing)
 
     def factors_in_use(self) -> list[str]:
         """All but the optional factors that were left at their default."""
-        return [
-            factor for factor in FACTORS if self.levels(factor) != (Condition._field_defaults.get(factor),)
-        ]
+        return [f for f in self.factors if not all(self._is_default(f, level) for level in self.levels(f))]
 
     def varied_factors(self) -> list[str]:
-        return [factor for factor in FACTORS if len(self.levels(factor)) > 1]
+        return [factor for factor in self.factors if len(self.levels(factor)) > 1]
+
+    def describe(self, condition: Condition) -> str:
+        levels = condition.levels.items()
+        return " ".join(
+            f"{factor}={level}" for factor, level in levels if not self._is_default(factor, level)
+        )
+
+    def _is_default(self, factor: str, level: Level) -> bool:
+        return level is None or (not self.own and level == scales.DEFAULTS.get(factor))
+
+    @cached_property
+    def _conditions(self) -> tuple[Condition, ...]:
+        """A condition that several designs share counts once."""
+        found: dict[str, Condition] = {}
+        for number, crossing in enumerate(self.crossings):
+            for condition in self.conditions_of(crossing):
+                if found.setdefault(condition.key, condition).values != condition.values:
+                    raise problem(
+                        f"an earlier design has {self.describe(condition)} too, with other values. "
+                        "Rename a level, or add a factor that tells the designs apart.",
+                        number,
+                    )
+        return tuple(found.values())
+
+    def _condition(self, names: dict[str, Name], crossing: Crossing) -> Condition:
+        levels: dict[str, Level] = dict.fromkeys(self.factors)
+        levels |= {factor: _typed(name, self.factors[factor]) for factor, name in names.items()}
+        values = dict.fromkeys(self.factors) | {factor: crossing[factor][n] for factor, n in names.items()}
+        identity: Any = {factor: name for factor, name in names.items() if not self._is_default(factor, name)}
+        if self.own:
+            # Tagged, so that it is never a condition of scales; in floats, so that 1 and 1.0 are one level.
+            identity = [
+                "own",
+                {f: name if isinstance(name, str) else float(name) for f, name in names.items()},
+            ]
+        return Condition(levels, values, identity, f"{seeds.derive(identity):032x}"[:16])
+
+
+def _crossing(section: Mapping[str, Any]) -> Crossing:
+    return {
+        factor: levels if isinstance(levels, dict) else {level: level for level in levels}
+        for factor, levels in section.items()
+    }
+
+
+def _written_levels(levels: dict[Name, Any]) -> Any:
+    if all(name == value for name, value in levels.items()):
+        return list(levels.values())
+    return {str(name): value for name, value in levels.items()}
+
+
+def _covers(outer: Crossing, inner: Crossing) -> bool:
+    return outer.keys() == inner.keys() and all(
+        name in outer[factor] and outer[factor][name] == value
+        for factor, levels in inner.items()
+        for name, value in levels.items()
+    )
+
+
+def _common_type(names: Iterable[Name]) -> type:
+    types = {float if isinstance(name, int) and abs(name) >= 2**31 else type(name) for name in names}
+    return next(kind for kind in (str, float, int) if kind in types)
+
+
+def _typed(name: Name, kind: type) -> Name:
+    if kind is str and isinstance(name, float):
+        return str(name).removesuffix(".0")
+    return kind(name)

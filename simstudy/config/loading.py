@@ -8,12 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import PydanticCustomError
 
+from simstudy.config.populations import explain_any, own_modules, ready_to_run
 from simstudy.config.published import Cell, read_published
 from simstudy.config.schema import Config
 from simstudy.config.yaml_reader import Document, Place, place_text
-from simstudy.errors import InputError
-from simstudy.methods import UserMethod, explain
+from simstudy.errors import InputError, option
+from simstudy.methods import UserMethod, problem
+
+Source = str | PathLike[str] | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -31,43 +35,42 @@ def look_for_code_in(folder: str | None) -> None:
         sys.path.append(folder)
 
 
-def load_request(source: str | PathLike[str] | Mapping[str, Any], **overrides: int | None) -> Request:
+def load_request(source: Source, **overrides: int | None) -> Request:
     document = None if isinstance(source, Mapping) else Document(Path(source))
     data = document.data if document else source
     given = {key: value for key, value in overrides.items() if value is not None}
-
-    def error(place: Place, message: str) -> InputError:
-        if place and place[0] in given:
-            return InputError(f"--{place[0]} {message}")
-        place = _as_written(place, data)
-        return document.error(place, message) if document else InputError(f"{place_text(place)}: {message}")
-
-    if not isinstance(data, Mapping):
-        raise error((), "needs `key: value` entries. `simstudy init` writes a config to start from.")
     try:
-        config = Config.model_validate({**data, **given})
-    except ValidationError as invalid:
-        raise error(*explain(invalid)) from None
+        if not isinstance(data, Mapping):
+            raise problem("needs `key: value` entries. `simstudy init` writes a config to start from.")
+        return _request(
+            Config.model_validate({**data, **given}), document.path.parent if document else Path()
+        )
+    except (ValidationError, PydanticCustomError) as error:
+        place, message = explain_any(error)
+    if place and place[0] in given:
+        raise InputError(f"{option(str(place[0]))} {message}")
+    place = _as_written(place, data)
+    raise document.error(place, message) if document else InputError(f"{place_text(place)}: {message}")
 
-    folder = document.path.parent if document else Path()
-    own_code = [(place, method) for _, place, method in config.methods() if isinstance(method, UserMethod)]
-    code_folder = str(folder.resolve()) if own_code else None
+
+def _request(config: Config, folder: Path) -> Request:
+    code_folder = str(folder.resolve()) if own_modules(config) else None
     look_for_code_in(code_folder)
-    for place, method in own_code:
+    for _, place, method in config.methods():
         try:
-            method.function()
-        except InputError as problem:
-            raise error(place, str(problem)) from None
-    published = []
-    if config.tables and config.tables.published:
-        file = folder / config.tables.published.file
-        if not file.is_file():
-            raise error(
-                ("tables", "published", "file"),
-                f"{file} does not exist. Put it there, or remove `published`.",
-            )
-        published = read_published(file, config.tables)
-    return Request(config, published, code_folder)
+            if isinstance(method, UserMethod):
+                method.function()
+        except InputError as error:
+            raise problem(error.reason, *place) from None
+    config = ready_to_run(config, folder)
+    if not (config.tables and config.tables.published and config.tables.published.file):
+        return Request(config, [], code_folder)
+    file = folder / config.tables.published.file
+    if not file.is_file():
+        raise problem(
+            f"{file} does not exist. Put it there, or remove `file`.", "tables", "published", "file"
+        )
+    return Request(config, read_published(file, config, declared_only=True), code_folder)
 
 
 def _as_written(place: Place, data: Any) -> Place:
@@ -77,5 +80,8 @@ def _as_written(place: Place, data: Any) -> Place:
         if (isinstance(part, int) and not isinstance(data, list | tuple)) or part == "[key]":
             continue
         written.append(part)
-        data = data[part] if isinstance(part, int) else data.get(part) if isinstance(data, Mapping) else None
+        if isinstance(part, int):
+            data = data[part] if part < len(data) else None
+        else:
+            data = data.get(part) if isinstance(data, Mapping) else None
     return tuple(written)

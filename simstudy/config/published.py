@@ -1,61 +1,104 @@
-"""A file of published percentages: one row per cell, with its table, its levels and its `percent`."""
+"""A file of published results: one row per cell, with its table, its levels and its value."""
 
 from pathlib import Path
-from typing import Any
 
-from pydantic import ValidationError
-
-from simstudy.config.table_specs import KEYS, METHOD_KEYS, RATES, Tables, parse_levels
+from simstudy.config.columns import METHOD_KEYS, RATES
+from simstudy.config.schema import Config
+from simstudy.config.table_specs import TableSpec
 from simstudy.errors import InputError, suggestion
 from simstudy.files.cells import meaning, tidy
-from simstudy.methods import explain
+from simstudy.methods import Options
 
-Cell = dict[str, Any]
+_OTHER_NAMES = {"mean_error": "bias", "mean_absolute_error": "mae"}
+_NO_FACTOR = ("overall", "all")
 
 
-def read_published(path: Path, tables: Tables) -> list[Cell]:
+class Cell(Options):
+    """`levels` holds one level of each key, or several that the cell pools. A rate's `value` is a percent."""
+
+    table: str
+    measure: str
+    value: float
+    levels: dict[str, tuple[str | int | float, ...]]
+
+
+def read_published(path: Path, config: Config, declared_only: bool = False) -> list[Cell]:
+    """With `declared_only`, a config that declares tables must have each table of the file."""
     from simstudy.files.table import read_table
 
     source = read_table(path, header=True)
-    columns = {column.name.casefold(): column.as_written() for column in source.columns}
-    known = ("table", "percent", "measure", *KEYS)
-    for name in columns.keys() - set(known):
-        raise InputError(f"{path}: unknown column '{name}'. {suggestion(name, known)}")
-    for name in {"table", "percent"} - columns.keys():
-        raise InputError(f"{path} has no column '{name}'. Add it.")
+    names = _column_names([column.name for column in source.columns], config, path)
     cells, seen = [], set()
-    for row, values in enumerate(zip(*columns.values(), strict=True)):
-        if texts := {name: tidy(str(v)) for name, v in zip(columns, values, strict=True) if tidy(str(v))}:
-            cell = _cell(texts, tables, source.place(row))
-            identity = tuple(value for key, value in cell.items() if key != "percent")
+    for row, values in enumerate(zip(*(column.as_written() for column in source.columns), strict=True)):
+        if texts := {name: tidy(str(v)) for name, v in zip(names, values, strict=True) if tidy(str(v))}:
+            try:
+                cell = _cell(texts, config, declared_only)
+            except InputError as error:
+                raise InputError(f"{source.place(row)}: {error}") from None
+            identity = (cell.table, cell.measure, *cell.levels.items())
             if identity in seen:
                 raise InputError(f"{source.place(row)}: this cell appears twice. Keep one.")
             seen.add(identity)
             cells.append(cell)
+    if not cells:
+        raise InputError(f"{path} has no published values under its header.")
     return cells
 
 
-def _cell(texts: dict[str, str], tables: Tables, place: str) -> Cell:
-    name, percent = texts.get("table", ""), meaning(texts.get("percent", "").removesuffix("%"))
-    if name not in tables.show:
-        raise InputError(f"{place}: the config shows no table '{name}'. {suggestion(name, tables.show)}")
-    spec = tables.show[name]
-    if spec.measure not in RATES or texts.get("measure", spec.measure).casefold() != spec.measure:
-        raise InputError(
-            f"{place}: table {name} measures `{spec.measure}`. Compare a rate with the same rate."
-        )
-    if not isinstance(percent, float) or not 0 <= percent <= 100:
-        raise InputError(
-            f"{place}: percent should be a number from 0 to 100, but is '{texts.get('percent', '')}'."
-        )
-    for key in {*spec.rows, *spec.columns} - texts.keys():
-        raise InputError(f"{place}: table {name} needs a value for {key}. Add it.")
-    cell: Cell = {"table": name, "percent": percent}
-    for key in (key for key in KEYS if key in texts):
-        try:
-            (cell[key],) = parse_levels(
-                key, texts[key] if key in (*METHOD_KEYS, "scales") else meaning(texts[key])
-            )
-        except ValidationError as error:
-            raise InputError(f"{place}: {key} {explain(error)[1]}") from None
-    return cell
+def _column_names(written: list[str], config: Config, path: Path) -> list[str]:
+    """A factor that has the name of one of the file's other columns takes it."""
+    known = {name: name for name in ("table", "measure", "percent")}
+    known |= {"value": "percent", "method": "rule", "by": "(by)", "level": "(level)"}
+    known |= {key.casefold(): key for key in config.table_keys}
+    for name in written:
+        if name.casefold() not in known:
+            raise InputError(f"{path}: unknown column '{name}'. {suggestion(name, known)}")
+    names = [known[name.casefold()] for name in written]
+    if "percent" not in names:
+        raise InputError(f"{path} has no column 'percent' or 'value'. Add one.")
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"{path} has two columns for the {name}. Keep one.")
+    return names
+
+
+def _cell(texts: dict[str, str], config: Config, declared_only: bool) -> Cell:
+    table = texts.get("table", "published")
+    shown = config.tables.show if config.tables else {}
+    if declared_only and shown and table not in shown:
+        raise InputError(f"the config shows no table '{table}'. {suggestion(table, shown)}")
+    spec = shown.get(table)
+    by = texts.get("(by)", _NO_FACTOR[0])
+    if by.casefold() not in _NO_FACTOR:
+        if by not in config.table_keys or "(level)" not in texts:
+            raise InputError(f"`by` needs a factor, and its `level`. {suggestion(by, config.table_keys)}")
+        texts = texts | {by: texts["(level)"]}
+    levels = {key: _levels(key, texts[key], config) for key in config.table_keys if key in texts}
+    measure = _measure(texts, spec, config)
+    for key in (*spec.rows, *spec.columns) if spec and spec.measure == measure else ():
+        if key not in levels:
+            raise InputError(f"table {table} needs a value for {key}. Add it.")
+    value = meaning(texts.get("percent", "").removesuffix("%").replace("\u2212", "-"))
+    if not isinstance(value, float) or (measure in RATES and not 0 <= value <= 100):
+        wanted = "a percent from 0 to 100" if measure in RATES else "a number"
+        raise InputError(f"the value should be {wanted}, but is '{texts.get('percent', '')}'.")
+    return Cell(table=table, measure=measure, value=value, levels=levels)
+
+
+def _measure(texts: dict[str, str], spec: TableSpec | None, config: Config) -> str:
+    written = texts.get("measure", spec.measure if spec else "correct")
+    known = _OTHER_NAMES | {name.casefold(): name for name in (*RATES, *config.means)}
+    if written.casefold() not in known:
+        raise InputError(f"'{written}' is not a rate or a mean of this study. {suggestion(written, known)}")
+    return known[written.casefold()]
+
+
+def _levels(key: str, text: str, config: Config) -> tuple[str | float, ...]:
+    """`2,4,6` is three levels. `0,4` is one where the design has 0.4."""
+    if key in METHOD_KEYS:
+        return (text,)
+    number = meaning(text)
+    for whole in (text, number):
+        if key in config.design.factors and (level := config.design.find_level(key, whole)) is not None:
+            return (level,)
+    return tuple(part.strip() for part in text.split(","))

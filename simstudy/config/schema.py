@@ -1,18 +1,36 @@
-"""A study's config: what it may hold, and what makes it consistent."""
+"""A study's config: what it may hold, and what makes it consistent.
+
+Nothing here builds a population or imports a user's code, so a stored study opens without either.
+"""
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    SerializeAsAny,
+    ValidationInfo,
+    model_validator,
+)
 
+from simstudy.config import scales
+from simstudy.config.automatic import Automatic
+from simstudy.config.columns import CONDITION_COUNTS, COUNT_ERRORS, METHOD_KEYS, RATES, RESERVED, TRUTH
 from simstudy.config.design import Design
 from simstudy.config.levels import Levels, as_list
-from simstudy.config.table_specs import METHOD_KEYS, Name, Tables
-from simstudy.correlations import ESTIMATORS, Estimator, Tetrachoric
+from simstudy.config.own_factors import as_json
+from simstudy.config.table_specs import MOST_PANELS, Name, Plots, Tables
+from simstudy.config.yaml_reader import Place
+from simstudy.correlations import ESTIMATORS, Estimator
 from simstudy.errors import suggestion
+from simstudy.measures import MEASURES, Measure
 from simstudy.methods import Family, Method, Options, Whole, problem
 from simstudy.populations.distributions import ScaleType
 from simstudy.retention import RULES, Parallel, Recipe, Rule
@@ -20,14 +38,20 @@ from simstudy.smoothers import SMOOTHERS, BentlerYuan, Smoother
 
 MAX_RECIPES = 500
 MAX_ROWS_A_CONDITION = 100_000_000  # tables hold one condition in memory
-_FAMILIES: dict[str, Family[Any]] = {"estimator": ESTIMATORS, "smoother": SMOOTHERS, "rule": RULES}
+
+FAMILIES: dict[str, Family[Any]] = {
+    "estimator": Family("estimator", [*ESTIMATORS.members.values(), Automatic], ESTIMATORS.user),
+    "smoother": SMOOTHERS,
+    "rule": RULES,
+    "measure": MEASURES,
+}
 
 
 class Analysis(Options):
     """Methods that are crossed with each other."""
 
-    estimators: Levels[Annotated[SerializeAsAny[Estimator], BeforeValidator(ESTIMATORS.parse)]] = (
-        Tetrachoric(),
+    estimators: Levels[Annotated[SerializeAsAny[Estimator], BeforeValidator(FAMILIES["estimator"].parse)]] = (
+        Automatic(),
     )
     smoothers: Levels[Annotated[SerializeAsAny[Smoother], BeforeValidator(SMOOTHERS.parse)]] = (
         BentlerYuan(),
@@ -35,15 +59,29 @@ class Analysis(Options):
     rules: Levels[Annotated[SerializeAsAny[Rule], BeforeValidator(RULES.parse)]] = (Parallel(),)
 
 
+def _design(written: Any, info: ValidationInfo) -> Design:
+    if isinstance(written, Design):
+        return written
+    return Design.parse(written, own=info.data.get("population") is not None)
+
+
 class Config(Options):
+    """`population` still holds its `$name`s. `matrices` has the rows of each matrix file that it names."""
+
     name: Name
     seed: Whole = Field(ge=0, lt=2**63)
     replications: Whole = Field(ge=1, le=10_000_000)
     precision: Literal["study", "tight"] = "study"
-    scale_types: dict[str, ScaleType]
-    design: Design
+    scale_types: dict[str, ScaleType] = Field(default_factory=dict, exclude_if=lambda types: not types)
+    population: Annotated[Any, BeforeValidator(as_json)] = None
+    design: Annotated[Design, PlainValidator(_design), PlainSerializer(Design.written)]
     analysis: Annotated[tuple[Analysis, ...], BeforeValidator(as_list)] = (Analysis(),)
+    measures: Levels[Annotated[SerializeAsAny[Measure], BeforeValidator(MEASURES.parse)]] = Field(
+        default=(), exclude_if=lambda measures: not measures
+    )
     tables: Tables | None = None
+    plots: Plots | None = None
+    matrices: dict[str, list[list[float]]] = Field(default_factory=dict, exclude_if=lambda files: not files)
 
     @cached_property
     def recipes(self) -> tuple[Recipe, ...]:
@@ -52,20 +90,50 @@ class Config(Options):
         )
         return tuple({recipe.names: recipe for recipe in crossed}.values())
 
-    def methods(self) -> Iterator[tuple[str, tuple[str | int, ...], Method]]:
-        """Each method with its kind and its place in the config."""
+    @property
+    def table_keys(self) -> tuple[str, ...]:
+        """What a table can be laid out or filtered by."""
+        return (*self.design.factors, TRUTH, *METHOD_KEYS)
+
+    @property
+    def means(self) -> tuple[str, ...]:
+        """What is summed up by a mean, and not by a rate."""
+        return (*COUNT_ERRORS, *(measure.name for measure in self.measures))
+
+    def methods(self) -> Iterator[tuple[str, Place, Method]]:
+        """Each estimator, smoother, rule and measure, with its kind and its place in the config."""
         for number, analysis in enumerate(self.analysis):
             for kind in METHOD_KEYS:
                 for index, method in enumerate(getattr(analysis, f"{kind}s")):
                     yield kind, ("analysis", number, f"{kind}s", index), method
+        for index, measure in enumerate(self.measures):
+            yield "measure", ("measures", index), measure
+
+    def changed(self, **changes: Any) -> "Config":
+        """A checked copy."""
+        return Config.model_validate({**{key: value for key, value in self if value != ()}, **changes})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_kind_of_population(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or not data.keys() <= cls.model_fields.keys():
+            return data  # a misspelt key has its own message
+        if data.get("population") is not None and data.get("scale_types"):
+            raise problem("cannot stand beside `population`. Keep one of them.", "scale_types")
+        if data.get("population") is None and not data.get("scale_types"):
+            raise problem("this key is required, or else `scale_types`. Add one of them.", "population")
+        return data
 
     @model_validator(mode="after")
     def _scales_are_defined(self) -> Self:
-        for index, scales in enumerate(self.design.scales):
-            for name in scales.split("-"):
-                if name not in self.scale_types:
-                    message = f"unknown scale type '{name}'. {suggestion(name, self.scale_types)}"
-                    raise problem(f"{message} Or define it under scale_types.", "design", "scales", index)
+        for number, crossing in enumerate(() if self.design.own else self.design.crossings):
+            for index, level in enumerate(crossing["scales"]):
+                for name in scales.type_names(level):
+                    if name not in self.scale_types:
+                        message = f"unknown scale type '{name}'. {suggestion(name, self.scale_types)}"
+                        raise problem(
+                            f"{message} Or define it under scale_types.", "design", number, "scales", index
+                        )
         return self
 
     @model_validator(mode="after")
@@ -75,7 +143,7 @@ class Config(Options):
             raise problem(
                 f"{size:,} combinations are over the limit of {MAX_RECIPES}. Use fewer.", "analysis"
             )
-        if size * self.replications > MAX_ROWS_A_CONDITION:
+        if size * self.replications * (1 + len(self.measures)) > MAX_ROWS_A_CONDITION:
             raise problem(
                 f"times the methods is over the limit of {MAX_ROWS_A_CONDITION:,}. Use fewer.", "replications"
             )
@@ -85,17 +153,64 @@ class Config(Options):
                 raise problem(
                     f"two different {kind}s are called {method.name}. Give each its own `label`.", *place
                 )
-            for items, categories in product(self.design.items, self.design.categories):
-                if reason := method.unsuited(items, categories):
-                    raise problem(f"{method.name} {reason}.", *place)
         return self
 
     @model_validator(mode="after")
-    def _filters_name_methods(self) -> Self:
-        for name, table in self.tables.show.items() if self.tables else ():
-            for kind in set(METHOD_KEYS) & set(table.filter):
-                known = [method.name for its_kind, _, method in self.methods() if its_kind == kind]
-                for label in set(table.filter[kind]) - {*known, *_FAMILIES[kind].members}:
-                    message = f"there is no {kind} '{label}'. {suggestion(label, known)}"
-                    raise problem(message, "tables", "show", name, "filter", kind)
+    def _measures_have_their_own_columns(self) -> Self:
+        taken = {file_name(name) for name in (*RESERVED, *self.design.factors)}
+        for index, measure in enumerate(self.measures):
+            if file_name(measure.name) in taken:
+                message = f"the results have a column '{measure.name}' already. Give it another `label`."
+                raise problem(message, "measures", index)
+            taken.add(file_name(measure.name))
         return self
+
+    @model_validator(mode="after")
+    def _tables_fit(self) -> Self:
+        measures = (*RATES, *CONDITION_COUNTS, *self.means)
+        for name, table in self.tables.show.items() if self.tables else ():
+            place = ("tables", "show", name)
+            if table.measure in MEASURES.members and table.measure not in measures:
+                raise problem(f"add {table.measure} to the config's `measures`.", *place, "measure")
+            _refuse_unknown([table.measure], measures, "a measure", (*place, "measure"))
+            for part in ("rows", "columns", "filter"):
+                keys = list(getattr(table, part))
+                _refuse_unknown(keys, self.table_keys, "a factor or a kind of method", (*place, part))
+            for key, values in table.filter.items():
+                self._check_filter(key, values, (*place, "filter", key))
+        return self
+
+    def _check_filter(self, key: str, values: Sequence[Any], place: Place) -> None:
+        """A number outside the design is allowed, so that a corner of a study can keep its tables."""
+        if key in METHOD_KEYS:
+            known = [method.name for kind, _, method in self.methods() if kind == key]
+            for label in map(str, values):
+                if label not in known and label not in FAMILIES[key].members:
+                    raise problem(f"there is no {key} '{label}'. {suggestion(label, known)}", *place)
+        elif key == TRUTH or self.design.own:
+            for value in values:
+                if isinstance(value, str) and (key == TRUTH or self.design.find_level(key, value) is None):
+                    known = ["0", "1", "2"] if key == TRUTH else list(map(str, self.design.levels(key)))
+                    raise problem(f"{key} has no level '{value}'. {suggestion(value, known)}", *place)
+
+    @model_validator(mode="after")
+    def _plots_fit(self) -> Self:
+        keys = (*self.design.factors, TRUTH)
+        if self.plots and self.plots.panels:
+            _refuse_unknown([self.plots.panels], keys, "a factor", ("plots", "panels"))
+            if self.plots.panels != TRUTH and len(self.design.levels(self.plots.panels)) > MOST_PANELS:
+                raise problem(f"has over {MOST_PANELS} levels. Choose another factor.", "plots", "panels")
+        if self.plots and self.plots.loops:
+            _refuse_unknown(self.plots.loops, keys, "a factor", ("plots", "loops"))
+        return self
+
+
+def file_name(column: str) -> str:
+    """A column's name, as part of a file's."""
+    return re.sub(r"\W", "_", column).casefold()
+
+
+def _refuse_unknown(names: Sequence[str], known: Sequence[str], what: str, place: Place) -> None:
+    for name in names:
+        if name not in known:
+            raise problem(f"'{name}' is not {what}. {suggestion(name, known)}", *place)

@@ -1,35 +1,14 @@
-"""The tables that a config declares."""
+"""The tables and plots that a config declares."""
 
 import unicodedata
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
-from simstudy.config.design import FACTORS, Design
 from simstudy.config.levels import Levels, as_list
-from simstudy.errors import suggestion
-from simstudy.methods import Label, Options, Real, Text, Whole, explain, problem
+from simstudy.methods import Options, Real, Text, Whole, problem
 
-METHOD_KEYS = ("estimator", "smoother", "rule")
-KEYS = (*FACTORS, *METHOD_KEYS)
-RATES = ("indefinite", "correct", "under", "over", "failed")
-
-_LEVELS: dict[str, TypeAdapter[Any]] = {}
-
-
-def parse_levels(key: str, values: Any) -> tuple[Any, ...]:
-    """Values of a factor or of a method key, read as the design reads them."""
-    if key not in _LEVELS:
-        _LEVELS[key] = TypeAdapter(
-            Levels[Label] if key in METHOD_KEYS else Design.model_fields[key].rebuild_annotation()
-        )
-    return _LEVELS[key].validate_python(values)
-
-
-def _known_key(key: str) -> str:
-    if key not in KEYS:
-        raise problem(f"'{key}' is not a factor or a kind of method. {suggestion(key, KEYS)}")
-    return key
+MOST_PANELS = 30
 
 
 def plain_name(name: str) -> str:
@@ -43,33 +22,23 @@ def plain_name(name: str) -> str:
     return name
 
 
-Key = Annotated[str, AfterValidator(_known_key)]
 Name = Annotated[Text, AfterValidator(plain_name)]
 
 
 class TableSpec(Options):
-    """A rate, pooled over whatever the rows and columns leave out; or a count of conditions: those
-    where a method is right more often than `threshold` (`above`), or than every other method (`wins`)."""
+    """A rate or a mean, pooled over whatever the rows and columns leave out; or a count of conditions:
+    those where a method is right more often than `threshold` (`above`), or than every other (`wins`)."""
 
     title: Text = ""
-    measure: Literal["correct", "under", "over", "failed", "indefinite", "above", "wins"] = "correct"
+    measure: Text = "correct"
     threshold: Real = Field(default=95.0, ge=0, le=100)
-    filter: dict[str, tuple[Any, ...]] = Field(default_factory=dict)
-    rows: Levels[Key]
-    columns: Levels[Key] = Field(default=(), exclude_if=lambda keys: not keys)
-
-    @field_validator("filter", mode="before")
-    @classmethod
-    def _typed_filter(cls, entries: Any) -> Any:
-        if not isinstance(entries, dict):
-            return entries
-        typed = {}
-        for key, values in entries.items():
-            try:
-                typed[key] = parse_levels(_known_key(key), as_list(values))
-            except ValidationError as error:
-                raise problem(explain(error)[1], key) from None
-        return typed
+    filter: dict[str, Annotated[tuple[JsonValue, ...], BeforeValidator(as_list)]] = Field(
+        default_factory=dict
+    )
+    rows: Levels[str]
+    columns: Levels[str] = Field(default=(), exclude_if=lambda keys: not keys)
+    standard_errors: bool = False
+    decimals: Whole | None = Field(default=None, ge=0, le=10)
 
     @model_validator(mode="after")
     def _rows_are_not_columns(self) -> Self:
@@ -79,12 +48,14 @@ class TableSpec(Options):
 
 
 class Published(Options):
-    file: str
+    """`replications` is the publication's number for each condition."""
+
+    file: str | None = None
     replications: Whole = Field(ge=1)
 
 
 class Tables(Options):
-    show: dict[Name, TableSpec] = Field(min_length=1, max_length=200)
+    show: dict[Name, TableSpec] = Field(default_factory=dict, max_length=200)
     published: Published | None = None
 
     @model_validator(mode="after")
@@ -94,3 +65,10 @@ class Tables(Options):
                 "two names differ only in letter case, so their files could clash. Rename one.", "show"
             )
         return self
+
+
+class Plots(Options):
+    """`panels` splits the bars of right and wrong answers. `loops` are the nested loops, outermost first."""
+
+    panels: str | None = None
+    loops: Levels[str] | None = None

@@ -56,7 +56,7 @@ class Document:
             )
         self._lines.setdefault(place, node.start_mark.line + 1)
         if isinstance(node, yaml.ScalarNode):
-            return node.value if node.style else _plain(node.value)
+            return node.value if node.style else plain_value(node.value)
         if isinstance(node, yaml.SequenceNode):
             return [self._build(item, (*place, index)) for index, item in enumerate(node.value)]
         own: dict[str, Any] = {}
@@ -70,7 +70,7 @@ class Document:
         return {**own.pop("<<"), **own} if isinstance(own.get("<<"), dict) else own
 
 
-def _plain(text: str) -> Any:
+def plain_value(text: str) -> Any:
     if _WHOLE.fullmatch(text):
         return int(text.replace("_", ""))
     return float(text) if _REAL.fullmatch(text) else _WORDS.get(text.lower(), text)

@@ -1,23 +1,26 @@
-"""Our rates against published ones, as two-sample z statistics."""
+"""Our results against published ones, as two-sample z statistics."""
 
 import math
-from dataclasses import dataclass
-from itertools import groupby
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
+import pandas as pd
+
+from simstudy.config.columns import METHOD_KEYS, RATES
 from simstudy.config.published import Cell
-from simstudy.config.table_specs import KEYS, METHOD_KEYS, TableSpec
-from simstudy.errors import InputError
+from simstudy.errors import InputError, listing
 from simstudy.report.formats import aligned
-from simstudy.report.summary import Summary
-from simstudy.report.tables import one_row_per_matrix, select
+from simstudy.report.summary import Summary, estimate, find_level, one_row_per_matrix, select, totals_of
 
 MAX_RMS_Z = 1.4
 MAX_Z = 5.0
+_MOST_LISTED = 10
 
 
 @dataclass(frozen=True)
 class Match:
-    """One cell, with both rates as proportions."""
+    """One cell. Rates are in percent. `error` is our Monte Carlo standard error."""
 
     table: str
     label: str
@@ -25,103 +28,149 @@ class Match:
     our_count: int
     theirs: float
     their_count: int
+    measure: str = "correct"
+    error: float = math.nan
 
     @property
     def pooled(self) -> float:
-        return (self.our_count * self.ours + self.their_count * self.theirs) / (
-            self.our_count + self.their_count
-        )
+        total = self.our_count * self.ours + self.their_count * self.theirs
+        return total / (self.our_count + self.their_count)
 
     @property
     def z(self) -> float:
-        variance = self.pooled * (1 - self.pooled) * (1 / self.our_count + 1 / self.their_count)
-        return (self.ours - self.theirs) / math.sqrt(variance) if variance > 0 else 0.0
+        """A mean is published without its spread, so ours stands for both."""
+        spread = (
+            self.pooled * (100 - self.pooled) if self.measure in RATES else self.error**2 * self.our_count
+        )
+        variance = spread * (1 / self.our_count + 1 / self.their_count)
+        if variance > 0:
+            return (self.ours - self.theirs) / math.sqrt(variance)
+        return 0.0 if self.ours == self.theirs else math.nan
+
+    @property
+    def informative(self) -> bool:
+        """Whether z is roughly normal, which it is not for a rate near 0 or 100."""
+        return 1 < self.pooled < 99 if self.measure in RATES else self.error > 0
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """One table. `missing` cells are published, but unfinished here or outside the design."""
+    """One measure of one table. `missing` counts, by reason, the published cells that this study lacks."""
 
     table: str
     matches: list[Match]
-    missing: int
+    missing: Counter[str] = field(default_factory=Counter)
 
     @property
     def rms_z(self) -> float:
-        """Over the cells that are far enough from 0 and 100 for z to be roughly normal."""
-        squares = [match.z**2 for match in self.matches if 0.01 < match.pooled < 0.99]
+        squares = [match.z**2 for match in self.matches if match.informative]
         return math.sqrt(sum(squares) / len(squares)) if squares else math.nan
 
     @property
     def largest_z(self) -> float:
-        return max((abs(match.z) for match in self.matches), default=math.nan)
+        return max((abs(match.z) for match in self.matches if not math.isnan(match.z)), default=math.nan)
 
     @property
     def mean_difference(self) -> float:
-        return (
-            100 * sum(abs(m.ours - m.theirs) for m in self.matches) / len(self.matches)
-            if self.matches
-            else math.nan
-        )
+        differences = [abs(match.ours - match.theirs) for match in self.matches]
+        return sum(differences) / len(differences) if differences else math.nan
 
     @property
     def verdict(self) -> str:
         if self.rms_z > MAX_RMS_Z or self.largest_z > MAX_Z:
             return "DISAGREES"
-        return "INCOMPLETE" if self.missing else "agrees"
+        return "INCOMPLETE" if self.missing or any(math.isnan(m.z) for m in self.matches) else "agrees"
 
 
-def compare(summary: Summary) -> list[Agreement]:
-    """Empty if the study has no published values."""
+def compare_stored(summary: Summary) -> list[Agreement]:
+    """With the published values that the config names. Empty if it names none."""
     tables = summary.config.tables
     if not tables or not tables.published:
         return []
-    order = list(tables.show)
+    return compare(summary, summary.manifest.published, tables.published.replications)
+
+
+def compare(summary: Summary, cells: Sequence[Cell], replications: int) -> list[Agreement]:
+    """`replications` is the publication's number for each condition."""
+    shown = summary.config.tables.show if summary.config.tables else {}
+    groups: dict[str, dict[str, list[Cell]]] = {table: {} for table in shown}
+    for cell in cells:
+        groups.setdefault(cell.table, {}).setdefault(cell.measure, []).append(cell)
     agreements = []
-    cells = sorted(summary.manifest.published, key=lambda cell: order.index(cell["table"]))
-    for name, group in groupby(cells, key=lambda cell: cell["table"]):
-        matches = [_match(cell, tables.show[name], summary, tables.published.replications) for cell in group]
-        agreements.append(Agreement(name, [match for match in matches if match], matches.count(None)))
+    for table, by_measure in groups.items():
+        counts = select(summary.counts, shown[table].filter if table in shown else {}, summary.config)
+        for measure, group in by_measure.items():
+            name = table if len(by_measure) == 1 else f"{table} {measure}"
+            needed = [*summary.config.table_keys, "condition", "replications", *totals_of(measure)]
+            totals = counts[needed]
+            found = [_match(cell, name, totals, summary, replications) for cell in group]
+            reasons = Counter(reason for reason in found if isinstance(reason, str))
+            agreements.append(
+                Agreement(name, [match for match in found if isinstance(match, Match)], reasons)
+            )
     return agreements
 
 
-def _match(cell: Cell, spec: TableSpec, summary: Summary, their_count: int) -> Match | None:
-    counts = select(select(summary.counts, {key: [cell[key]] for key in KEYS if key in cell}), spec.filter)
-    if spec.measure == "indefinite":
+def _match(cell: Cell, table: str, counts: pd.DataFrame, summary: Summary, replications: int) -> Match | str:
+    """The match, or why there is none."""
+    config = summary.config
+    for key, levels in cell.levels.items():
+        for level in levels:
+            if key not in config.table_keys or find_level(counts, key, level, config) is None:
+                return f"no {key} {level}"
+    counts = select(counts, cell.levels, config)
+    if cell.measure == "indefinite":
         counts = one_row_per_matrix(counts, [])
-    if len(set(zip(*(counts[key] for key in METHOD_KEYS), strict=True))) > 1:
+    if counts.empty:
+        return "no such condition"
+    if any(counts[key].nunique() > 1 for key in METHOD_KEYS):
         raise InputError(
-            f"Table {cell['table']} has several methods for one published cell. Name the estimator, "
-            "smoother and rule in its filter, and run the config again."
+            f"Table {cell.table} has several methods for one published cell. Name the estimator, smoother "
+            "and rule in columns of the file, or in the table's filter and run the config again."
         )
-    if counts.empty or (counts["replications"] < summary.config.replications).any():
-        return None
-    label = " ".join(f"{key}={cell[key]}" for key in (*spec.rows, *spec.columns))
-    done = int(counts["replications"].sum())
-    return Match(
-        cell["table"], label, counts[spec.measure].sum() / done, done, cell["percent"] / 100, their_count
-    )
+    if (counts["replications"] < config.replications).any():
+        return "unfinished"
+    totals = {column: counts[column].to_numpy().sum() for column in totals_of(cell.measure)}
+    if not (count := int(totals[f"{cell.measure}.n"])):
+        return "no value"
+    ours, error = map(float, estimate(totals, cell.measure))
+    spec = config.tables.show.get(cell.table) if config.tables else None
+    keys = [key for key in (*spec.rows, *spec.columns) if key in cell.levels] if spec else list(cell.levels)
+    label = " ".join(f"{key}={','.join(map(str, cell.levels[key]))}" for key in keys)
+    return Match(table, label, ours, count, cell.value, replications * len(counts), cell.measure, error)
 
 
 def statistics(agreements: list[Agreement]) -> list[list[str]]:
     lines = [["table", "cells", "missing", "RMS z", "largest |z|", "mean |difference|", "verdict"]]
     for a in agreements:
-        numbers = ["-" if math.isnan(x) else f"{x:.2f}" for x in (a.rms_z, a.largest_z, a.mean_difference)]
-        lines.append([a.table, str(len(a.matches)), str(a.missing), *numbers, a.verdict])
+        numbers = [_number(x, ".2f") for x in (a.rms_z, a.largest_z, a.mean_difference)]
+        lines.append([a.table, str(len(a.matches)), str(a.missing.total()), *numbers, a.verdict])
     return lines
 
 
-def comparison_text(name: str, agreements: list[Agreement]) -> str:
-    worst = sorted((match for a in agreements for match in a.matches), key=lambda match: -abs(match.z))[:10]
-    cells = [[m.table, m.label, f"{100 * m.ours:.1f}", f"{100 * m.theirs:.1f}", f"{m.z:+.2f}"] for m in worst]
+def comparison_text(name: str, agreements: list[Agreement], every_cell: bool = False) -> str:
+    matches = [match for agreement in agreements for match in agreement.matches]
+    if not every_cell and len(matches) > 3 * _MOST_LISTED:
+        matches = sorted(matches, key=lambda m: -math.inf if math.isnan(m.z) else -abs(m.z))[:_MOST_LISTED]
     parts = [
         f"{name} against published values. A table agrees if RMS z <= {MAX_RMS_Z} and no |z| > {MAX_Z:g}.",
         aligned(statistics(agreements)),
     ]
-    if cells:
-        parts.append(
-            "Worst cells\n" + aligned([["table", "cell", "ours", "published", "z"], *cells], labels=2)
-        )
-    if missing := sum(a.missing for a in agreements):
-        parts.append(f"{missing:,} published cells are missing: they are unfinished, or outside this design.")
+    if matches:
+        title = "Cells" if len(matches) == sum(len(a.matches) for a in agreements) else "Worst cells"
+        header = ["table", "cell", "ours", "published", "z", "our mcse"]
+        parts.append(f"{title}\n" + aligned([header, *map(_line, matches)], labels=2))
+    if missing := sum((agreement.missing for agreement in agreements), Counter()):
+        reasons = listing(f"{reason} ({count:,})" for reason, count in missing.most_common())
+        parts.append(f"{missing.total():,} published cells are missing from this study: {reasons}.")
     return "\n\n".join(parts)
+
+
+def _line(match: Match) -> list[str]:
+    style = ".1f" if match.measure in RATES else ".3f"
+    ours, theirs, error = (_number(x, style) for x in (match.ours, match.theirs, match.error))
+    return [match.table, match.label, ours, theirs, _number(match.z, "+.2f"), error]
+
+
+def _number(value: float, style: str) -> str:
+    return "-" if math.isnan(value) else format(value, style)

@@ -23,7 +23,9 @@ _STYLE: Any = {
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
     "svg.hashsalt": "simstudy",
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
 }
+_WITHOUT_DATE: dict[str, Any] = {"png": None, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
@@ -36,13 +38,13 @@ def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
 
 
 def image(figure: Figure, kind: str) -> bytes:
-    """PNG or SVG, the same bytes for the same plot."""
+    """PNG, SVG or PDF, the same bytes for the same plot."""
     buffer = io.BytesIO()
     with (
         matplotlib.rc_context(_STYLE),
         warnings.catch_warnings(action="ignore"),
     ):  # such as glyphs that the font lacks
-        figure.savefig(buffer, format=kind, dpi=130, metadata={"Date": None} if kind == "svg" else None)
+        figure.savefig(buffer, format=kind, dpi=130, metadata=_WITHOUT_DATE[kind])
     return buffer.getvalue()
 
 

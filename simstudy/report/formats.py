@@ -1,128 +1,124 @@
-"""A table as text, Markdown, LaTeX or CSV. Labels and titles stay text in each."""
+"""Any table as plain text or Markdown. Labels and titles stay text in each."""
 
 import re
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 
-from simstudy.files.writing import csv_text, write_atomically
-from simstudy.report.summary import Summary
-from simstudy.report.tables import Table
-
-INCOMPLETE = "* incomplete: not all replications have been run"
-_LATEX = {letter: f"\\{letter}" for letter in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-}
+_TEXT_WIDTH = 120
 
 
-def heading(table: Table) -> str:
-    return _one_line(f"Table {table.name}. {table.title}")
+@dataclass(frozen=True)
+class Sheet:
+    """A table of text, ready to print.
 
+    Attributes
+    ----------
+    header, rows
+        One cell per column. An empty label repeats the one above it.
+    labels
+        How many of the leading columns are labels, and not numbers.
+    groups
+        Header rows above `header`, outermost first, with one cell per column. Equal neighbours become one
+        spanning header.
+    notes
+        Lines under the table.
+    """
 
-def grid(table: Table, repeat_labels: bool = False) -> list[list[str]]:
-    """The header row, then the rows. As in print, a label that repeats the one above is left blank."""
-    lines = [[*table.row_keys, *(" / ".join(map(str, column)) for column in table.columns)]]
-    for r, row in enumerate(table.rows):
-        same = [
-            r > 0 and not repeat_labels and row[: n + 1] == table.rows[r - 1][: n + 1]
-            for n in range(len(row))
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    labels: int = 1
+    groups: Sequence[Sequence[str]] = ()
+    notes: Sequence[str] = ()
+
+    def spans(self, level: int) -> Iterator[tuple[str, int, int]]:
+        """Each header of one row of `groups`, with its first column and its number of columns."""
+        first = 0
+        for (*_, text), columns in groupby(zip(*self.groups[: level + 1], strict=True)):
+            size = len(list(columns))
+            yield text, first, size
+            first += size
+
+    def flat_header(self) -> list[str]:
+        """For formats without spanning headers."""
+        return [" / ".join(filter(None, parts)) for parts in zip(*self.groups, self.header, strict=True)]
+
+    def panels(self, width: Callable[["Sheet"], float], most: float) -> list["Sheet"]:
+        """The fewest even parts that are narrow enough. Groups stay whole if they fit."""
+        starts = list(range(self.labels, len(self.header)))
+        by_group = [
+            [first for _, first, _ in self.spans(level) if first >= self.labels]
+            for level in range(len(self.groups))
         ]
-        labels = ["" if repeated else str(label) for label, repeated in zip(row, same, strict=True)]
-        lines.append([*labels, *(table.cell(r, c) for c in range(len(table.columns)))])
-    return [[_one_line(cell) for cell in line] for line in lines]
+        parts = [self]
+        for cuts in filter(None, (*by_group, starts)):
+            for count in range(min(len(cuts), int(width(self) // most) + 1), len(cuts) + 1):
+                edges = [*cuts[:: -(-len(cuts) // count)], len(self.header)]
+                parts = [self._part(range(start, stop)) for start, stop in pairwise(edges)]
+                if all(width(part) <= most for part in parts):
+                    return parts
+        return parts
+
+    def _part(self, columns: range) -> "Sheet":
+        def cut(line: Sequence[str]) -> list[str]:
+            return [*line[: self.labels], *line[columns.start : columns.stop]]
+
+        return replace(
+            self, header=cut(self.header), rows=list(map(cut, self.rows)), groups=list(map(cut, self.groups))
+        )
+
+    def column_widths(self, size: Callable[[str], float], gap: float) -> list[float]:
+        """Columns widen where a spanning header needs it."""
+        widths = [max(map(size, column)) for column in zip(self.header, *self.rows, strict=True)]
+        for level in reversed(range(len(self.groups))):
+            for text, first, count in self.spans(level):
+                room = sum(widths[first : first + count]) + gap * (count - 1)
+                widths[first + count - 1] += max(0, size(text) - room)
+        return widths
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def aligned(lines: Sequence[Sequence[str]], labels: int = 1) -> str:
     """Columns of plain text: the first `labels` flush left, the others flush right."""
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.ljust(widths[n]) if n < labels else cell.rjust(widths[n]) for n, cell in enumerate(line)
-        ).rstrip()
-        for line in lines
-    )
+    return _text_panel(Sheet("", lines[0], lines[1:], labels)) if lines else ""
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+def text(sheet: Sheet) -> str:
+    """A wide table is cut into panels, one below the other."""
+    panels = sheet.panels(lambda part: sum(part.column_widths(len, 2)) + 2 * len(part.header), _TEXT_WIDTH)
+    parts = [one_line(sheet.title), *map(_text_panel, panels), "\n".join(sheet.notes)]
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _footnote(table: Table, escape: Callable[[str], str] = str) -> str:
-    return f"\n{escape(INCOMPLETE)}\n" if table.incomplete.any() else ""
+def _text_panel(sheet: Sheet) -> str:
+    widths = list(map(int, sheet.column_widths(len, 2)))
+    lines = []
+    for level in range(len(sheet.groups)):
+        cells = []
+        for name, first, count in sheet.spans(level):
+            room = sum(widths[first : first + count]) + 2 * (count - 1)
+            if first < sheet.labels or not name:
+                cells.append(name.rjust(room))
+            else:
+                cells.append(f" {name} ".center(room, "-") if room > len(name) + 3 else name.center(room))
+        lines.append(cells)
+    for line in (sheet.header, *sheet.rows):
+        lines.append(
+            [c.ljust(widths[n]) if n < sheet.labels else c.rjust(widths[n]) for n, c in enumerate(line)]
+        )
+    return "\n".join("  ".join(cells).rstrip() for cells in lines)
 
 
-def _text(table: Table) -> str:
-    return f"{heading(table)}\n\n{aligned(grid(table), len(table.row_keys))}\n{_footnote(table)}"
-
-
-def _markdown(table: Table) -> str:
+def markdown(sheet: Sheet) -> str:
     def escape(text: str) -> str:
-        text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        text = one_line(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
         return re.sub(r"[\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
 
-    header, *rows = [[escape(cell) for cell in line] for line in grid(table)]
-    rule = [":--"] * len(table.row_keys) + ["--:"] * len(table.columns)
+    header, *rows = [list(map(escape, line)) for line in (sheet.flat_header(), *sheet.rows)]
+    rule = [":--"] * sheet.labels + ["--:"] * (len(header) - sheet.labels)
     body = "".join(f"| {' | '.join(line)} |\n" for line in (header, rule, *rows))
-    return f"**{escape(heading(table))}**\n\n{body}{_footnote(table, escape)}"
-
-
-def _latex(table: Table) -> str:
-    def escape(text: str) -> str:
-        return "".join(_LATEX.get(letter, letter) for letter in text)
-
-    header, *rows = [" & ".join(map(escape, line)) + r" \\" for line in grid(table)]
-    columns = "l" * len(table.row_keys) + "r" * len(table.columns)
-    lines = [r"\begin{table}", r"\centering", rf"\caption{{{escape(_one_line(table.title))}}}"]
-    lines += [
-        rf"\begin{{tabular}}{{{columns}}}",
-        r"\hline",
-        header,
-        r"\hline",
-        *rows,
-        r"\hline",
-        r"\end{tabular}",
-    ]
-    return "\n".join(lines) + f"\n{_footnote(table, escape)}\\end{{table}}\n"
-
-
-def _csv(table: Table) -> str:
-    header, *lines = grid(table, repeat_labels=True)
-    labels = len(table.row_keys)
-    # Levels keep their type: as text, a negative one would be guarded like a formula.
-    columns = [
-        column[0] if len(column) == 1 else text
-        for column, text in zip(table.columns, header[labels:], strict=True)
-    ]
-    rows = [[*row, *line[labels:]] for row, line in zip(table.rows, lines, strict=True)]
-    return csv_text([[*table.row_keys, *columns], *rows])
-
-
-FORMATS = {
-    "text": (".txt", _text),
-    "markdown": (".md", _markdown),
-    "latex": (".tex", _latex),
-    "csv": (".csv", _csv),
-}
-
-
-def render(table: Table, style: str) -> str:
-    """For a stream of tables, where CSV needs a heading too."""
-    return (csv_text([[heading(table)]]) if style == "csv" else "") + FORMATS[style][1](table)
-
-
-def write_tables(summary: Summary, tables: list[Table], style: str) -> Path:
-    """Write this format, and refresh any other that is there, so that no file keeps old numbers."""
-    folder = summary.store.path / "tables"
-    for table in tables:
-        for name, (suffix, text) in FORMATS.items():
-            file = folder / f"table-{table.name}{suffix}"
-            if name == style or file.exists():
-                write_atomically(file, text(table))
-    write_atomically(folder / "summary.csv", summary.csv())
-    return folder
+    return f"**{escape(sheet.title)}**\n\n{body}" + "".join(f"\n{escape(note)}\n" for note in sheet.notes)

@@ -1,39 +1,59 @@
 """What is done, missing and failed in a study."""
 
-from simstudy.config.design import FACTORS, Condition
-from simstudy.report.formats import aligned
+from simstudy.report.formats import aligned, one_line
 from simstudy.report.summary import Summary, recipe_labels
 
+_MOST_LISTED = 10
 
-def failures(summary: Summary, most: int = 10) -> list[list[str]]:
+
+def failures(summary: Summary) -> list[list[str]]:
     """The commonest reasons for a replication without an answer: method, reason, count."""
     labels = recipe_labels(summary.config)
     ranked = sorted(summary.errors.items(), key=lambda entry: (-entry[1], entry[0]))
     lines = [
-        [labels[recipe], " ".join(message.split()), f"{count:,}"]
-        for (recipe, message), count in ranked[:most]
+        [labels[recipe], one_line(message), f"{count:,}"]
+        for (recipe, message), count in ranked[:_MOST_LISTED]
     ]
-    if rest := sum(count for _, count in ranked[most:]):
+    if rest := sum(count for _, count in ranked[_MOST_LISTED:]):
         lines.append(["", "other reasons", f"{rest:,}"])
     return lines
 
 
-def incidents(summary: Summary) -> str:
-    dropped, fallback = summary.by_recipe("dropped").max(axis=1).sum(), summary.counts["fallback"].sum()
-    return f"{dropped:,} data sets lost a constant item; {fallback:,} rows used the fallback solver"
+def cautions(summary: Summary) -> list[str]:
+    """What a reader of the tables must know, but could overlook."""
+    done, failed = (summary.by_recipe(column).sum(axis=0) for column in ("replications", "failed"))
+    lines = []
+    for recipe, label in enumerate(recipe_labels(summary.config)):
+        if 0 < failed[recipe] == done[recipe]:
+            reasons = {message: count for (its, message), count in summary.errors.items() if its == recipe}
+            reason = one_line(max(reasons, key=reasons.__getitem__))
+            lines.append(f"Every replication failed under {label}. The commonest reason: {reason}")
+    if draws := summary.by_recipe("impossible_draws").max(axis=1).sum():
+        lines.append(f"{draws:,} drawn populations were impossible, and were drawn again.")
+    return lines
+
+
+def incidents(summary: Summary) -> list[str]:
+    counts = summary.counts
+    dropped, fallback = summary.by_recipe("dropped_items").max(axis=1).sum(), counts["fallback"].sum()
+    lines = [f"{dropped:,} data sets lost a constant item; {fallback:,} rows used the fallback solver"]
+    for measure in summary.config.measures:
+        if lacking := (counts["replications"] - counts[f"{measure.name}.n"]).sum():
+            lines.append(f"{lacking:,} rows have no value of {measure.name}")
+    return lines
 
 
 def status_text(summary: Summary) -> str:
     config, counts = summary.config, summary.counts
     planned, done = len(counts) * config.replications, counts["replications"].sum()
-    finished = counts.groupby(list(FACTORS), sort=False)["replications"].min()
-    unfinished = finished[finished < config.replications]
+    finished = summary.by_recipe("replications").min(axis=1)
+    unfinished = summary.by_recipe("incomplete").any(axis=1).nonzero()[0]
     lines = [
         f"{config.name}: {'complete' if summary.complete else 'incomplete'}",
         f"  conditions  {len(finished) - len(unfinished):,} of {len(finished):,} done",
         f"  data sets   {finished.sum():,} of {len(finished) * config.replications:,} done by all methods",
         f"  rows        {done:,} done, {planned - done:,} missing, {counts['failed'].sum():,} failed",
-        f"  {incidents(summary)}",
+        *(f"  {line}" for line in (*incidents(summary), *cautions(summary))),
     ]
     if summary.outside:
         lines.append(f"  {summary.outside:,} more rows are stored from an earlier, larger config")
@@ -41,11 +61,12 @@ def status_text(summary: Summary) -> str:
         lines.append(f"  {damage}")
     if len(unfinished):
         lines.append("\nMissing (`simstudy run` on this folder computes them)")
-        lines += [
-            f"  {Condition(*key)}: {config.replications - n:,} replications"
-            for key, n in unfinished[:10].items()
-        ]
-        lines += [f"  and {len(unfinished) - 10:,} more conditions"] * (len(unfinished) > 10)
+    for position in unfinished[:_MOST_LISTED]:
+        lacking = config.replications - finished[position]
+        what = f"{lacking:,} replications" if lacking else "values of a measure"
+        lines.append(f"  {config.design.describe(config.design.conditions()[position])}: {what}")
+    if len(unfinished) > _MOST_LISTED:
+        lines.append(f"  and {len(unfinished) - _MOST_LISTED:,} more conditions")
     if summary.errors:
         lines.append("\nFailed (these count as wrong answers)\n" + aligned(failures(summary), labels=2))
     return "\n".join(lines)

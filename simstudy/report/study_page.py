@@ -1,73 +1,89 @@
 """One study as a self-contained HTML page, with its plots as files too."""
 
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import yaml
 
-from simstudy.config.schema import Config
-from simstudy.files.writing import write_atomically
-from simstudy.report import formats, study_plots
-from simstudy.report.comparison import compare, statistics
+from simstudy.config.columns import TRUTH
+from simstudy.config.schema import Config, file_name
+from simstudy.report import study_plots
+from simstudy.report.comparison import compare_stored, statistics
 from simstudy.report.figures import image
+from simstudy.report.formats import Sheet
 from simstudy.report.html import embedded, page, shades
 from simstudy.report.nested_loop import nested_loop
-from simstudy.report.status import failures, incidents
-from simstudy.report.summary import Summary, recipe_labels, summarise
-from simstudy.report.tables import build_tables
+from simstudy.report.status import cautions, failures, incidents
+from simstudy.report.summary import BLANK, Summary, estimate, recipe_labels, summarise, totals_of
+from simstudy.report.tables import build_tables, label, title_of
+from simstudy.report.variance import NOISE, variance_shares
 from simstudy.store.folder import Store
-from simstudy.store.manifest import FORMAT
+from simstudy.store.outputs import Outputs
+
+PAGE = "report.html"
+_MOST_TERMS, _MOST_ROWS = 15, 2000
 
 
-def write_report(store: Store) -> Path:
+class Shaded(NamedTuple):
+    """A table, with the CSS of each cell after its labels."""
+
+    sheet: Sheet
+    styles: list[list[str]] | None = None
+
+
+def write_report(store: Store) -> Outputs:
     summary = summarise(store, paired=True)
-    config, agreements = summary.config, compare(summary)
+    config, agreements = summary.config, compare_stored(summary)
+    measures = [measure.name for measure in config.measures]
     figures = {"nested-loop": nested_loop(summary), "extraction": study_plots.extraction(summary)}
+    figures |= {f"nested-loop-{file_name(name)}": nested_loop(summary, name) for name in measures}
     if agreements:
         figures["published"] = study_plots.against_published(agreements)
-    folder, plots = store.path / "report", {}
-    for name, figure in figures.items():
-        png = image(figure, "png")
-        write_atomically(folder / f"{name}.png", png)
-        write_atomically(folder / f"{name}.svg", image(figure, "svg"))
-        plots[name] = embedded(png)
-    tables = [
-        (
-            formats.heading(table),
-            formats.grid(table),
-            len(table.row_keys),
-            shades(table.values, 0, table.scale),
-        )
-        for table in build_tables(summary)[0]
-    ]
+    files = {
+        f"{name}.{kind}": image(figure, kind) for name, figure in figures.items() for kind in ("png", "svg")
+    }
+    plots = {name: embedded(files[f"{name}.png"]) for name in figures}
     unfinished = (
-        "This study is incomplete. Rates are of the replications run so far; cells marked * lack some."
+        "This study is incomplete. Results are of the replications run so far; cells marked * lack some."
     )
-    conditions = len(summary.counts) // len(config.recipes)
+    warnings = [None if summary.complete else unfinished, store.damage_report(), *cautions(summary)]
     html = page(
         "study.html",
         title=f"Study {config.name}",
-        size=f"{conditions:,} conditions, {config.replications:,} replications each.",
-        warnings=list(filter(None, [not summary.complete and unfinished, store.damage_report()])),
+        size=f"{len(config.design.conditions()):,} conditions, {config.replications:,} replications each.",
+        warnings=list(filter(None, warnings)),
         **_design(config),
         overall=_overall(summary),
-        paired=_paired(summary),
+        paired=list(_paired(summary)),
+        shares=_shares(summary, "correct"),
+        measures=[
+            (title_of(name, config), plots[f"nested-loop-{file_name(name)}"], _shares(summary, name))
+            for name in measures
+        ],
         plots=plots,
         agreement=agreements and statistics(agreements),
-        tables=tables,
+        tables=list(_tables(summary)),
         failures=failures(summary),
-        incidents=f"{incidents(summary)}.",
-        provenance=[
-            f"Seed {config.seed}; store format {FORMAT}.",
-            *map(_options, summary.manifest.environments),
-        ],
-        config=yaml.safe_dump(
-            config.model_dump(mode="json", exclude_none=True), sort_keys=False, default_flow_style=None
-        ),
+        incidents=incidents(summary),
+        provenance=[f"Seed {config.seed}.", *map(_options, summary.manifest.environments)],
+        config=_yaml(config.model_dump(mode="json", exclude_none=True, exclude={"matrices"})),
     )
-    write_atomically(folder / "report.html", html)
-    return folder / "report.html"
+    outputs = Outputs(store.path / "report", lambda name, content: _looks_like_ours(name, content, files))
+    outputs.replace_all({**files, PAGE: html})
+    return outputs
+
+
+def _looks_like_ours(name: str, content: bytes, plots: dict[str, bytes]) -> bool:
+    """For a folder of format 1, which has no record."""
+    return (
+        b"Made by simstudy" in content if name == PAGE else name in plots and b"Matplotlib" in content[:1000]
+    )
+
+
+def _yaml(value: Any) -> str:
+    text = yaml.safe_dump(value, sort_keys=False, default_flow_style=None, allow_unicode=True, width=110)
+    return text.removesuffix("...\n")
 
 
 def _options(values: dict[str, Any]) -> str:
@@ -76,14 +92,10 @@ def _options(values: dict[str, Any]) -> str:
     )
 
 
-def _design(config: Config) -> dict[str, list[list[str]]]:
-    design = [
-        [factor, ", ".join(map(str, config.design.levels(factor)))]
-        for factor in config.design.factors_in_use()
-    ]
-    types = [
-        [name, *map(_options, scale.model_dump().values())] for name, scale in config.scale_types.items()
-    ]
+def _design(config: Config) -> dict[str, Any]:
+    crossings, factors = config.design.crossings, config.design.factors_in_use()
+    header = ["levels"] if len(crossings) == 1 else [f"design {n + 1}" for n in range(len(crossings))]
+    levels = [[f, *(", ".join(map(str, crossing.get(f, "-"))) for crossing in crossings)] for f in factors]
     methods = {
         (kind, method.name): [
             kind,
@@ -93,45 +105,69 @@ def _design(config: Config) -> dict[str, list[list[str]]]:
         ]
         for kind, _, method in config.methods()
     }
+    types = [
+        [name, *map(_options, scale.model_dump().values())] for name, scale in config.scale_types.items()
+    ]
     return {
-        "design": [["factor", "levels"], *design],
-        "scale_types": [["scale type", "difficulty", "discrimination"], *types],
+        "design": [["factor", *header], *levels],
+        "scale_types": types and [["scale type", "difficulty", "discrimination"], *types],
+        "population": config.design.own and _yaml({"population": config.population}),
         "methods": [["kind", "name", "definition", "source"], *methods.values()],
     }
 
 
-def _overall(summary: Summary) -> list[list[str]]:
-    done, right = summary.by_recipe("replications"), summary.by_recipe("correct")
-    error = np.sqrt((right * (done - right) / np.maximum(done, 1)).sum(axis=0))
-    columns = [
-        right.sum(axis=0),
-        error,
-        *(summary.by_recipe(name).sum(axis=0) for name in ("under", "over", "failed")),
-    ]
-    rows = [
-        [label, *(f"{100 * count / total:.2f}" if total else "" for count in counts)]
-        for label, total, *counts in zip(
-            recipe_labels(summary.config), done.sum(axis=0), *columns, strict=True
-        )
-    ]
-    return [["method", "correct", "standard error", "too few", "too many", "no answer"], *rows]
+def _overall(summary: Summary) -> Sheet:
+    config, labels = summary.config, recipe_labels(summary.config)
+    names = {"correct": "correct", "under": "too few", "over": "too many", "failed": "no answer"}
+    decimals = dict.fromkeys(names, 1) | {"bias": 2, "mae": 2} | {m.name: 4 for m in config.measures}
+    truths, rows = summary.by_recipe(TRUTH)[:, 0], []
+    for truth in summary.truths or [BLANK]:
+        columns = [[label(truth), *[""] * (len(labels) - 1)], labels]
+        for name, places in decimals.items():
+            totals = {part: summary.by_recipe(part)[truths == truth].sum(axis=0) for part in totals_of(name)}
+            values, errors = estimate(totals, name)
+            if name in ("under", "over", "failed"):
+                errors = np.full(len(labels), np.nan)
+            columns.append([_with_error(*pair, f"z.{places}f") for pair in zip(values, errors, strict=True)])
+        rows += zip(*columns, strict=True)
+    return Sheet(
+        "", ["true dimensions", "method", *(names.get(name, name) for name in decimals)], rows, labels=2
+    )
 
 
-def _paired(summary: Summary) -> list[list[str]]:
+def _with_error(value: float, error: float, style: str) -> str:
+    if np.isnan(value):
+        return ""
+    return format(value, style) + ("" if np.isnan(error) else f" ({error:{style.lstrip('+')}})")
+
+
+def _paired(summary: Summary) -> Iterator[Sheet]:
     labels = recipe_labels(summary.config)
-    if summary.paired is None or len(labels) < 2:
-        return []
-    n, total, variance = summary.paired
-
-    def cell(row: int, column: int) -> str:
-        if row == column or not n[row, column]:
-            return ""
-        difference, error = (
-            100 * np.array([total[row, column], np.sqrt(variance[row, column])]) / n[row, column]
+    for truth in summary.truths if len(labels) > 1 else ():
+        n, total, variance = summary.paired[truth]
+        n = np.where((n > 0) & ~np.eye(len(n), dtype=bool), n, np.nan)
+        cells = np.vectorize(_with_error, otypes=[object])(
+            100 * total / n, 100 * np.sqrt(variance) / n, "+z.2f"
         )
-        return f"{difference:+z.2f}" + ("" if np.isnan(error) else f" ({error:.2f})")
+        rows = [[name, *row] for name, row in zip(labels, cells, strict=True)]
+        yield Sheet(f"True dimensions: {truth}", ["", *labels], rows)
 
-    return [
-        ["", *labels],
-        *([label, *(cell(r, c) for c in range(len(labels)))] for r, label in enumerate(labels)),
-    ]
+
+def _shares(summary: Summary, measure: str) -> Shaded | None:
+    shares = variance_shares(summary, measure)
+    if not shares:
+        return None
+    terms = list(dict.fromkeys([*list(shares)[:_MOST_TERMS], NOISE]))
+    rows = [[term, *(_with_error(share, np.nan, ".1f") for share in shares[term])] for term in terms]
+    sheet = Sheet("", ["factor or pair", *recipe_labels(summary.config)], rows)
+    return Shaded(sheet, shades(np.array([shares[term] for term in terms]), 0, 100))
+
+
+def _tables(summary: Summary) -> Iterator[Shaded]:
+    for table in build_tables(summary)[0]:
+        if len(table.rows) > _MOST_ROWS:
+            yield Shaded(
+                Sheet(table.heading, [], [], notes=["Too long for this page: `simstudy tables` writes it."])
+            )
+        else:
+            yield Shaded(table.sheet(table.heading, name_columns=True), shades(table.values, *table.limits))

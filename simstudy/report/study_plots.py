@@ -3,10 +3,15 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from simstudy.config.columns import RATES, TRUTH
+from simstudy.config.table_specs import MOST_PANELS
 from simstudy.report.comparison import Agreement
 from simstudy.report.figures import COLOURS, short, styled
-from simstudy.report.summary import Summary, recipe_labels
+from simstudy.report.summary import BLANK, Summary, recipe_labels
+from simstudy.report.tables import label
+from simstudy.report.variance import variance_shares
 
+_PANELS_A_ROW = 5
 _OUTCOMES = {
     "correct": ("right", COLOURS[0]),
     "under": ("too few dimensions", COLOURS[4]),
@@ -17,29 +22,40 @@ _OUTCOMES = {
 
 @styled
 def extraction(summary: Summary) -> Figure:
-    """Over- and under-extraction by method, in a panel for each latent correlation."""
-    labels, levels = recipe_labels(summary.config), summary.config.design.correlation
-    correlation = summary.by_recipe("correlation")[:, 0]
-    panels = {f"correlation {level:g}": correlation == level for level in levels}
-    panels = panels if 1 < len(levels) <= 5 else {"all conditions": np.ones(len(correlation), dtype=bool)}
-    figure = Figure(figsize=(10, min(1.3 + 0.32 * len(labels), 40)))
-    for axes, (title, chosen) in zip(
-        figure.subplots(1, len(panels), sharey=True, squeeze=False)[0], panels.items(), strict=True
-    ):
-        done, left = (
-            np.maximum(summary.by_recipe("replications")[chosen].sum(axis=0), 1),
-            np.zeros(len(labels)),
-        )
+    """Over- and under-extraction by method, in a panel for each level of one factor."""
+    labels, key = recipe_labels(summary.config), _panel_key(summary)
+    levels = summary.counts[key].array[:: len(labels)]
+    shown = [level for level in levels.categories if key != TRUTH or level != BLANK] or [BLANK]
+    shown = shown[:MOST_PANELS]
+    rows = -(-len(shown) // _PANELS_A_ROW)
+    columns = -(-len(shown) // rows)
+    figure = Figure(figsize=(10, min(0.4 + rows * (0.9 + 0.32 * len(labels)), 60)))
+    for number, level in enumerate(shown):
+        axes = figure.add_subplot(rows, columns, number + 1)
+        chosen = np.asarray(levels == level)
+        done = np.maximum(summary.by_recipe("replications")[chosen].sum(axis=0), 1)
+        left = np.zeros(len(labels))
         for outcome, (name, colour) in _OUTCOMES.items():
             share = 100 * summary.by_recipe(outcome)[chosen].sum(axis=0) / done
             bars = axes.barh(range(len(labels)), share, left=left, color=colour, label=name)
             numbers = [f"{value:.0f}" if value >= 9 else "" for value in share]
             axes.bar_label(bars, numbers, label_type="center", color="white", fontsize=8)
             left += share
+        title = f"{'true dimensions' if key == TRUTH else key} {short(label(level), 20)}"
         axes.set(title=title, xlim=(0, 100), xlabel="percent", ylim=(len(labels) - 0.5, -0.5))
-        axes.set_yticks(range(len(labels)), map(short, labels))
+        axes.set_yticks(range(len(labels)), [short(name) if number % columns == 0 else "" for name in labels])
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=len(_OUTCOMES))
     return figure
+
+
+def _panel_key(summary: Summary) -> str:
+    """Unless the config names it: the truth if there are several, or else the factor that explains most."""
+    config = summary.config
+    if config.plots and config.plots.panels:
+        return config.plots.panels
+    few = [f for f in config.design.varied_factors() if len(config.design.levels(f)) <= _PANELS_A_ROW]
+    ranked = [term for term in variance_shares(summary, "correct") if term in few]
+    return ranked[0] if ranked and len(summary.truths) == 1 else TRUTH
 
 
 @styled
@@ -49,10 +65,11 @@ def against_published(agreements: list[Agreement]) -> Figure:
     figure = Figure(figsize=(3.2 * columns, 3.1 * rows))
     for number, agreement in enumerate(agreements, start=1):
         axes = figure.add_subplot(rows, columns, number, aspect="equal")
-        axes.plot([0, 100], [0, 100], color="#999999", linewidth=0.8)
-        axes.scatter(
-            [100 * m.theirs for m in agreement.matches], [100 * m.ours for m in agreement.matches], s=7
-        )
+        theirs, ours = [m.theirs for m in agreement.matches], [m.ours for m in agreement.matches]
+        rates = all(match.measure in RATES for match in agreement.matches)
+        ends = [0, 100] if rates else [min(*theirs, *ours), max(*theirs, *ours)]
+        axes.plot(ends, ends, color="#999999", linewidth=0.8)
+        axes.scatter(theirs, ours, s=7)
         axes.set(
             title=f"Table {short(agreement.table, 16)}: {agreement.verdict.lower()}",
             xlabel="published",

@@ -1,18 +1,21 @@
-"""Counts per condition and recipe, read one condition at a time."""
+"""Totals per condition and recipe, read one condition at a time, and the estimates that they give."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from simstudy.config.design import FACTORS
+from simstudy.config.columns import METHOD_KEYS, RATES, TRUTH
 from simstudy.config.schema import Config
-from simstudy.config.table_specs import METHOD_KEYS, RATES
-from simstudy.files.writing import csv_text
 from simstudy.store.folder import Store
-from simstudy.store.ledger import FAILED, Ledger, read_ledger
+from simstudy.store.ledger import FAILED, Ledger
 from simstudy.store.manifest import Manifest
+
+# The level of a factor that a condition's design lacks, and the truth of a condition without rows.
+BLANK = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,13 +25,15 @@ class Summary:
     Attributes
     ----------
     counts
-        A row per condition and recipe: how many `replications` are done, and how many of them were
-        `indefinite`, `correct`, `under`, `over` or `failed`, used the `fallback`, or had an item `dropped`.
+        A row per condition and recipe. The keys are categories, in the config's order, and `condition` is
+        the condition's position. `replications` counts those that are done. Each rate and mean X has its sum
+        `X`, the number of values `X.n`, and the Monte Carlo variance of that sum, `X.variance`. Under `rmse`
+        they are those of the squared errors.
     errors
         How often each recipe (by position) failed with each message.
     paired
-        Recipes x recipes, over the data sets that both have: their number, the summed difference in being
-        right, and that sum's variance. Only if asked for.
+        By truth, recipes x recipes, over the data sets that both have: their number, the summed difference
+        in being right, and that sum's variance. Only if asked for.
     """
 
     store: Store
@@ -36,7 +41,7 @@ class Summary:
     counts: pd.DataFrame
     errors: Counter[tuple[int, str]]
     outside: int
-    paired: np.ndarray | None
+    paired: dict[int | str, np.ndarray]
 
     @property
     def config(self) -> Config:
@@ -44,66 +49,179 @@ class Summary:
 
     @property
     def complete(self) -> bool:
-        return bool((self.counts["replications"] == self.config.replications).all())
+        return not self.counts["incomplete"].any()
+
+    @property
+    def truths(self) -> list[int | str]:
+        return [truth for truth in self.counts[TRUTH].cat.categories if truth != BLANK]
 
     def by_recipe(self, column: str) -> np.ndarray:
         """A column of `counts` as conditions x recipes."""
         return self.counts[column].to_numpy().reshape(-1, len(self.config.recipes))
 
-    def csv(self) -> str:
-        """Rates in percent of all replications; `mcse` is the Monte Carlo standard error of `correct`."""
-        done = self.counts["replications"]
-        table = self.counts[[*self.config.design.factors_in_use(), *METHOD_KEYS, "replications"]].copy()
-        for rate in RATES:
-            table[rate] = (100 * self.counts[rate] / done).round(6)
-        table["mcse"] = np.sqrt(table["correct"] * (100 - table["correct"]) / done).round(6)
-        if not self.complete:
-            table["incomplete"] = done < self.config.replications
-        return csv_text([table.columns, *table.itertuples(index=False)])
+    def frame(self) -> pd.DataFrame:
+        """Each rate in percent and each mean, with its Monte Carlo standard error."""
+        keys = [*self.config.design.factors_in_use(), TRUTH, *METHOD_KEYS]
+        columns = {key: _plain(self.counts[key]) for key in keys}
+        columns["replications"] = self.counts["replications"]
+        columns |= {rate: estimate(self.counts, rate)[0] for rate in RATES}
+        columns["mcse"] = estimate(self.counts, "correct")[1]
+        for name in self.config.means:
+            columns[name], columns[f"{name}_mcse"] = estimate(self.counts, name)
+            columns[f"{name}_n"] = self.counts[f"{name}.n"]
+        columns["impossible_draws"] = self.counts["impossible_draws"]
+        return pd.DataFrame(columns | {"incomplete": self.counts["incomplete"]})
+
+
+def _plain(levels: pd.Series) -> pd.Series:
+    """Categories as the numbers or the text that they are."""
+    values = pd.Series([None if level == BLANK else level for level in levels], dtype=object)
+    whole = pd.api.types.infer_dtype(values) == "integer"
+    return values.astype("Int64") if whole and values.hasnans else values.infer_objects()
+
+
+def totals_of(measure: str) -> list[str]:
+    """The columns of `counts` that `estimate` needs. They add up over conditions."""
+    return [measure, f"{measure}.n", f"{measure}.variance"]
+
+
+def estimate(totals: Any, measure: str) -> tuple[Any, Any]:
+    """A percent or a mean, and its Monte Carlo standard error, from one row of totals or from many.
+
+    Conditions are fixed, so only the variation within each one is Monte Carlo error.
+    """
+    total, n, variance = (np.asarray(totals[column], dtype=float) for column in totals_of(measure))
+    scale = 100 if measure in RATES else 1
+    with np.errstate(divide="ignore", invalid="ignore"):
+        value, error = scale * total / n, scale * np.sqrt(variance) / n
+        if measure == "rmse":  # by the delta method
+            value = np.sqrt(value)
+            error = np.where(value > 0, error / (2 * value), error)
+    return value, error
+
+
+def select(counts: pd.DataFrame, levels: Mapping[str, Sequence[Any]], config: Config) -> pd.DataFrame:
+    """The rows with one of these levels of each key. Levels are read as the config reads them."""
+    keep = np.ones(len(counts), dtype=bool)
+    for key, written in levels.items():
+        column = counts[key].array
+        found = [find_level(counts, key, level, config) for level in written]
+        keep &= np.isin(
+            column.codes, [column.categories.get_loc(level) for level in found if level is not None]
+        )
+    return counts[keep]
+
+
+def find_level(counts: pd.DataFrame, key: str, written: Any, config: Config) -> Any:
+    """The key's level that `written` means, or None."""
+    if key in config.design.factors:
+        return config.design.find_level(key, written)
+    by_text = {str(level): level for level in counts[key].cat.categories}
+    return by_text.get(str(written), by_text.get(str(written).removesuffix(".0")))
 
 
 def summarise(store: Store, paired: bool = False) -> Summary:
     manifest = store.manifest()
     config = manifest.config
     conditions = config.design.conditions()
-    counts, outside = [], 0
+    totals: dict[str, np.ndarray] = {}
+    truths, outside = [], 0
     errors: Counter[tuple[int, str]] = Counter()
-    differences = np.zeros((3, len(config.recipes), len(config.recipes)))
-    for condition in conditions:
-        ledger = read_ledger(store, config, condition)
-        truth = condition.population(config.scale_types).dimensions
-        counts.append(_counts(ledger, truth))
-        errors += ledger.errors
+    differences: dict[int | str, np.ndarray] = {}
+    for position, condition in enumerate(conditions):
+        ledger = Ledger(store, config, condition)
+        for name, values in _totals(ledger).items():
+            if name not in totals:
+                totals[name] = np.zeros((len(conditions), len(values)), dtype=values.dtype)
+            totals[name][position] = values
+        truths.append(truth := _truth(ledger))
+        errors.update(ledger.errors)
         outside += ledger.outside
-        if paired:
-            differences += _paired(ledger.answers == truth, ledger.done)
-    keys = [(*condition, *recipe.names) for condition in conditions for recipe in config.recipes]
-    frame = pd.DataFrame(keys, columns=[*FACTORS, *METHOD_KEYS])
-    frame = frame.assign(**{name: np.concatenate([part[name] for part in counts]) for name in counts[0]})
-    return Summary(store, manifest, frame, errors, outside, differences if paired else None)
+        if paired and truth != BLANK:
+            right = (ledger.answers >= 0) & (ledger.answers == ledger.truth)
+            differences[truth] = differences.get(truth, 0) + _paired(right, ledger.done)
+    counts = pd.DataFrame(_keys(config, truths) | {name: values.ravel() for name, values in totals.items()})
+    return Summary(store, manifest, counts, errors, outside, differences)
 
 
-def _counts(ledger: Ledger, truth: int) -> dict[str, np.ndarray]:
-    flags = {
-        "replications": ledger.done,
-        "indefinite": ledger.indefinite,
-        "correct": ledger.answers == truth,
-        "under": (ledger.answers >= 0) & (ledger.answers < truth),
-        "over": ledger.answers > truth,
-        "failed": ledger.answers == FAILED,
-        "fallback": ledger.fallback,
-        "dropped": ledger.dropped,
+def _keys(config: Config, truths: list[int | str]) -> dict[str, Any]:
+    def categories(values: Sequence[Any], order: Sequence[Any]) -> pd.Categorical:
+        rank = {level: position for position, level in enumerate(dict.fromkeys(order))}
+        names = pd.Index([BLANK if level is None else level for level in rank], dtype=object)
+        return pd.Categorical.from_codes([rank[value] for value in values], names)
+
+    design, recipes = config.design, len(config.recipes)
+    keys = {"condition": np.arange(len(truths)).repeat(recipes)}
+    for factor in design.factors:
+        levels = [condition.levels[factor] for condition in design.conditions()]
+        keys[factor] = categories(levels, design.levels(factor)).repeat(recipes)
+    in_order = sorted(set(truths), key=lambda truth: (isinstance(truth, str), truth))
+    keys[TRUTH] = categories(truths, in_order).repeat(recipes)
+    for kind, names in zip(METHOD_KEYS, zip(*(r.names for r in config.recipes), strict=True), strict=True):
+        keys[kind] = categories(names * len(truths), names)
+    return keys
+
+
+def _truth(ledger: Ledger) -> int | str:
+    """A user's population may vary it within a condition."""
+    known = ledger.truth[ledger.truth >= 0]
+    if not len(known):
+        return BLANK
+    return int(known[0]) if known.min() == known.max() else f"{known.min()} to {known.max()}"
+
+
+def _totals(ledger: Ledger) -> dict[str, np.ndarray]:
+    done, answered = ledger.done, ledger.answers >= 0
+    error = np.where(answered, ledger.answers.astype(np.float32) - ledger.truth, np.nan)
+    n = done.sum(axis=1)
+    totals = {
+        "replications": n,
+        "incomplete": ~np.all([done, *ledger.measured.values()], axis=(0, 2)),
+        "fallback": ledger.flags["fallback"].sum(axis=1),
+        "dropped_items": ledger.flags["dropped_items"].sum(axis=1),
+        "impossible_draws": (done * ledger.impossible_draws).sum(axis=1),
     }
-    return {name: flag.sum(axis=1) for name, flag in flags.items()}
+    rates = {"indefinite": ledger.flags["indefinite"], "failed": ledger.answers == FAILED}
+    for name, flags in (rates | {"correct": error == 0, "under": error < 0, "over": error > 0}).items():
+        hits = flags.sum(axis=1)
+        totals.update(zip(totals_of(name), (hits, n, hits * (n - hits) / np.maximum(n, 1)), strict=True))
+    for name, values in ({"bias": error, "mae": np.abs(error), "rmse": error**2} | ledger.values).items():
+        totals.update(zip(totals_of(name), _moments(values), strict=True))
+    return totals
+
+
+def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Of each row's values: their sum, their number, and the sum's variance, which one value cannot tell."""
+    known = ~np.isnan(values)
+    n, total = known.sum(axis=1), values.sum(axis=1, where=known, dtype=float)
+    squares = np.square(values - (total / np.maximum(n, 1))[:, None]).sum(axis=1, where=known)
+    return total, n, np.where(n == 1, np.nan, squares * n / np.maximum(n - 1, 1))
 
 
 def _paired(right: np.ndarray, done: np.ndarray) -> np.ndarray:
     wins = right.astype(float) @ (done & ~right).T
     n = done.astype(float) @ done.T
     total = wins - wins.T
-    # Conditions are fixed, so only the variation within each one is Monte Carlo error.
     variance = (n * (wins + wins.T) - total**2) / np.where(n > 1, n - 1, np.nan)
     return np.array([n, total, np.where(n > 0, variance, 0.0)])
+
+
+def pooled(counts: pd.DataFrame, keys: Sequence[str], measure: str) -> pd.DataFrame:
+    """`value`, `error`, `n`, `replications` and `incomplete`, for each combination of the keys' levels."""
+    variance = f"{measure}.variance"
+    groups = counts.assign(**{".unknown": counts[variance].isna()}).groupby(list(keys), observed=True)
+    sums = groups[[*totals_of(measure), "replications", "incomplete", ".unknown"]].sum()
+    sums[variance] = sums[variance].where(sums[".unknown"] == 0)
+    value, error = estimate(sums, measure)
+    found = {"value": value, "error": error, "n": sums[f"{measure}.n"], "replications": sums["replications"]}
+    return pd.DataFrame(found | {"incomplete": sums["incomplete"] > 0}, index=sums.index)
+
+
+def one_row_per_matrix(counts: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+    """Indefiniteness belongs to the estimator, so recipes that share one must not count it twice."""
+    identity = list(dict.fromkeys(["condition", "estimator", *keys]))
+    fullest_first = counts.sort_values("replications", ascending=False, kind="stable")
+    return fullest_first.drop_duplicates(identity).sort_index()
 
 
 def recipe_labels(config: Config) -> list[str]:

@@ -1,16 +1,17 @@
 """The tables that a config declares, or sensible ones if it declares none."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from simstudy.config.design import FACTORS
-from simstudy.config.schema import Config
-from simstudy.config.table_specs import METHOD_KEYS, RATES, TableSpec
-from simstudy.report.summary import Summary
+from simstudy.config.columns import CONDITION_COUNTS, COUNT_ERRORS, METHOD_KEYS, RATES, TRUTH
+from simstudy.config.schema import Config, file_name
+from simstudy.config.table_specs import TableSpec
+from simstudy.report.formats import Sheet, one_line
+from simstudy.report.summary import BLANK, Summary, one_row_per_matrix, pooled, select
 
 _TITLES = {
     "correct": "Percent with the right number of dimensions",
@@ -20,12 +21,20 @@ _TITLES = {
     "indefinite": "Percent of indefinite matrices",
     "above": "Conditions above the threshold",
     "wins": "Conditions in which a method alone is best",
+    "bias": "Bias of the number of dimensions",
+    "mae": "Mean absolute error of the number of dimensions",
+    "rmse": "Root mean square error of the number of dimensions",
+}
+INCOMPLETE, PARTIAL = "*", "\u2020"
+_NOTES = {
+    INCOMPLETE: "incomplete: not all replications have been run",
+    PARTIAL: "some replications have no value, and the mean is of the others",
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`values` is NaN where nothing has been run. `scale` is the most that a cell can be."""
+    """The arrays are rows x columns, with NaN where there is no value. `limits` span its heat map."""
 
     name: str
     title: str
@@ -34,111 +43,187 @@ class Table:
     rows: list[tuple[Any, ...]]
     columns: list[tuple[Any, ...]]
     values: np.ndarray
+    errors: np.ndarray | None
     incomplete: np.ndarray
+    partial: np.ndarray
     decimals: int
-    scale: float
+    limits: tuple[float, float]
+
+    @property
+    def heading(self) -> str:
+        return one_line(f"Table {self.name}. {self.title}")
+
+    def number(self, value: float) -> str:
+        return "" if np.isnan(value) else f"{value:z.{self.decimals}f}"
 
     def cell(self, row: int, column: int) -> str:
-        value = self.values[row, column]
-        return ("" if np.isnan(value) else f"{value:.{self.decimals}f}") + "*" * bool(
-            self.incomplete[row, column]
-        )
+        text = self.number(self.values[row, column])
+        if self.errors is not None and (error := self.number(self.errors[row, column])):
+            text += f" ({error})"
+        marks = ((INCOMPLETE, self.incomplete), (PARTIAL, self.partial))
+        return text + "".join(mark for mark, where in marks if where[row, column])
+
+    def sheet(self, title: str, name_columns: bool = False) -> Sheet:
+        """As in print, a label that repeats the one above is left blank. With `name_columns`, a header
+        spans all columns with the name of their outermost factor."""
+        rows = []
+        for r, row in enumerate(self.rows):
+            repeated = [r > 0 and row[: n + 1] == self.rows[r - 1][: n + 1] for n in range(len(row))]
+            labels = ["" if same else label(level) for level, same in zip(row, repeated, strict=True)]
+            rows.append([*labels, *(self.cell(r, c) for c in range(len(self.columns)))])
+        *groups, header = [list(map(label, levels)) for levels in zip(*self.columns, strict=True)]
+        factors = [key for key in self.column_keys if key not in (*METHOD_KEYS, "measure")]
+        if name_columns and factors:
+            groups.insert(0, [" / ".join(self.column_keys)] * len(header))
+        margin = [""] * len(self.row_keys)
+        marked = {INCOMPLETE: self.incomplete.any(), PARTIAL: self.partial.any()}
+        notes = [f"{mark} {note}" for mark, note in _NOTES.items() if marked[mark]]
+        if self.errors is not None:
+            notes.insert(0, "Monte Carlo standard errors are in parentheses.")
+        groups = [margin + group for group in groups]
+        return Sheet(title, [*self.row_keys, *header], rows, len(margin), groups, notes)
 
 
-def build_tables(summary: Summary) -> tuple[list[Table], list[str]]:
+def label(level: Any) -> str:
+    return "-" if level == BLANK else one_line(str(level))
+
+
+def title_of(measure: str, config: Config) -> str:
+    for member in config.measures:
+        if member.name == measure:
+            return f"{member.title} ({measure})" if member.label and member.title != measure else member.title
+    return _TITLES[measure]
+
+
+def build_tables(summary: Summary, standard_errors: bool = False) -> tuple[list[Table], list[str]]:
     """The tables, and the names of those whose filter selects nothing in this design."""
     config = summary.config
     tables, empty = [], []
-    for name, spec in (config.tables.show if config.tables else default_specs(config)).items():
-        selected = select(summary.counts, spec.filter)
+    for name, spec in ((config.tables and config.tables.show) or default_specs(summary)).items():
+        selected = select(summary.counts, spec.filter, config)
+        if standard_errors:
+            spec = spec.model_copy(update={"standard_errors": True})
         if selected.empty:
             empty.append(name)
         else:
-            tables.append(_table(name, spec, selected, config))
+            tables.append(make_table(name, spec, selected, config))
     return tables, empty
 
 
-def default_specs(config: Config) -> dict[str, TableSpec]:
+def default_specs(summary: Summary) -> dict[str, TableSpec]:
+    """No cell of these pools conditions with different truths."""
+    config, counts = summary.config, summary.counts
     factors = config.design.varied_factors()
-    methods = [key for n, key in enumerate(METHOD_KEYS) if len({r.names[n] for r in config.recipes}) > 1] or [
-        "rule"
-    ]
-    specs = {
-        f"by-{factor}": TableSpec(
-            title=f"{_TITLES['correct']}, by {factor}", rows=tuple(methods), columns=(factor,)
+    methods = tuple(key for key in METHOD_KEYS if counts[key].nunique() > 1) or ("rule",)
+    known = counts[counts[TRUTH] != BLANK]
+    specs = {}
+    for factor in factors:
+        mixed = (known.groupby(factor, observed=True)[TRUTH].nunique() > 1).any()
+        specs[f"by-{factor}"] = TableSpec(
+            title=f"{_TITLES['correct']}, by {factor}",
+            rows=(TRUTH, *methods) if mixed else methods,
+            columns=(factor,),
         )
-        for factor in factors
-    }
-    conditions = tuple(factors or ["scales"])
-    specs["correct"] = TableSpec(rows=conditions, columns=tuple(methods))
+    conditions = tuple(factors or list(config.design.factors)[:1])
+    specs["correct"] = TableSpec(rows=conditions, columns=methods)
     specs["indefinite"] = TableSpec(measure="indefinite", rows=conditions, columns=("estimator",))
+    for name in ("bias", "mae", *(measure.name for measure in config.measures)):
+        errors = name not in COUNT_ERRORS
+        specs[file_name(name)] = TableSpec(
+            measure=name, rows=conditions, columns=methods, standard_errors=errors
+        )
     return specs
 
 
-def select(counts: pd.DataFrame, levels: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
-    keep = np.ones(len(counts), dtype=bool)
-    for key, values in levels.items():
-        keep &= counts[key].isin(values).to_numpy()
-    return counts[keep]
-
-
-def one_row_per_matrix(counts: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
-    """Indefiniteness belongs to the estimator, so recipes that share one must not count it twice."""
-    identity = list(dict.fromkeys([*FACTORS, "estimator", *keys]))
-    return (
-        counts.sort_values("replications", ascending=False, kind="stable")
-        .drop_duplicates(identity)
-        .sort_index()
-    )
-
-
-def _table(name: str, spec: TableSpec, counts: pd.DataFrame, config: Config) -> Table:
+def make_table(name: str, spec: TableSpec, counts: pd.DataFrame, config: Config) -> Table:
     if spec.measure == "indefinite":
         counts = one_row_per_matrix(counts, [*spec.rows, *spec.columns])
     row_keys = [*_unnamed_methods(counts, [*spec.rows, *spec.columns]), *spec.rows]
-    cells = counts.assign(
-        hits=_hits(spec, counts), short=counts["replications"] < config.replications, conditions=1
-    )
-    if spec.measure == "wins":
-        cells["short"] = cells.groupby(list(FACTORS))["short"].transform("any")
-    column_keys = spec.columns or ("measure",)
-    sums = (
-        cells.assign(measure=spec.measure)
-        .groupby([*row_keys, *column_keys])[["hits", "replications", "short", "conditions"]]
-        .sum()
-    )
-    rate = spec.measure in RATES
-    values = (
-        (100 * sums["hits"] / sums["replications"]) if rate else sums["hits"].where(sums["replications"] > 0)
-    )
+    column_keys = list(spec.columns or ["measure"])
+    keys = [*row_keys, *column_keys]
+    counts = _marked(counts, keys, spec, config).assign(measure=pd.Categorical([spec.measure] * len(counts)))
+    if spec.measure in CONDITION_COUNTS:
+        cells = _condition_counts(counts, keys, spec)
+    else:
+        cells = pooled(counts, keys, spec.measure)
+    rows, row_of = _labels(cells, row_keys)
+    columns, column_of = _labels(cells, column_keys)
 
-    rows = _in_config_order({key[: len(row_keys)] for key in sums.index}, row_keys, config)
-    columns = _in_config_order({key[len(row_keys) :] for key in sums.index}, column_keys, config)
-    grid = pd.MultiIndex.from_tuples([(*row, *column) for row in rows for column in columns])
-    shape = (len(rows), len(columns))
+    def grid(values: pd.Series, empty: float) -> np.ndarray:
+        found = np.full((len(rows), len(columns)), empty)
+        found[row_of, column_of] = values
+        return found
+
+    values = grid(cells["value"], np.nan)
     return Table(
         name,
-        spec.title or _TITLES[spec.measure],
+        spec.title or title_of(spec.measure, config),
         row_keys,
         column_keys,
         rows,
         columns,
-        values.reindex(grid).to_numpy(dtype=float).reshape(shape),
-        sums["short"].reindex(grid).to_numpy(dtype=float).reshape(shape) > 0,
-        decimals=int(rate),
-        scale=100.0 if rate else float(sums["conditions"].max()),
+        values,
+        grid(cells["error"], np.nan) if spec.standard_errors and "error" in cells else None,
+        grid(cells["incomplete"], False),
+        grid(cells["n"] < cells["replications"], False)
+        if spec.measure in config.means
+        else grid(False, False),
+        _decimals(spec),
+        _limits(spec.measure, cells),
     )
 
 
-def _hits(spec: TableSpec, counts: pd.DataFrame) -> pd.Series:
-    if spec.measure in RATES:
-        return counts[spec.measure]
+def _marked(counts: pd.DataFrame, keys: list[str], spec: TableSpec, config: Config) -> pd.DataFrame:
+    """With `incomplete` set wherever this table's cell lacks something."""
+    own_values = spec.measure in (measure.name for measure in config.measures)
+    short = counts["incomplete"] if own_values else counts["replications"] < config.replications
+    if spec.measure == "wins":
+        short = short.groupby(counts["condition"]).transform("any")
+    if TRUTH in keys:  # a condition without rows could belong under any truth
+        others = [counts[key] for key in keys if key not in (TRUTH, "measure")] or [np.zeros(len(counts))]
+        short = short | (counts["replications"] == 0).groupby(others, observed=True).transform("any")
+    return counts.assign(incomplete=short)
+
+
+def _condition_counts(counts: pd.DataFrame, keys: list[str], spec: TableSpec) -> pd.DataFrame:
     percent = 100 * counts["correct"] / counts["replications"]
-    if spec.measure == "above":
-        return percent > spec.threshold + 1e-9
-    by_condition = [counts[factor] for factor in FACTORS]
-    best = percent == percent.groupby(by_condition).transform("max")
-    return best & (best.groupby(by_condition).transform("sum") == 1)
+    hits = percent > spec.threshold + 1e-9
+    if spec.measure == "wins":
+        best = percent == percent.groupby(counts["condition"]).transform("max")
+        hits = best & (best.groupby(counts["condition"]).transform("sum") == 1)
+    columns = {
+        "value": hits,
+        "n": 1,
+        "replications": counts["replications"],
+        "incomplete": counts["incomplete"],
+    }
+    sums = pd.DataFrame(columns).groupby([counts[key] for key in keys], observed=True).sum()
+    return sums.assign(value=sums["value"].where(sums["replications"] > 0), incomplete=sums["incomplete"] > 0)
+
+
+def _labels(cells: pd.DataFrame, keys: list[str]) -> tuple[list[tuple[Any, ...]], np.ndarray]:
+    """The combinations of these keys' levels, in the config's order, and each cell's position among them."""
+    levels = [cells.index.get_level_values(key) for key in keys]
+    ranks = np.column_stack([level.codes for level in levels])
+    distinct, position = np.unique(ranks, axis=0, return_inverse=True)
+    names = [level.categories[column] for level, column in zip(levels, distinct.T, strict=True)]
+    return list(zip(*names, strict=True)), position.ravel()
+
+
+def _decimals(spec: TableSpec) -> int:
+    if spec.decimals is not None:
+        return spec.decimals
+    usual = dict.fromkeys(CONDITION_COUNTS, 0) | dict.fromkeys(RATES, 1) | dict.fromkeys(COUNT_ERRORS, 2)
+    return usual.get(spec.measure, 4)
+
+
+def _limits(measure: str, cells: pd.DataFrame) -> tuple[float, float]:
+    if measure in RATES:
+        return 0, 100
+    if measure in CONDITION_COUNTS:
+        return 0, cells["n"].max()
+    reach = max(np.nan_to_num(cells["value"].abs().max()), 1e-12)
+    return -reach if (cells["value"] < 0).any() else 0, reach
 
 
 def _unnamed_methods(counts: pd.DataFrame, keys: list[str]) -> list[str]:
@@ -154,14 +239,3 @@ def _unnamed_methods(counts: pd.DataFrame, keys: list[str]) -> list[str]:
         if key not in named and told_apart([*named, *added, key]) > told_apart([*named, *added]):
             added.insert(0, key)
     return added
-
-
-def _in_config_order(
-    labels: set[tuple[Any, ...]], keys: Sequence[str], config: Config
-) -> list[tuple[Any, ...]]:
-    levels = {factor: config.design.levels(factor) for factor in FACTORS} | {"measure": tuple(_TITLES)}
-    levels |= dict(
-        zip(METHOD_KEYS, zip(*(recipe.names for recipe in config.recipes), strict=True), strict=True)
-    )
-    ranks = [{level: rank for rank, level in enumerate(dict.fromkeys(levels[key]))} for key in keys]
-    return sorted(labels, key=lambda label: [rank[level] for rank, level in zip(ranks, label, strict=True)])

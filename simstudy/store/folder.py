@@ -9,12 +9,14 @@ from pathlib import Path
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
-from simstudy.errors import InputError, listing
+from simstudy.errors import InputError, listing, option
 from simstudy.files.writing import PARTIAL, write_atomically
 from simstudy.store import rows
 from simstudy.store.manifest import Manifest
 
 MANIFEST = "manifest.json"
+# Blocks of rows, and blocks of the measures that were added to stored rows later.
+ROWS, ADDITIONS = "rows", "additions"
 # A clone has a study's rendered tables without its rows; running the study there must work.
 _RENDERED = {"tables", "report"}
 
@@ -36,10 +38,10 @@ class Store:
         return Manifest.parse((self.path / MANIFEST).read_bytes(), str(self.path / MANIFEST))
 
     def condition_keys(self) -> list[str]:
-        return sorted(folder.name for folder in self.path.glob("rows/*") if folder.is_dir())
+        return sorted(folder.name for folder in self.path.glob(f"{ROWS}/*") if folder.is_dir())
 
-    def blocks(self, key: str, columns: list[str] | None = None) -> Iterator[pa.Table]:
-        for file in sorted((self.path / "rows" / key).glob("[!.]*.parquet")):
+    def blocks(self, key: str, columns: list[str] | None = None, part: str = ROWS) -> Iterator[pa.Table]:
+        for file in sorted((self.path / part / key).glob("[!.]*.parquet")):
             content = file.read_bytes()
             if file.stem.endswith(_checksum(key, content)):
                 yield rows.decode(content, columns)
@@ -54,12 +56,12 @@ class Store:
 
     def refuse_foreign_folder(self) -> None:
         if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file. Choose a folder with --out.")
+            raise InputError(f"{self.path} is a file. Choose a folder with {option('out')}.")
         entries = [entry.name for entry in self.path.glob("[!.]*") if entry.name not in _RENDERED]
         if entries and not self.exists:
             raise InputError(
                 f"{self.path} holds other files ({listing(sorted(entries), 3)}) and no study. "
-                "Nothing was changed. Choose a new or empty folder with --out."
+                f"Nothing was changed. Choose a new or empty folder with {option('out')}."
             )
 
     @contextmanager
@@ -72,11 +74,12 @@ class Store:
             lock.acquire()
         except Timeout:
             raise InputError(
-                f"Another run is using {self.path}. Wait for it, or choose another --out."
+                f"Another run is using {self.path}: it holds the lock on {lock.lock_file}. Wait for it, "
+                f"or choose another {option('out')}."
             ) from None
         except OSError as error:
             raise InputError(
-                f"Cannot write to {self.path}: {error.strerror}. Choose another --out."
+                f"Cannot lock {lock.lock_file}: {error.strerror}. Choose another {option('out')}."
             ) from None
         try:
             yield Writer(self)
@@ -95,16 +98,17 @@ class Writer:
         if not file.exists() or file.read_bytes() != text.encode():
             write_atomically(file, text)
 
-    def save_block(self, table: pa.Table) -> None:
+    def save_block(self, table: pa.Table, part: str = ROWS) -> None:
         key, content = table["condition"][0].as_py(), rows.encode(table)
         name = f"{table['replication'][0].as_py():08d}-{_checksum(key, content)}.parquet"
-        write_atomically(self._store.path / "rows" / key / name, content)
+        write_atomically(self._store.path / part / key / name, content)
 
     def tidy(self) -> None:
         """Remove what a killed run half wrote, and move the damaged blocks out of the rows."""
         root = self._store.path
-        for file in (*root.glob(f"{PARTIAL}*"), *root.glob(f"rows/*/{PARTIAL}*")):
-            file.unlink()
+        for folder in ("", f"{ROWS}/*/", f"{ADDITIONS}/*/"):
+            for file in root.glob(f"{folder}{PARTIAL}*"):
+                file.unlink()
         for file in self._store.damaged:
             os.renames(file, root / "damaged" / f"{file.parent.name}-{file.stem}.damaged")
         self._store.damaged.clear()

@@ -2,19 +2,25 @@
 
 from dataclasses import replace
 
-import pandas as pd
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import ValidationError
+from pydantic_core import PydanticCustomError
 
-from simstudy.config.design import FACTORS, Condition
+from simstudy.config.columns import TRUTH
+from simstudy.config.populations import explain_any
+from simstudy.config.scales import type_names
 from simstudy.config.schema import Config
-from simstudy.errors import InputError
-from simstudy.methods import explain
+from simstudy.errors import InputError, listing
 from simstudy.store import rows
-from simstudy.store.folder import Store
-from simstudy.store.manifest import Manifest
+from simstudy.store.folder import ADDITIONS, Store
+from simstudy.store.frames import condition_rows
+from simstudy.store.manifest import Manifest, conflicts
 
 _ROWS_A_BLOCK = 20_000
+# The wording of a failure may name a machine's own details, and a real number may differ in its last bits.
+_MUST_AGREE = [TRUTH, "dimensions", "indefinite", "dropped_items", "fallback"]
 
 
 def merge(sources: list[Store], target: Store) -> None:
@@ -24,15 +30,17 @@ def merge(sources: list[Store], target: Store) -> None:
     with target.writing() as writer:
         writer.save_manifest(_joint_manifest(sources, target))
         for key in _keys(sources):
-            new = _new_rows(sources, target, key)
+            new, additions = _news(sources, target, key)
             for start in range(0, len(new), _ROWS_A_BLOCK):
                 writer.save_block(new.slice(start, _ROWS_A_BLOCK))
+            for start in range(0, len(additions), _ROWS_A_BLOCK):
+                writer.save_block(additions.slice(start, _ROWS_A_BLOCK), ADDITIONS)
 
 
 def _check(sources: list[Store], target: Store) -> None:
     _joint_manifest(sources, target)
     for key in _keys(sources):
-        _new_rows(sources, target, key)
+        _news(sources, target, key)
 
 
 def _keys(stores: list[Store]) -> list[str]:
@@ -44,54 +52,69 @@ def _joint_manifest(sources: list[Store], target: Store) -> Manifest:
     joint = first.manifest()
     for store in others:
         manifest = store.manifest()
-        refusal = (
-            f"{first.path} and {store.path} are different studies: {{}}. Merge only shards of one study."
-        )
-        if manifest.config.name != joint.config.name:
+        differences = _differences(joint, manifest)
+        if not differences:
+            try:
+                joint = replace(joint.followed_by(manifest), config=_covering(joint.config, manifest.config))
+            except (ValidationError, PydanticCustomError) as error:
+                differences = [explain_any(error)[1].rstrip(".")]
+        if differences:
             raise InputError(
-                refusal.replace("{}", f"name ({joint.config.name} against {manifest.config.name})")
+                f"{first.path} and {store.path} are different studies: {listing(differences)}. "
+                "Merge only shards of one study."
             )
-        followed = joint.followed_by(manifest, refusal)
-        try:
-            joint = replace(followed, config=_covering(joint.config, manifest.config))
-        except ValidationError as error:
-            raise InputError(refusal.replace("{}", explain(error)[1].rstrip("."))) from None
     return joint
+
+
+def _differences(old: Manifest, new: Manifest) -> list[str]:
+    if old.config.name != new.config.name:
+        return [f"name ({old.config.name} against {new.config.name})"]
+    found = [conflict.text for conflict in conflicts(old.definitions, new.definitions)]
+    if not found and old.config.population != new.config.population:
+        return ["their `population` sections differ"]
+    return found
 
 
 def _covering(old: Config, new: Config) -> Config:
     """Shards run before and after a study grew merge into the grown study."""
-    design = {f: list(dict.fromkeys(old.design.levels(f) + new.design.levels(f))) for f in FACTORS}
-    analysis = [*old.analysis, *(part for part in new.analysis if part not in old.analysis)]
-    grown = {"replications": max(old.replications, new.replications), "design": design, "analysis": analysis}
     # A scale type that a shard defines but does not use must not replace the one that another used.
-    used = {name: old.scale_types[name] for scales in old.design.scales for name in scales.split("-")}
-    return Config.model_validate(
-        {**dict(new), **grown, "scale_types": old.scale_types | new.scale_types | used}
+    used = (
+        [name for level in old.design.levels("scales") for name in type_names(level)]
+        if old.scale_types
+        else []
+    )
+    measures = {measure.name: measure for measure in (*old.measures, *new.measures)}
+    return new.changed(
+        replications=max(old.replications, new.replications),
+        design=old.design.joined(new.design),
+        analysis=[*old.analysis, *(part for part in new.analysis if part not in old.analysis)],
+        scale_types=old.scale_types | new.scale_types | {name: old.scale_types[name] for name in used},
+        matrices=old.matrices | new.matrices,
+        **({"measures": list(measures.values())} if measures else {}),
     )
 
 
-def _new_rows(sources: list[Store], target: Store, key: str) -> pa.Table:
-    """One condition's rows that the target lacks, once each."""
+def _news(sources: list[Store], target: Store, key: str) -> tuple[pa.Table, pa.Table]:
+    """Of one condition: the rows that the target lacks, and the measures that its own rows lack."""
     stores = [target, *sources]
-    parts = [(number, block) for number, store in enumerate(stores) for block in store.blocks(key)]
-    if not parts:
-        return rows.SCHEMA.empty_table()
-    table = pa.concat_tables(block for _, block in parts)
-    frame = table.to_pandas()
-    origin = pd.Series([number for number, _ in parts]).repeat([len(block) for _, block in parts]).to_numpy()
-    # The wording of a failure may name a machine's own details; that it failed must agree.
-    distinct = frame.drop_duplicates(frame.columns.drop("error"))
-    clashes = distinct[distinct.duplicated(rows.IDENTITY, keep=False)].sort_values(
-        rows.IDENTITY, kind="stable"
-    )
+    parts = [(number, part) for number, store in enumerate(stores) for part in condition_rows(store, key)]
+    table = rows.stack(part for _, part in parts)
+    origin = np.repeat([number for number, _ in parts], [len(part) for _, part in parts])
+    distinct = table.select([*rows.IDENTITY, *_MUST_AGREE]).to_pandas().drop_duplicates()
+    clashes = distinct[distinct.duplicated(rows.IDENTITY, keep=False)]
     if len(clashes):
-        row, (one, other) = clashes.iloc[0], origin[clashes.index[:2]]
+        pair = clashes.sort_values(rows.IDENTITY, kind="stable").index[:2]
+        row, (one, other) = table.slice(pair[0], 1).to_pylist()[0], origin[pair]
+        levels = " ".join(f"{name}={row[name]}" for name in rows.factors_of(table) if row[name] is not None)
         raise InputError(
-            f"{stores[one].path} and {stores[other].path} disagree on replication {row.replication} of "
-            f"{Condition(*row[list(FACTORS)])} under {row.estimator}/{row.smoother}/{row.rule}. "
+            f"{stores[one].path} and {stores[other].path} disagree on replication {row['replication']} of "
+            f"{levels} under {row['estimator']}/{row['smoother']}/{row['rule']}. "
             "Nothing was merged. Run one of them again in a new folder."
         )
-    return table.take(
-        distinct[origin[distinct.index] > 0].sort_values("replication", kind="stable").index.to_numpy()
-    )
+    first = distinct.sort_values("replication", kind="stable").index.to_numpy()
+    new, own = table.take(first[origin[first] > 0]), table.take(first[origin[first] == 0])
+    filled, measures = rows.completed(own, table), rows.measures_of(table)
+    gained = np.zeros(len(own), dtype=bool)
+    for name in measures:
+        gained |= pc.and_(own[name].is_null(), filled[name].is_valid()).to_numpy()
+    return rows.completed(new, table), filled.filter(gained).select(["condition", *rows.IDENTITY, *measures])

@@ -2,6 +2,8 @@
 
 import logging
 import pickle
+import platform
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -11,8 +13,9 @@ from itertools import islice
 from typing import Any
 
 import simstudy
-from simstudy.errors import InputError, RunError
-from simstudy.study.replicate import Block, Outcome, stream_fingerprint
+from simstudy.errors import InputError, RunError, option
+from simstudy.study.provenance import generator_definition
+from simstudy.study.replicate import Block, Outcome
 from simstudy.study.workers import Results, WorkerLost
 
 CONNECT_SECONDS = 10
@@ -24,6 +27,13 @@ class Cluster:
         self._client, self._address = client, address
 
     def check_workers(self) -> None:
+        """Python's version comes first: under another, a function sent by value can crash the worker."""
+        ours = f"{sys.version_info.major}.{sys.version_info.minor}"
+        for worker, found in self._client.run(platform.python_version).items():
+            if not found.startswith(f"{ours}."):
+                raise RunError(
+                    f"Worker {worker}: it has Python {found}, but this run has {ours}. Use the same on both."
+                )
         for worker, fault in self._client.run(_remote_call(), None, on_error="ignore").items():
             if fault:
                 raise RunError(f"Worker {worker}: {fault}")
@@ -55,6 +65,7 @@ class Cluster:
                 try:
                     result = future.result(timeout=NO_WORKER_SECONDS)
                 except (KilledWorker, CancelledError, TimeoutError):
+                    self.check_workers()  # one that joined late may be the cause
                     raise WorkerLost(f"The cluster at {self._address} lost a block.") from None
                 if isinstance(result, str):
                     raise RunError(f"A worker of {self._address}: {result}")
@@ -75,7 +86,7 @@ def connect(address: str) -> Iterator[Cluster]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            '--scheduler needs the cluster extra. In the checkout: pip install ".[cluster]"'
+            f'{option("scheduler")} needs the cluster extra. In the checkout: pip install ".[cluster]"'
         ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
@@ -83,7 +94,7 @@ def connect(address: str) -> Iterator[Cluster]:
         with warnings.catch_warnings(action="ignore"):
             client = Client(address, timeout=CONNECT_SECONDS)
     except ValueError as error:
-        raise InputError(f"--scheduler {address}: {error}. Write it as tcp://HOST:PORT.") from None
+        raise InputError(f"{option('scheduler')} {address}: {error}. Write it as tcp://HOST:PORT.") from None
     except OSError:
         raise RunError(
             f"Cannot reach a scheduler at {address}. Check the address, and that it is running."
@@ -119,8 +130,8 @@ def _expectations(block: Block) -> dict[str, Any]:
         method for recipe in block.recipes for method in (recipe.estimator, recipe.smoother, recipe.rule)
     ]
     return {
-        "numpy's random streams": stream_fingerprint(),
-        **{m.method: m.definition()["version"] for m in methods},
+        "the generator or numpy's random streams": generator_definition(),
+        **{m.method: m.definition()["version"] for m in (block.population, *methods, *block.measures)},
     }
 
 

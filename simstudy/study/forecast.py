@@ -2,14 +2,14 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from simstudy.store import rows
-from simstudy.study.plan import Gap, Plan, cost
-from simstudy.study.replicate import Block, to_table
+from simstudy.study.plan import Gap, Plan, block_size, cost
+from simstudy.study.replicate import Block
 
 _SAMPLES = 24
 _SECONDS_A_SAMPLE = 0.05
@@ -25,7 +25,7 @@ def forecast(plan: Plan) -> Forecast:
     """Sample evenly through the data sets, ordered by size."""
     if not plan.gaps:
         return Forecast(0.0, 0)
-    gaps = sorted(plan.gaps, key=lambda gap: cost(gap.condition))
+    gaps = sorted(plan.gaps, key=lambda gap: cost(gap.block(plan.config)))
     ends = np.cumsum([len(gap.replications) for gap in gaps])
     picks = np.searchsorted(ends, (np.arange(_SAMPLES) + 0.5) / _SAMPLES * ends[-1])
     with threadpool_limits(1):
@@ -35,8 +35,10 @@ def forecast(plan: Plan) -> Forecast:
 
 
 def _per_data_set(plan: Plan, gap: Gap) -> tuple[float, float]:
+    whole = gap.block(plan.config)
+
     def block(count: int) -> Block:
-        return Block.of(plan.config, gap.condition, gap.recipes, range(1, count + 1))
+        return replace(whole, replications=range(1, count + 1))
 
     block(1).compute()  # loads the compiled code and draws the shared references
     count, seconds = 1, 0.0
@@ -44,6 +46,7 @@ def _per_data_set(plan: Plan, gap: Gap) -> tuple[float, float]:
         start = time.perf_counter()
         outcomes = block(count).compute()
         seconds, count = time.perf_counter() - start, count * 4
-    size = math.ceil(len(gap.replications) / math.ceil(len(gap.replications) / gap.block_size))
-    stored = rows.encode(to_table(block(size), (outcomes * size)[: size * len(gap.recipes)]))
+    size = math.ceil(len(gap.replications) / math.ceil(len(gap.replications) / block_size(whole)))
+    columns = block(size).columns((outcomes * size)[: size * len(gap.recipes)])
+    stored = rows.encode(rows.to_table(columns, plan.config.design.factors))
     return seconds * len(gap.recipes) / len(outcomes), len(stored) / size

@@ -1,7 +1,7 @@
 """What a run still has to compute, cut into blocks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, pairwise
 from typing import NamedTuple
 
@@ -9,11 +9,14 @@ import numpy as np
 
 from simstudy.config.design import Condition
 from simstudy.config.schema import Config
-from simstudy.errors import InputError
+from simstudy.errors import InputError, option
+from simstudy.measures import Measure
 from simstudy.retention import Recipe
 from simstudy.store.folder import Store
-from simstudy.store.ledger import read_ledger
+from simstudy.store.ledger import Ledger
 from simstudy.study.replicate import Block
+
+_USUAL_ITEMS = 30  # for a population that cannot tell
 
 
 class Shard(NamedTuple):
@@ -24,7 +27,9 @@ class Shard(NamedTuple):
     def parse(cls, text: str) -> "Shard":
         number, _, of = (part.strip() for part in text.partition("/"))
         if not (number.isdecimal() and of.isdecimal() and len(text) < 16 and 1 <= int(number) <= int(of)):
-            raise InputError(f"--shard should be K/N with K from 1 to N, such as 2/8, but is '{text}'.")
+            raise InputError(
+                f"{option('shard')} should be K/N with K from 1 to N, such as 2/8, but is '{text}'."
+            )
         return cls(int(number), int(of))
 
     def replications(self, condition: Condition, total: int) -> range:
@@ -33,22 +38,29 @@ class Shard(NamedTuple):
 
 
 class Gap(NamedTuple):
-    """Evenly spaced replications of a condition that lack the same recipes."""
+    """Evenly spaced replications of a condition that lack these recipes, or only their `measures`."""
 
     condition: Condition
     recipes: tuple[Recipe, ...]
     replications: range
+    measures: tuple[Measure, ...] = ()
 
-    @property
-    def block_size(self) -> int:
-        """About a second's work at most for the quick rules, and a few for those that draw or fit."""
-        slow = any(recipe.rule.slow for recipe in self.recipes)
-        return max(1, min(250, 30_000_000 // cost(self.condition)) // (25 if slow else 1))
+    def block(self, config: Config) -> Block:
+        """All of the gap as one block."""
+        block = Block.of(config, self.condition, self.recipes, self.replications)
+        return replace(block, measures=self.measures, addition=True) if self.measures else block
 
 
-def cost(condition: Condition) -> int:
+def block_size(block: Block) -> int:
+    """About a second's work at most for the quick rules, and a few for those that draw or fit."""
+    slow = not block.addition and any(recipe.rule.slow for recipe in block.recipes)
+    return max(1, min(250, 30_000_000 // cost(block)) // (25 if slow else 1))
+
+
+def cost(block: Block) -> int:
     """A rough guide to a data set's work, for ordering and sizing alone."""
-    return condition.persons * condition.items + condition.items**3 // 2
+    items = max((items for items, _ in block.population.shapes()), default=_USUAL_ITEMS)
+    return block.condition.persons * items + items**3 // 2
 
 
 @dataclass(frozen=True)
@@ -62,10 +74,10 @@ class Plan:
 
     def blocks(self) -> Iterator[Block]:
         for gap in self.gaps:
-            for start in range(0, len(gap.replications), gap.block_size):
-                yield Block.of(
-                    self.config, gap.condition, gap.recipes, gap.replications[start : start + gap.block_size]
-                )
+            whole = gap.block(self.config)
+            size = block_size(whole)
+            for start in range(0, len(gap.replications), size):
+                yield replace(whole, replications=gap.replications[start : start + size])
 
 
 def make_plan(store: Store, config: Config, shard: Shard) -> Plan:
@@ -77,9 +89,22 @@ def make_plan(store: Store, config: Config, shard: Shard) -> Plan:
         if mine and condition.key not in started:
             gaps.append(Gap(condition, config.recipes, mine))
         elif mine:
-            missing = ~read_ledger(store, config, condition).done[:, mine.start - 1 :: mine.step]
-            edges = [0, *(np.flatnonzero((missing[:, 1:] != missing[:, :-1]).any(axis=0)) + 1), len(mine)]
-            for start, stop in pairwise(edges):
-                if recipes := tuple(compress(config.recipes, missing[:, start])):
-                    gaps.append(Gap(condition, recipes, mine[start:stop]))
+            gaps += _gaps(Ledger(store, config, condition), config, condition, mine)
     return Plan(config, gaps)
+
+
+def _gaps(ledger: Ledger, config: Config, condition: Condition, mine: range) -> Iterator[Gap]:
+    # Recipes x replications, for the rows themselves and then for each measure of the rows that are there.
+    done = ledger.done
+    lacking = np.array([~done, *(done & ~measured for measured in ledger.measured.values())])
+    lacking = lacking[:, :, mine.start - 1 :: mine.step]
+    changes = np.flatnonzero((lacking[:, :, 1:] != lacking[:, :, :-1]).any(axis=(0, 1))) + 1
+    for start, stop in pairwise([0, *changes, len(mine)]):
+        rows, values = lacking[0, :, start], lacking[1:, :, start]
+        if rows.any():
+            yield Gap(condition, tuple(compress(config.recipes, rows)), mine[start:stop])
+        if values.any():
+            recipes = tuple(compress(config.recipes, values.any(axis=0)))
+            yield Gap(
+                condition, recipes, mine[start:stop], tuple(compress(config.measures, values.any(axis=1)))
+            )

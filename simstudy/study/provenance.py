@@ -1,32 +1,88 @@
 """What the rows of a run depend on, as a manifest records it."""
 
+import json
 import platform
+from collections.abc import Iterable
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+
 import simstudy
+from simstudy.config.design import Condition
 from simstudy.config.loading import Request
+from simstudy.config.populations import by_population, population_name, population_of
+from simstudy.config.scales import type_names
 from simstudy.config.schema import Config
-from simstudy.store.manifest import Manifest
+from simstudy.methods import UserMethod
+from simstudy.numerics import seeds
+from simstudy.populations import Population, Scales
+from simstudy.store.manifest import Manifest, method_key
 from simstudy.study import replicate
 
 _LIBRARIES = ("numpy", "scipy", "numba", "cvxpy", "pyarrow", "joblib")
+_LONGEST_VALUE = 200
 
 
 def manifest_of(request: Request) -> Manifest:
     environment = {"simstudy": simstudy.__version__, "python": platform.python_version()}
     environment |= {library: version(library) for library in _LIBRARIES}
     environment["platform"] = f"{platform.system()} {platform.machine()}"
-    return Manifest(request.config, request.published, definitions(request.config), [environment])
+    config = request.config
+    definitions = data_definitions(config, config.design.conditions()) | method_definitions(config)
+    return Manifest(config, request.published, definitions, [environment])
 
 
-def definitions(config: Config, own_code: bool = True) -> dict[str, Any]:
-    """By the name that rows refer to it with. Defining the user's own methods imports them."""
+def data_definitions(config: Config, conditions: Iterable[Condition]) -> dict[str, Any]:
+    """What these conditions' rows depend on under every method. A user's population is imported."""
     found: dict[str, Any] = {"seed": config.seed, "precision": config.precision}
-    found["generator"] = {"version": replicate.VERSION, "random_streams": replicate.stream_fingerprint()}
-    for name in sorted({name for scales in config.design.scales for name in scales.split("-")}):
-        found[f"scale_types.{name}"] = config.scale_types[name].model_dump(mode="json")
-    for kind, _, method in config.methods():
-        if own_code or ":" not in method.method:
-            found[f"analysis.{kind}s.{method.name}"] = method.definition()
+    found["generator"] = generator_definition()
+    for condition in by_population(conditions):
+        if config.design.own:
+            population, name = population_of(config, condition), population_name(condition)
+            found[f"generator.{population.method}"] = {"version": population.definition()["version"]}
+            found[f"population[{name}]" if name else "population"] = _settings(population)
+        else:
+            found["scales"] = {"version": Scales.version}
+            for name in type_names(condition.values["scales"]):
+                found[f"scale_types.{name}"] = config.scale_types[name].model_dump(mode="json")
     return found
+
+
+def method_definitions(config: Config, own_code: bool = True) -> dict[str, Any]:
+    """By the name that rows refer to each with. Defining the user's own methods imports them."""
+    return {
+        method_key(kind, method.name): method.definition()
+        for kind, _, method in config.methods()
+        if own_code or not isinstance(method, UserMethod)
+    }
+
+
+def generator_definition() -> dict[str, Any]:
+    return {"version": replicate.VERSION, "random_streams": _stream_fingerprint()}
+
+
+def _settings(population: Population) -> dict[str, Any]:
+    """With long ones as a digest: the config has them whole."""
+    settings = {key: value for key, value in population.definition().items() if key != "version"}
+    return {
+        key: f"digest {seeds.derive(value):032x}"[:23] if len(json.dumps(value)) > _LONGEST_VALUE else value
+        for key, value in settings.items()
+    }
+
+
+def _stream_fingerprint() -> str:
+    """Changes if numpy ever changes what one of the distributions in use makes of a seed."""
+    rng = seeds.stream("fingerprint")
+    samples: list[np.ndarray] = [
+        rng.random(4),
+        rng.standard_normal(400),
+        rng.uniform(size=4),
+        rng.lognormal(size=4),
+    ]
+    samples += [
+        rng.integers(2, size=40, dtype=np.int8),
+        rng.chisquare(9, 4),
+        rng.multinomial(500, [0.3, 0.7]),
+    ]
+    return f"{seeds.derive(np.concatenate(samples).round(6).tolist()):032x}"[:16]

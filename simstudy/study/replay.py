@@ -2,35 +2,36 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
-from simstudy.config.design import FACTORS, Condition
+from simstudy.config.columns import METHOD_KEYS
+from simstudy.config.design import Condition
 from simstudy.config.loading import look_for_code_in
 from simstudy.config.schema import Config
-from simstudy.config.table_specs import METHOD_KEYS, parse_levels
-from simstudy.errors import InputError, MethodError, RunError, listing, suggestion
+from simstudy.errors import InputError, MethodError, RunError, listing, option
 from simstudy.evidence import Evidence
 from simstudy.files.writing import csv_text
-from simstudy.methods import UserMethod
+from simstudy.methods import Method, UserMethod
 from simstudy.populations import DataSet
 from simstudy.retention import Recipe
 from simstudy.store.folder import Store
-from simstudy.store.ledger import FAILED, NOT_RUN, read_ledger
-from simstudy.store.manifest import conflicts
-from simstudy.study.provenance import definitions
-from simstudy.study.replicate import Block, Outcome, outcome
+from simstudy.store.ledger import FAILED, NOT_RUN, Ledger
+from simstudy.store.manifest import Manifest, conflicts, method_key
+from simstudy.study.provenance import data_definitions, method_definitions
+from simstudy.study.replicate import Block, Outcome, concrete
 
 
 @dataclass(frozen=True)
 class Replay:
-    """`skipped` are the recipes with the user's own code, which runs only when asked for."""
+    """`notes` name the methods that were skipped, and why."""
 
     condition: Condition
     files: dict[str, str]
-    skipped: list[Recipe]
+    notes: list[str]
 
 
 def replay(
@@ -38,86 +39,98 @@ def replay(
 ) -> Replay:
     manifest = store.manifest()
     config = manifest.config
-    condition = _find_condition(config, levels)
+    condition = config.design.find_condition(levels)
     if not 1 <= replication <= config.replications:
-        raise InputError(f"--replication should be from 1 to {config.replications}, but is {replication}.")
-    look_for_code_in(code_folder)
-    if changed := list(conflicts(manifest.definitions, definitions(config, own_code=bool(code_folder)))):
         raise InputError(
-            f"{store.path} was made by other code: {listing(changed)}. Replay it with that version."
+            f"{option('replication')} should be from 1 to {config.replications}, but is {replication}."
         )
-    skipped = [
-        r
-        for r in config.recipes
-        if not code_folder and any(isinstance(m, UserMethod) for m in (r.smoother, r.rule))
-    ]
-    recipes = tuple(recipe for recipe in config.recipes if recipe not in skipped)
-    block = Block.of(config, condition, recipes, range(replication, replication + 1))
+    look_for_code_in(code_folder)
+    block = Block.of(config, condition, config.recipes, range(replication, replication + 1))
+    if isinstance(block.population, UserMethod) and not code_folder:
+        raise InputError(
+            f"The population {block.population.method} is the study's own code. If you trust it, name its "
+            f"folder with {option('code')}."
+        )
+    if changed := conflicts(manifest.definitions, data_definitions(config, [condition])):
+        differences = listing(conflict.text for conflict in changed)
+        raise InputError(f"{store.path} was made by other code: {differences}. Replay it with that version.")
+    block, notes = _without_skipped_methods(block, manifest, bool(code_folder))
     data, evidence = next(block.data_sets())
+    outcomes = [block.outcome(data, evidence, recipe) for recipe in block.recipes]
+    _check_against_store(block, outcomes, Ledger(store, config, condition), config)
 
-    stored = read_ledger(store, config, condition).answers[:, replication - 1]
-    decisions: list[list[object]] = [[*METHOD_KEYS, "true_dimensions", *Outcome._fields]]
-    for recipe in recipes:
-        result = outcome(evidence, recipe, data)
-        answer = FAILED if result.dimensions is None else result.dimensions
-        if stored[config.recipes.index(recipe)] not in (NOT_RUN, answer):
+    decisions = [[*METHOD_KEYS, *Outcome._fields[:-1], *(measure.name for measure in block.measures)]]
+    for recipe, outcome in zip(block.recipes, outcomes, strict=True):
+        decisions.append([*recipe.names, *outcome[:-1], *outcome.numbers])
+        for measure, value in zip(block.measures, outcome.values, strict=True):
+            if isinstance(value, str):
+                notes.append(f"{measure.name} has no value under {'/'.join(recipe.names)}: {value}")
+    files = _data_files(data) | _analysis_files(data, evidence, block.recipes)
+    return Replay(condition, files | {"decisions.csv": csv_text(decisions)}, notes)
+
+
+def _without_skipped_methods(block: Block, manifest: Manifest, own_code: bool) -> tuple[Block, list[str]]:
+    """The user's own code runs only when asked for, and a changed method would not give its stored rows."""
+    config = manifest.config
+    changed = conflicts(manifest.definitions, method_definitions(config, own_code))
+    notes = [f"Skipped a method that has changed since the run: {conflict.text}." for conflict in changed]
+    keys = {conflict.key for conflict in changed}
+    skipped: list[Method] = [m for kind, _, m in config.methods() if method_key(kind, m.name) in keys]
+    if not own_code and (own := [m for _, _, m in config.methods() if isinstance(m, UserMethod)]):
+        names = listing(dict.fromkeys(method.name for method in own))
+        notes.append(
+            f"Skipped {names}: the study's own code. If you trust it, name its folder with {option('code')}."
+        )
+        skipped += own
+    recipes = [r for r in block.recipes if not any(m in skipped for m in (r.estimator, r.smoother, r.rule))]
+    measures = [measure for measure in block.measures if measure not in skipped]
+    return replace(block, recipes=tuple(recipes), measures=tuple(measures)), notes
+
+
+def _check_against_store(block: Block, outcomes: list[Outcome], ledger: Ledger, config: Config) -> None:
+    for recipe, outcome in zip(block.recipes, outcomes, strict=True):
+        cell = config.recipes.index(recipe), block.replications.start - 1
+        same = ledger.answers[cell] in (NOT_RUN, FAILED if outcome.dimensions is None else outcome.dimensions)
+        for measure, value in zip(block.measures, outcome.numbers, strict=True):
+            if ledger.measured[measure.name][cell]:
+                same &= np.isclose(ledger.values[measure.name][cell], value, 1e-3, 1e-4, equal_nan=True)
+        if not same:
             raise RunError(
                 f"{'/'.join(recipe.names)} does not give its stored answer here. Compare library versions."
             )
-        decisions.append([*recipe.names, block.population.dimensions, *result])
-    files = _data_files(data) | _analysis_files(evidence, recipes)
-    return Replay(condition, files | {"decisions.csv": csv_text(decisions)}, skipped)
-
-
-def _find_condition(config: Config, levels: Mapping[str, str]) -> Condition:
-    conditions = config.design.conditions()
-    for factor, text in levels.items():
-        if factor not in ("condition", *FACTORS):
-            raise InputError(f"'{factor}' is not a factor. {suggestion(factor, FACTORS)}")
-        try:
-            wanted = text if factor == "condition" else parse_levels(factor, text)[0]
-        except ValidationError:
-            wanted = None
-        conditions = [
-            c for c in conditions if getattr(c, "key" if factor == "condition" else factor) == wanted
-        ]
-        if not conditions:
-            known = "a stored row's" if factor == "condition" else listing(config.design.levels(factor))
-            raise InputError(f"The design has no {factor}={text}. Choose from: {known}.")
-    if len(conditions) > 1:
-        raise InputError(f"{len(conditions)} conditions match. Name one, for example: {conditions[0]}")
-    return conditions[0]
 
 
 def _data_files(data: DataSet) -> dict[str, str]:
-    names = data.responses.names
-    responses = (
-        [code if code >= 0 else "" for code in person] for person in data.responses.by_item.T.tolist()
-    )
-    parameters, persons = data.item_parameters(), data.person_parameters()
+    responses, names = data.responses, data.responses.names
+    persons = responses.by_item.T.tolist()
+    if responses.coded:
+        persons = [[code if code >= 0 else "" for code in person] for person in persons]
     return {
-        "responses.csv": csv_text([names, *responses]),
-        "items.csv": csv_text([parameters, *zip(*parameters.values(), strict=True)]),
-        "persons.csv": csv_text([persons, *zip(*persons.values(), strict=True)]),
+        "responses.csv": csv_text([names, *persons]),
+        "items.csv": _columns(data.item_parameters()),
+        "persons.csv": _columns(data.person_parameters()),
+        "population.csv": csv_text([names, *data.model.correlations.tolist()]),
     }
 
 
-def _analysis_files(evidence: Evidence, recipes: tuple[Recipe, ...]) -> dict[str, str]:
+def _columns(columns: Mapping[str, Any]) -> str:
+    return csv_text([columns, *zip(*columns.values(), strict=True)])
+
+
+def _analysis_files(data: DataSet, evidence: Evidence, recipes: tuple[Recipe, ...]) -> dict[str, str]:
     matrices: dict[tuple[str, ...], np.ndarray] = {}
     steps: list[list[object]] = [[*METHOD_KEYS, "position", "observed", "threshold"]]
     for recipe in recipes:
-        try:
-            matrices["correlation", recipe.estimator.name] = recipe.view(evidence).estimate.matrix
+        view = concrete(recipe, data).view(evidence)
+        with suppress(MethodError):  # decisions.csv has the reason
+            matrices["correlation", recipe.estimator.name] = view.estimate.matrix
             if recipe.rule.reads_matrix and recipe.smoother.repairs:
-                repair = recipe.view(evidence).repair
-                matrices["smoothed", *recipe.names[:2]] = repair.spectrum.matrix
-            decision = recipe.decide(evidence)
-        except MethodError:
-            continue  # decisions.csv has the reason
-        for n, value in enumerate(() if decision.observed is None else decision.observed):
-            steps.append(
-                [*recipe.names, n + 1, value, "" if decision.threshold is None else decision.threshold[n]]
-            )
+                matrices["smoothed", *recipe.names[:2]] = view.spectrum.matrix
+        with suppress(MethodError):
+            decision = recipe.rule.answer(view)
+            for n, value in enumerate(() if decision.observed is None else decision.observed):
+                threshold = "" if decision.threshold is None else decision.threshold[n]
+                steps.append([*recipe.names, n + 1, value, threshold])
     files = {"statistics.csv": csv_text(steps)}
     for number, (parts, matrix) in enumerate(matrices.items()):
         name = "-".join(re.sub(r"\W", "_", part, flags=re.ASCII).lower() for part in parts)

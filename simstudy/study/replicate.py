@@ -1,38 +1,57 @@
 """Simulate and analyse replications. Nothing here touches a file."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
+from simstudy.config.automatic import Automatic, suited_estimator
+from simstudy.config.columns import METHOD_KEYS, TRUTH
 from simstudy.config.design import Condition
+from simstudy.config.populations import population_of
 from simstudy.config.schema import Config
 from simstudy.errors import MethodError
 from simstudy.evidence import Evidence
+from simstudy.measures import Measure
 from simstudy.numerics import seeds
 from simstudy.populations import DataSet, Population
 from simstudy.retention import Recipe
-from simstudy.store.rows import IDENTITY, SCHEMA
+from simstudy.retention.base import Decision
 
-# Raise it in any change to the generator, the seeds or the pipeline that alters a stored row.
+# Raise it in any change to the seeds or the pipeline that alters a stored row.
 VERSION = 1
+_LONGEST_ERROR = 300
 
 
 class Outcome(NamedTuple):
-    """What one recipe made of one data set. Without an answer, `error` says why."""
+    """What one recipe made of one data set. Without an answer, `error` says why.
 
-    dimensions: int | None
-    indefinite: bool
-    dropped_items: int
-    fallback: bool
-    error: str | None
+    `values` has each measure's value, or why it has none.
+    """
+
+    true_dimensions: int | None
+    dimensions: int | None = None
+    indefinite: bool = False
+    dropped_items: int = 0
+    fallback: bool = False
+    error: str | None = None
+    probability: float | None = None
+    impossible_draws: int = 0
+    values: tuple[float | str, ...] = ()
+
+    @property
+    def numbers(self) -> list[float]:
+        return [math.nan if isinstance(value, str) else value for value in self.values]
 
 
 @dataclass(frozen=True)
 class Block:
-    """Some replications of one condition, under some recipes: the unit of work and of saving."""
+    """Some replications of one condition, under some recipes: the unit of work and of saving.
+
+    An `addition` computes only the measures, for rows that are stored already.
+    """
 
     condition: Condition
     population: Population
@@ -40,75 +59,104 @@ class Block:
     replications: range
     seed: int
     tight: bool
+    measures: tuple[Measure, ...] = ()
+    addition: bool = False
 
     @classmethod
     def of(
         cls, config: Config, condition: Condition, recipes: tuple[Recipe, ...], replications: range
     ) -> "Block":
-        return cls(
-            condition,
-            condition.population(config.scale_types),
-            recipes,
-            replications,
-            config.seed,
-            config.precision == "tight",
-        )
+        population, tight = population_of(config, condition), config.precision == "tight"
+        return cls(condition, population, recipes, replications, config.seed, tight, config.measures)
 
     def data_sets(self) -> Iterator[tuple[DataSet, Evidence]]:
-        condition_seed = seeds.derive(self.seed, self.condition.identity)
-        for replication in self.replications:
-            seed = seeds.derive(condition_seed, replication)
-            data = self.population.draw(self.condition.persons, np.random.Generator(np.random.PCG64(seed)))
-            yield data, Evidence.of(data.responses, seed, self.seed, tight=self.tight)
+        return map(self._draw, self._seeds())
 
     def compute(self) -> list[Outcome]:
         """Replication by replication, and within each recipe by recipe."""
-        return [
-            outcome(evidence, recipe, data) for data, evidence in self.data_sets() for recipe in self.recipes
-        ]
+        outcomes: list[Outcome] = []
+        for seed in self._seeds():
+            try:
+                data, evidence = self._draw(seed)
+            except MethodError as error:
+                outcomes += [self._without_data(error)] * len(self.recipes)
+            else:
+                outcomes += [self.outcome(data, evidence, recipe) for recipe in self.recipes]
+        return outcomes
+
+    def outcome(self, data: DataSet, evidence: Evidence, recipe: Recipe) -> Outcome:
+        view = concrete(recipe, data).view(evidence)
+        if self.addition and not any(measure.needs_decision for measure in self.measures):
+            return Outcome(data.dimensions, values=self._values(data, view, None))
+        indefinite = fallback = False
+        try:
+            indefinite = view.unsmoothed.indefinite
+            fallback = recipe.rule.reads_matrix and view.repair.fallback
+        except MethodError:
+            pass  # the rule fails with the same message, unless it has no use for the matrix
+        try:
+            decision, error = recipe.rule.answer(view), None
+        except MethodError as failure:
+            decision, error = None, str(failure)[:_LONGEST_ERROR]
+        return Outcome(
+            data.dimensions,
+            decision.dimensions if decision else None,
+            indefinite,
+            data.responses.items - evidence.items,
+            fallback,
+            error,
+            _probability(decision),
+            data.impossible_draws,
+            self._values(data, view, decision) if self.measures else (),
+        )
+
+    def columns(self, outcomes: list[Outcome]) -> dict[str, Sequence[Any]]:
+        """The rows of `compute()`'s outcomes, by column."""
+        *results, _ = zip(*outcomes, strict=True)
+        labels = {"condition": self.condition.key} | ({} if self.addition else self.condition.levels)
+        columns: dict[str, Sequence[Any]] = {name: [label] * len(outcomes) for name, label in labels.items()}
+        columns["replication"] = [number for number in self.replications for _ in self.recipes]
+        for position, kind in enumerate(METHOD_KEYS):
+            columns[kind] = [recipe.names[position] for recipe in self.recipes] * len(self.replications)
+        if not self.addition:
+            found = dict(zip(Outcome._fields, results, strict=False))
+            correct = [o.dimensions is not None and o.dimensions == o.true_dimensions for o in outcomes]
+            columns |= {TRUTH: found[TRUTH], "dimensions": found["dimensions"], "correct": correct} | found
+        names = [measure.name for measure in self.measures]
+        numbers = [outcome.numbers for outcome in outcomes] if names else []
+        return columns | dict(zip(names, zip(*numbers, strict=True), strict=True))
+
+    def _seeds(self) -> Iterator[int]:
+        condition_seed = seeds.derive(self.seed, self.condition.identity)
+        return (seeds.derive(condition_seed, replication) for replication in self.replications)
+
+    def _draw(self, seed: int) -> tuple[DataSet, Evidence]:
+        data = self.population.draw(self.condition.persons, np.random.Generator(np.random.PCG64(seed)))
+        return data, Evidence.of(data.responses, seed, self.seed, tight=self.tight)
+
+    def _without_data(self, error: MethodError) -> Outcome:
+        reason = str(error)[:_LONGEST_ERROR]
+        return Outcome(self.population.dimensions, error=reason, values=(reason,) * len(self.measures))
+
+    def _values(self, data: DataSet, view: Evidence, decision: Decision | None) -> tuple[float | str, ...]:
+        values: list[float | str] = []
+        for measure in self.measures:
+            try:
+                values.append(measure.value(data.model, view, decision))
+            except MethodError as error:
+                values.append(str(error)[:_LONGEST_ERROR])
+        return tuple(values)
 
 
-def outcome(evidence: Evidence, recipe: Recipe, data: DataSet) -> Outcome:
-    dropped = data.responses.items - evidence.items
-    view = recipe.view(evidence)
-    indefinite = fallback = False
-    try:
-        indefinite = view.unsmoothed.indefinite
-        fallback = recipe.rule.reads_matrix and view.repair.fallback
-    except MethodError:
-        pass  # `decide` fails with the same message, unless its rule has no use for the matrix
-    try:
-        return Outcome(recipe.rule.answer(view).dimensions, indefinite, dropped, fallback, None)
-    except MethodError as error:
-        return Outcome(None, indefinite, dropped, fallback, str(error)[:300])
+def concrete(recipe: Recipe, data: DataSet) -> Recipe:
+    """The recipe, with `auto` as the estimator that it stands for here."""
+    if type(recipe.estimator) is not Automatic:
+        return recipe
+    return replace(recipe, estimator=suited_estimator(data.responses.categories))
 
 
-def to_table(block: Block, outcomes: list[Outcome]) -> pa.Table:
-    truth = block.population.dimensions
-    constants = {"condition": block.condition.key, **block.condition._asdict(), "true_dimensions": truth}
-    columns = {
-        name: pa.repeat(pa.scalar(v, SCHEMA.field(name).type), len(outcomes)) for name, v in constants.items()
-    }
-    columns["replication"] = [number for number in block.replications for _ in block.recipes]
-    for position, kind in enumerate(IDENTITY[1:]):
-        columns[kind] = [recipe.names[position] for recipe in block.recipes] * len(block.replications)
-    columns.update(zip(Outcome._fields, zip(*outcomes, strict=True), strict=True))
-    columns["correct"] = [dimensions == truth for dimensions in columns["dimensions"]]
-    return pa.table({name: columns[name] for name in SCHEMA.names}, schema=SCHEMA)
-
-
-def stream_fingerprint() -> str:
-    """Changes if numpy ever changes what one of the distributions in use makes of a seed."""
-    rng = seeds.stream("fingerprint")
-    samples: list[np.ndarray] = [
-        rng.random(4),
-        rng.standard_normal(400),
-        rng.uniform(size=4),
-        rng.lognormal(size=4),
-    ]
-    samples += [
-        rng.integers(2, size=40, dtype=np.int8),
-        rng.chisquare(9, 4),
-        rng.multinomial(500, [0.3, 0.7]),
-    ]
-    return f"{seeds.derive(np.concatenate(samples).round(6).tolist()):032x}"[:16]
+def _probability(decision: Decision | None) -> float | None:
+    if decision is None or decision.probabilities is None:
+        return None
+    chances = decision.probabilities
+    return float(chances[decision.dimensions]) if decision.dimensions < len(chances) else None

@@ -1,24 +1,26 @@
 """Run a study: compute what its folder lacks, and save each block as it arrives."""
 
+import sys
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from joblib import cpu_count
-
-from simstudy.config.design import FACTORS
 from simstudy.config.loading import Request
+from simstudy.config.populations import own_modules
 from simstudy.config.schema import Config
-from simstudy.errors import RunError, listing
+from simstudy.errors import RunError
 from simstudy.numerics.work import Progress, silent
-from simstudy.store.folder import Store
-from simstudy.store.manifest import Manifest
+from simstudy.store import rows
+from simstudy.store.folder import ADDITIONS, ROWS, Store
 from simstudy.study import cluster
+from simstudy.study.growth import next_manifest, no_longer_asked_for
 from simstudy.study.plan import Shard, make_plan
 from simstudy.study.provenance import manifest_of
-from simstudy.study.replicate import Block, to_table
-from simstudy.study.workers import Results, WorkerLost, compute_locally
+from simstudy.study.replicate import Block
+from simstudy.study.tally import Tally
+from simstudy.study.workers import Results, WorkerLost, compute_here, compute_in_workers
 
 _FRUITLESS_RESTARTS = 3
 
@@ -35,74 +37,72 @@ class Execution:
 
     @property
     def workers(self) -> int:
-        return self.jobs or cpu_count()
+        if self.jobs:
+            return self.jobs
+        from joblib import cpu_count
+
+        return cpu_count()
 
 
 def default_folder(config: Config) -> Path:
     return Path("results") / config.name
 
 
-def next_manifest(store: Store, request: Request) -> Manifest:
-    """The manifest that this run would leave, unless it would alter stored results."""
-    store.refuse_foreign_folder()
+def run_study(request: Request, store: Store, execution: Execution) -> Tally:
+    config, tally = request.config, Tally()
     manifest = manifest_of(request)
-    if not store.exists:
-        return manifest
-    refusal = (
-        f"{store.path} holds results that this run would alter. Stored against now: {{}}. Nothing was "
-        "changed. Restore those keys, give a changed method a new `label`, or choose another --out."
-    )
-    return store.manifest().followed_by(manifest, refusal)
-
-
-def run_study(request: Request, store: Store, execution: Execution) -> int:
-    """Return the number of data sets that were computed."""
-    next_manifest(store, request)  # a refusal should come before a connection or a folder is made
+    next_manifest(store, manifest)  # a refusal should come before a connection or a folder is made
     with ExitStack() as stack:
-        remote = stack.enter_context(cluster.connect(execution.scheduler)) if execution.scheduler else None
+        compute = _locally(request, execution)
+        if execution.scheduler:
+            compute = stack.enter_context(cluster.connect(execution.scheduler)).compute
         writer = stack.enter_context(store.writing())
-        manifest = next_manifest(store, request)
-        if store.exists and (lost := _no_longer_asked_for(store.manifest().config, request.config)):
+        manifest = next_manifest(store, manifest)
+        if store.exists and (lost := no_longer_asked_for(store.manifest().config, config)):
             execution.notify(
                 f"This config leaves out {lost}. Their rows stay stored, but tables now omit them."
             )
         writer.save_manifest(manifest)
 
-        def compute(blocks: Iterable[Block]) -> Results:
-            if remote:
-                return remote.compute(blocks)
-            return compute_locally(blocks, execution.workers, request.code_folder)
-
-        done = fruitless = 0
+        fruitless = 0
         while True:
-            plan = make_plan(store, request.config, execution.shard)
+            plan = make_plan(store, config, execution.shard)
             if damage := store.damage_report():
                 execution.notify(f"{damage} They are moved to damaged/ and recomputed.")
             writer.tidy()
             if not plan.gaps:
-                return done
-            total = done + plan.data_sets
-            execution.progress("Data sets", done, total)
+                break
+            total = tally.data_sets + plan.data_sets
+            execution.progress("Data sets", tally.data_sets, total)
             try:
                 with closing(compute(plan.blocks())) as results:
                     for block, outcomes in results:
-                        writer.save_block(to_table(block, outcomes))
-                        done, fruitless = done + len(block.replications), 0
-                        execution.progress("Data sets", done, total)
-                return done
+                        table = rows.to_table(block.columns(outcomes), config.design.factors)
+                        writer.save_block(table, ADDITIONS if block.addition else ROWS)
+                        tally.add(block, outcomes)
+                        fruitless = 0
+                        execution.progress("Data sets", tally.data_sets, total)
+                break
             except WorkerLost as error:
                 fruitless += 1
                 if fruitless >= _FRUITLESS_RESTARTS:
                     raise RunError(
-                        f"{error} Finished blocks are saved: run again, with fewer --jobs."
+                        f"{error} It happened {fruitless} times in a row, so the study is unfinished. "
+                        "Finished blocks are saved: remove the cause, and run again."
                     ) from None
                 execution.notify(f"{error} The unfinished blocks are computed again.")
+    for warning in tally.warnings():
+        execution.notify(warning)
+    return tally
 
 
-def _no_longer_asked_for(old: Config, new: Config) -> str:
-    lost = [f"{f} {v}" for f in FACTORS for v in old.design.levels(f) if v not in new.design.levels(f)]
-    kept = {recipe.names for recipe in new.recipes}
-    lost += ["/".join(recipe.names) for recipe in old.recipes if recipe.names not in kept]
-    if old.replications > new.replications:
-        lost.append(f"replications {new.replications + 1} to {old.replications}")
-    return listing(lost)
+def _locally(request: Request, execution: Execution) -> Callable[[Iterable[Block]], Results]:
+    """A user's module gets a worker even under one job: if it ends its process, that is not this one.
+    A script's own functions cannot be imported there."""
+    modules = own_modules(request.config) if request.code_folder else set()
+    importable = all(
+        name != "__main__" and getattr(sys.modules.get(name), "__file__", None) for name in modules
+    )
+    if execution.workers == 1 and not (modules and importable):
+        return compute_here
+    return partial(compute_in_workers, jobs=execution.workers, code_folder=request.code_folder)

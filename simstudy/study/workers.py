@@ -1,17 +1,15 @@
-"""Compute blocks in worker processes on this machine."""
+"""Compute blocks in this process, or in worker processes on this machine."""
 
 import os
 import signal
 import threading
-import time
-import uuid
-import warnings
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
-from multiprocessing import resource_tracker
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager, nullcontext, suppress
+from itertools import islice
+from multiprocessing import Pipe, resource_tracker
+from multiprocessing.connection import Connection
 
-from joblib import Parallel, delayed, parallel_config
-from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
 from simstudy.config.loading import look_for_code_in
@@ -20,30 +18,47 @@ from simstudy.study.replicate import Block, Outcome
 
 Results = Generator[tuple[Block, list[Outcome]], None, None]
 
+_BLOCKS_A_WORKER = 3
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+
 
 class WorkerLost(RunError):
     """A worker died. What it was computing is still missing, and can be tried again."""
 
 
-def compute_locally(blocks: Iterable[Block], jobs: int, code_folder: str | None) -> Results:
-    """Blocks in the order that they finish. Closing the generator ends the workers."""
-    if jobs == 1:
-        with threadpool_limits(1):
-            yield from map(_compute, blocks)
-        return
-    # A new token gets new workers, which import the user's code as it is now.
-    start = {"initializer": _start_worker, "initargs": (os.getpid(), code_folder, uuid.uuid4().hex)}
+def compute_here(blocks: Iterable[Block]) -> Results:
+    with threadpool_limits(1):
+        for block in blocks:
+            yield block, block.compute()
+
+
+def compute_in_workers(blocks: Iterable[Block], jobs: int, code_folder: str | None) -> Results:
+    """Blocks in the order that they finish. Only a few are in flight, however slowly they are taken.
+    Closing the generator ends the workers."""
+    from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+    lifeline, our_end = Pipe(duplex=False)
+    pool = ProcessPoolExecutor(jobs, initializer=_start, initargs=(lifeline, code_folder), env=_ONE_THREAD)
+    queue = iter(blocks)
+    flying: dict[Future[list[Outcome]], Block] = {}
     try:
-        with parallel_config("loky", inner_max_num_threads=1, **start), warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", module="joblib"
-            )  # it warns of the tasks that an interrupt cancels
-            with Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None) as parallel:
+        while True:
+            for block in islice(queue, _BLOCKS_A_WORKER * jobs - len(flying)):
                 with _ctrl_c_held_back() if os.name == "posix" else nullcontext():
-                    results = parallel(delayed(_compute)(block) for block in blocks)
-                yield from results
-    except TerminatedWorkerError:
-        raise WorkerLost("A worker process was killed, perhaps for lack of memory.") from None
+                    flying[pool.submit(Block.compute, block)] = block
+            if not flying:
+                return
+            for future in wait(flying, timeout=1, return_when=FIRST_COMPLETED).done:
+                yield flying.pop(future), future.result()
+    except BrokenProcessPool:
+        cause = "a function of yours ended or crashed it, or memory ran out" if code_folder else None
+        raise WorkerLost(f"A worker process died: perhaps {cause or 'memory ran out'}.") from None
+    finally:
+        pool.shutdown(kill_workers=bool(flying))
+        lifeline.close()
+        our_end.close()
 
 
 @contextmanager
@@ -58,18 +73,15 @@ def _ctrl_c_held_back() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _compute(block: Block) -> tuple[Block, list[Outcome]]:
-    return block, block.compute()
-
-
-def _start_worker(parent: int, code_folder: str | None, _token: str) -> None:
-    threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
+def _start(lifeline: Connection, code_folder: str | None) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows has no signal masks
+    threading.Thread(target=_leave_with_parent, args=(lifeline,), daemon=True).start()
     threadpool_limits(1)
     look_for_code_in(code_folder)
 
 
-def _leave_with(parent: int) -> None:
-    """Even after `kill -9`, no worker outlives its run for long."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
+def _leave_with_parent(lifeline: Connection) -> None:
+    """Nothing is ever sent. However the parent ends, on any system, its end of the pipe closes."""
+    with suppress(EOFError, OSError):
+        lifeline.recv_bytes()
     os._exit(1)

@@ -1,10 +1,11 @@
+from collections import Counter
 from pathlib import Path
 
 import pytest
 import yaml
 
 import simstudy
-from simstudy.report.comparison import Agreement, Match, compare
+from simstudy.report.comparison import Agreement, Match, compare_stored
 from simstudy.report.summary import summarise
 from simstudy.store.folder import Store
 from support import ROOT, config, invoke, refused, run
@@ -16,18 +17,18 @@ TABLES = {
 
 
 def match(ours, theirs):
-    return Match("1", "", ours, 1000, theirs, 500)
+    return Match("1", "", 100 * ours, 1000, 100 * theirs, 500)
 
 
 def test_the_rule_of_agreement():
     assert match(0.55, 0.4).z == pytest.approx(0.15 / (0.25 * 0.003) ** 0.5)
     assert match(1, 1).z == 0
     calm = [match(0.5, 0.5)] * 30
-    assert Agreement("1", [*calm, match(0.5, 0.4)], 0).verdict == "agrees"
-    assert Agreement("1", [*calm, match(0.55, 0.4)], 0).verdict == "DISAGREES"
-    assert Agreement("1", [match(0.5, 0.45)], 0).verdict == "DISAGREES"
-    assert Agreement("1", [match(0.5, 0.5), match(0.009, 0)], 0).rms_z == 0
-    assert Agreement("1", calm, 1).verdict == "INCOMPLETE"
+    assert Agreement("1", [*calm, match(0.5, 0.4)]).verdict == "agrees"
+    assert Agreement("1", [*calm, match(0.55, 0.4)]).verdict == "DISAGREES"
+    assert Agreement("1", [match(0.5, 0.45)]).verdict == "DISAGREES"
+    assert Agreement("1", [match(0.5, 0.5), match(0.009, 0)]).rms_z == 0
+    assert Agreement("1", calm, Counter(unfinished=1)).verdict == "INCOMPLETE"
 
 
 def publish(change=lambda cells: cells, **options):
@@ -76,6 +77,6 @@ def test_a_slice_of_the_paper_reproduces_only_with_the_inferred_spread(name, agr
     study["tables"]["published"]["file"] = str(ROOT / "configs" / study["tables"]["published"]["file"])
     run(study, "out", "--replications", 60)
     # One table's slice has too few cells for a stable RMS, so all six are judged as one.
-    matches = [match for table in compare(summarise(Store(Path("out")))) for match in table.matches]
+    matches = [match for table in compare_stored(summarise(Store(Path("out")))) for match in table.matches]
     assert len(matches) == 192
-    assert (Agreement("all", matches, 0).verdict == "agrees") == agrees
+    assert (Agreement("all", matches).verdict == "agrees") == agrees

@@ -63,7 +63,7 @@ def test_declared_tables_hold_what_the_rows_say(rows):
 def test_paired_differences_match_those_of_the_rows(rows):
     right = rows.pivot(index=["condition", "replication"], columns="smoother", values="correct").astype(int)
     difference = (right["higham"] - right["none"]).groupby("condition")
-    n, total, variance = summarise(Store(Path("out")), paired=True).paired[:, 1, 0]
+    n, total, variance = sum(summarise(Store(Path("out")), paired=True).paired.values())[:, 1, 0]
     assert (n, total, variance) == pytest.approx((48, difference.sum().sum(), 12 * difference.var().sum()))
 
 
@@ -115,7 +115,8 @@ def test_the_report_is_one_page_with_its_plots_beside_it(shard):
         shard,
     )
     page = Path(invoke("report", "out").stdout.strip()).read_text(encoding="utf-8")
-    assert "<b>" not in page and "&lt;b&gt;" in page and "Paired differences" in page
+    assert "<b>" not in page and "&lt;b&gt;" in page
+    assert "Paired differences" in page or shard != "1/1"
     assert page.count('src="data:image/png') == page.count("src=") == 2
     assert ("is incomplete" in page) == (shard != "1/1")
     assert str(Path.cwd()) not in page + Path("out/manifest.json").read_text()

@@ -99,7 +99,7 @@ def test_versions_of_a_method_are_never_mixed(monkeypatch):
     run(config())
     monkeypatch.setattr(Higham, "version", Higham.version + 1)
     assert "higham.version" in run(config(replications=20), status=2).stderr
-    assert "higham.version" in refused("replay", "out", "items=6", "correlation=1")
+    assert "higham.version" in invoke("replay", "out", "items=6", "correlation=1").stderr
     invoke("tables", "out")
 
 
@@ -173,7 +173,7 @@ def test_every_method_and_factor_works_from_a_config():
     design |= {"guessing": 0.1, "missing": 0.1}
     every = {"estimators": list(ESTIMATORS.members), "smoothers": list(SMOOTHERS.members), "rules": rules}
     rows = fresh(config(design, every, replications=1))
-    assert len(rows) == 2 * 3 * 6 * 7 and (rows["true_dimensions"] == 3).all()
+    assert len(rows) == 2 * 3 * 6 * len(rules) and (rows["true_dimensions"] == 3).all()
     assert rows["error"][rows["smoother"] != "none"].isna().all()
     graded = fresh(
         config({"scales": "B-B", "categories": 5, "persons": 500, "items": 12}, {"estimators": "polychoric"}),

@@ -1,0 +1,33 @@
+"""A study's rows without a store, worker processes or a table library."""
+
+from dataclasses import replace
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from simstudy.config.loading import Source, load_request
+from simstudy.numerics.work import Work
+from simstudy.study.replicate import Block
+
+
+def rows_of(source: Source, work: Work, task: str = "Data sets") -> list[dict[str, Any]]:
+    """The rows that `simstudy run` would store for a config, by condition, replication and recipe.
+
+    `work` gives the threads, and is told of each finished data set under the name `task`.
+    """
+    config = load_request(source).config
+    whole = [
+        Block.of(config, condition, config.recipes, range(0)) for condition in config.design.conditions()
+    ]
+    blocks = [
+        replace(block, replications=range(n + 1, n + 2))
+        for block in whole
+        for n in range(config.replications)
+    ]
+    with threadpool_limits(1):
+        return [row for rows in work.map(_rows, blocks, task) for row in rows]
+
+
+def _rows(block: Block) -> list[dict[str, Any]]:
+    columns = block.columns(block.compute())
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
