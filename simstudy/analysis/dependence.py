@@ -1,20 +1,20 @@
 """The pairs and small clusters of items that have more in common than the factors explain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
-from simstudy.fitting.ladder import Ladder, Moments, Rung
-from simstudy.fitting.ladder.descent import fit
-from simstudy.fitting.reliability import true_score_moments
+from simstudy.fitting.ladder import Ladder
+from simstudy.fitting.pair_tests import Finding, FreedPairs
 
 # With thousands of persons nearly every pair of a real test misfits, so a pair must also be this large.
 SMALLEST_SIZE = 0.1
 FALSE_ALARMS = 0.05  # for a whole file, by Bonferroni's bound
-_ROUNDS, _REFITS = 8, 3
+# Each round frees the pairs whose z reaches this share of the clearest one's. The last takes all the rest.
+_ROUNDS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.0)
 
 
 class DependentPair(NamedTuple):
@@ -43,47 +43,28 @@ class Dependence:
 
 
 def find_dependence(ladder: Ladder, count: int, names: Sequence[str]) -> Dependence:
-    """A dependent pair bends the loadings, which hides part of it and makes innocent pairs misfit. So the
-    clearest pairs are set aside, and the model is fitted again without them, until no other stands out."""
-    moments, rung = ladder.moments, ladder.rung(count)
-    critical = -ndtri(FALSE_ALARMS / moments.paired.sum())
-    found, z_scores = np.zeros_like(moments.paired), np.zeros_like(moments.matrix)
-    implied, sizes = _compare(moments, rung)
-    for rounds_left in reversed(range(_ROUNDS)):
-        candidates = np.abs(rung.standardised) * (~found & (np.abs(sizes) >= SMALLEST_SIZE))
-        if candidates.max() <= critical:
+    """In the model with `count` factors. Sizes are those of a last fit, with every such pair set free."""
+    critical = -ndtri(FALSE_ALARMS / ladder.moments.paired.sum())
+    model, findings = FreedPairs(ladder.moments, ladder.rung(count)), []
+    for share in _ROUNDS:
+        new = model.free_clearest(critical, SMALLEST_SIZE, share)
+        if not new:
             break
-        new = candidates > max(critical, 0.7 * candidates.max() if rounds_left else 0)
-        new |= new.T
-        found |= new
-        z_scores[new] = rung.standardised[new]
-        for _ in range(_REFITS):
-            without = replace(moments, matrix=np.where(found, implied, moments.matrix))
-            slopes = fit(without, rung.slopes) if count else rung.slopes
-            rung = Rung(without, slopes)
-            implied, sizes = _compare(moments, rung)
-    links = np.argwhere(np.triu(found & (np.abs(sizes) >= SMALLEST_SIZE))).tolist()
-    links.sort(key=lambda pair: -abs(sizes[pair[0], pair[1]]))
-    pairs = [DependentPair(names[i], names[j], float(sizes[i, j]), float(z_scores[i, j])) for i, j in links]
-    return Dependence(pairs, _clusters(links, np.abs(sizes), names))
+        findings += new
+    sizes = {found: float(model.sizes[found.first, found.second]) for found in findings}
+    links = [found for found in findings if abs(sizes[found]) >= SMALLEST_SIZE]
+    links.sort(key=lambda link: -abs(sizes[link]))
+    pairs = [DependentPair(names[link.first], names[link.second], sizes[link], link.z) for link in links]
+    return Dependence(pairs, _clusters(links, np.abs(model.sizes), names))
 
 
-def _compare(moments: Moments, rung: Rung) -> tuple[np.ndarray, np.ndarray]:
-    """The moments that the rung implies, and the correlations of the items' residuals."""
-    true = true_score_moments(rung.loadings, moments.hermite)
-    implied = true * moments.overlap
-    unexplained = np.sqrt(1 - true.diagonal())
-    scale = np.where(moments.paired, moments.overlap * np.outer(unexplained, unexplained), np.inf)
-    return implied, np.clip((moments.matrix - implied) / scale, -1, 1)
-
-
-def _clusters(links: list[list[int]], sizes: np.ndarray, names: Sequence[str]) -> list[Cluster]:
+def _clusters(links: list[Finding], sizes: np.ndarray, names: Sequence[str]) -> list[Cluster]:
     """A pair joins two groups only if most pairs between them are large too, so that no chain forms."""
     group_of = np.arange(len(names))
-    for first, second in links:
-        these, those = group_of == group_of[first], group_of == group_of[second]
+    for link in links:
+        these, those = group_of == group_of[link.first], group_of == group_of[link.second]
         if (sizes[np.ix_(these, those)] >= SMALLEST_SIZE).mean() > 0.5:
-            group_of[those] = group_of[first]
+            group_of[those] = group_of[link.first]
     clusters = []
     for group in np.flatnonzero(np.bincount(group_of) > 2):
         members = np.flatnonzero(group_of == group)
