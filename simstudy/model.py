@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simstudy.errors import InputError
+from simstudy.numerics.normals import standard_normal
 from simstudy.responses import MISSING, Responses
 
 Link = Literal["logistic", "normal"]
@@ -168,7 +169,7 @@ class FactorModel:
 
     def traits(self, persons: int, rng: np.random.Generator) -> np.ndarray:
         """The first half of `sample`: factors x persons, each factor with mean 0 and variance 1."""
-        sources = rng.standard_normal((len(self.skew), persons))
+        sources = standard_normal(rng, (len(self.skew), persons))
         if self.skew.any():
             # Independent generators (Foldnes & Olsson, 2016): third cumulants add up as the weights' cubes.
             needed = np.linalg.lstsq(self._mixing**3, self.skew, rcond=1e-8)[0]
@@ -180,7 +181,7 @@ class FactorModel:
     def respond(self, traits: np.ndarray, rng: np.random.Generator) -> Responses:
         """The second half of `sample`: the responses of persons with these factor scores."""
         shape = (self.items, traits.shape[1])
-        latent = rng.standard_normal(shape) if self.link == "normal" else _standard_logistic(shape, rng)
+        latent = standard_normal(rng, shape) if self.link == "normal" else _standard_logistic(shape, rng)
         latent *= np.sqrt(np.maximum(1 - self.communalities, 0))[:, None]
         latent += self.loadings @ traits
         values, absent = self._categorise(latent, rng), float(MISSING)

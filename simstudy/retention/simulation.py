@@ -14,7 +14,7 @@ from simstudy.retention.draws import BATCH
 from simstudy.retention.null_data import Source
 from simstudy.smoothers.base import Repair, rescale_to_unit_diagonal
 
-_CELLS_AT_ONCE = 200_000  # responses and correlations: enough to hide the calls, and within the CPU's cache
+_CELLS_AT_ONCE = 80_000  # responses and correlations: enough to hide the calls, and within the CPU's cache
 
 
 class Simulation:
