@@ -17,6 +17,7 @@ from simstudy.errors import InputError
 from simstudy.measures import Measure
 from simstudy.methods import UserMethod, explain, problem
 from simstudy.populations import Population, parse_population
+from simstudy.populations.base import Shape
 
 MAX_CELLS = 50_000_000
 
@@ -128,7 +129,7 @@ def _read_matrices(config: Config, folder: Path) -> Iterator[tuple[str, list[lis
                 raise problem(error.reason, "population", "matrix") from None
 
 
-def _checked_shapes(config: Config, condition: Condition) -> list[tuple[int, int | None]]:
+def _checked_shapes(config: Config, condition: Condition) -> list[Shape]:
     """The numbers of items and categories that the condition's data sets can have."""
     place: Place = ("population",) if config.design.own else ("design",)
     try:

@@ -11,7 +11,7 @@ from simstudy.config.columns import METHOD_KEYS, RATES
 from simstudy.config.published import Cell
 from simstudy.errors import InputError, listing
 from simstudy.report.formats import aligned
-from simstudy.report.summary import Summary, estimate, find_level, one_row_per_matrix, select, totals_of
+from simstudy.report.summary import Summary, estimate, find_level, select, totals_of, without_repeats
 
 MAX_RMS_Z = 1.4
 MAX_Z = 5.0
@@ -119,8 +119,7 @@ def _match(cell: Cell, table: str, counts: pd.DataFrame, summary: Summary, repli
             if key not in config.table_keys or find_level(counts, key, level, config) is None:
                 return f"no {key} {level}"
     counts = select(counts, cell.levels, config)
-    if cell.measure == "indefinite":
-        counts = one_row_per_matrix(counts, [])
+    counts = without_repeats(counts, [], cell.measure, config)
     if counts.empty:
         return "no such condition"
     if any(counts[key].nunique() > 1 for key in METHOD_KEYS):

@@ -113,7 +113,8 @@ def _draw_methods(axes: Axes, steps: Steps, chosen: np.ndarray, labels: dict[int
         colour = COLOURS[position % len(COLOURS)]
         low, high = (side[[*chosen, chosen[-1]], method] for side in (steps.low, steps.high))
         axes.fill_between(edges, low, high, step="post", color=colour, alpha=0.13, linewidth=0)
-        lines.append(axes.stairs(steps.value[chosen, method], edges, baseline=None, color=colour))
+        width = max(0.7, min(1.9, 0.4 * len(labels) + 0.6) - 0.4 * position)  # so that equal lines all show
+        lines.append(axes.stairs(steps.value[chosen, method], edges, baseline=None, color=colour, lw=width))
     axes.set(xlim=(0, len(chosen)), xticks=[])
     names = map(short, labels.values())
     axes.legend(lines, names, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0, borderpad=0, ncols=5)

@@ -1,5 +1,7 @@
 """What is done, missing and failed in a study."""
 
+import numpy as np
+
 from simstudy.report.formats import aligned, one_line
 from simstudy.report.summary import Summary, recipe_labels
 
@@ -47,7 +49,7 @@ def status_text(summary: Summary) -> str:
     config, counts = summary.config, summary.counts
     planned, done = len(counts) * config.replications, counts["replications"].sum()
     finished = summary.by_recipe("replications").min(axis=1)
-    unfinished = summary.by_recipe("incomplete").any(axis=1).nonzero()[0]
+    unfinished = np.flatnonzero(summary.by_recipe("incomplete").any(axis=1))
     lines = [
         f"{config.name}: {'complete' if summary.complete else 'incomplete'}",
         f"  conditions  {len(finished) - len(unfinished):,} of {len(finished):,} done",

@@ -15,7 +15,16 @@ from simstudy.report.formats import Sheet
 from simstudy.report.html import embedded, page, shades
 from simstudy.report.nested_loop import nested_loop
 from simstudy.report.status import cautions, failures, incidents
-from simstudy.report.summary import BLANK, Summary, estimate, recipe_labels, summarise, totals_of
+from simstudy.report.summary import (
+    BLANK,
+    Summary,
+    estimate,
+    methods_behind,
+    recipe_labels,
+    shortest_labels,
+    summarise,
+    totals_of,
+)
 from simstudy.report.tables import build_tables, label, title_of
 from simstudy.report.variance import NOISE, variance_shares
 from simstudy.store.folder import Store
@@ -23,6 +32,7 @@ from simstudy.store.outputs import Outputs
 
 PAGE = "report.html"
 _MOST_TERMS, _MOST_ROWS = 15, 2000
+_HEADINGS = {"under": "too few", "over": "too many", "failed": "no answer"}
 
 
 class Shaded(NamedTuple):
@@ -54,11 +64,17 @@ def write_report(store: Store) -> Outputs:
         size=f"{len(config.design.conditions()):,} conditions, {config.replications:,} replications each.",
         warnings=list(filter(None, warnings)),
         **_design(config),
-        overall=_overall(summary),
-        paired=list(_paired(summary)),
+        overall=_overall(summary, dict.fromkeys(("correct", *_HEADINGS), 1) | {"bias": 2, "mae": 2}),
+        paired=_paired(summary, "correct"),
         shares=_shares(summary, "correct"),
         measures=[
-            (title_of(name, config), plots[f"nested-loop-{file_name(name)}"], _shares(summary, name))
+            {
+                "title": title_of(name, config),
+                "overall": _overall(summary, {name: 4}),
+                "paired": _paired(summary, name),
+                "plot": plots[f"nested-loop-{file_name(name)}"],
+                "shares": _shares(summary, name),
+            }
             for name in measures
         ],
         plots=plots,
@@ -116,23 +132,18 @@ def _design(config: Config) -> dict[str, Any]:
     }
 
 
-def _overall(summary: Summary) -> Sheet:
-    config, labels = summary.config, recipe_labels(summary.config)
-    names = {"correct": "correct", "under": "too few", "over": "too many", "failed": "no answer"}
-    decimals = dict.fromkeys(names, 1) | {"bias": 2, "mae": 2} | {m.name: 4 for m in config.measures}
-    truths, rows = summary.by_recipe(TRUTH)[:, 0], []
+def _overall(summary: Summary, decimals: dict[str, int]) -> Sheet:
+    """These rates and means, by truth and method."""
+    labels, truths = recipe_labels(summary.config), summary.by_recipe(TRUTH)[:, 0]
+    rows: list[tuple[str, ...]] = []
     for truth in summary.truths or [BLANK]:
         columns = [[label(truth), *[""] * (len(labels) - 1)], labels]
         for name, places in decimals.items():
             totals = {part: summary.by_recipe(part)[truths == truth].sum(axis=0) for part in totals_of(name)}
-            values, errors = estimate(totals, name)
-            if name in ("under", "over", "failed"):
-                errors = np.full(len(labels), np.nan)
-            columns.append([_with_error(*pair, f"z.{places}f") for pair in zip(values, errors, strict=True)])
+            pairs = zip(*estimate(totals, name), strict=True)
+            columns.append([_with_error(value, error, f"z.{places}f") for value, error in pairs])
         rows += zip(*columns, strict=True)
-    return Sheet(
-        "", ["true dimensions", "method", *(names.get(name, name) for name in decimals)], rows, labels=2
-    )
+    return Sheet("", ["true dimensions", "method", *(_HEADINGS.get(n, n) for n in decimals)], rows, labels=2)
 
 
 def _with_error(value: float, error: float, style: str) -> str:
@@ -141,16 +152,25 @@ def _with_error(value: float, error: float, style: str) -> str:
     return format(value, style) + ("" if np.isnan(error) else f" ({error:{style.lstrip('+')}})")
 
 
-def _paired(summary: Summary) -> Iterator[Sheet]:
-    labels = recipe_labels(summary.config)
-    for truth in summary.truths if len(labels) > 1 else ():
-        n, total, variance = summary.paired[truth]
+def _paired(summary: Summary, measure: str) -> Sheet | None:
+    """Of the recipes that can differ in this measure."""
+    config = summary.config
+    kinds = len(methods_behind(measure, config))
+    distinct = {recipe.names[:kinds]: number for number, recipe in enumerate(config.recipes)}
+    if len(distinct) < 2 or not summary.truths:
+        return None
+    labels, chosen = shortest_labels(list(distinct)), list(distinct.values())
+    scale, style = (100, "+z.2f") if measure == "correct" else (1, "+z.5f")
+    rows = []
+    for truth in summary.truths:
+        n, total, variance = summary.paired[measure, truth][:, chosen][:, :, chosen]
         n = np.where((n > 0) & ~np.eye(len(n), dtype=bool), n, np.nan)
-        cells = np.vectorize(_with_error, otypes=[object])(
-            100 * total / n, 100 * np.sqrt(variance) / n, "+z.2f"
-        )
-        rows = [[name, *row] for name, row in zip(labels, cells, strict=True)]
-        yield Sheet(f"True dimensions: {truth}", ["", *labels], rows)
+        for r, (values, errors) in enumerate(
+            zip(scale * total / n, scale * np.sqrt(variance) / n, strict=True)
+        ):
+            cells = [_with_error(value, error, style) for value, error in zip(values, errors, strict=True)]
+            rows.append([label(truth) if r == 0 else "", labels[r], *cells])
+    return Sheet("", ["true dimensions", "method", *labels], rows, labels=2)
 
 
 def _shares(summary: Summary, measure: str) -> Shaded | None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -32,8 +33,8 @@ class Summary:
     errors
         How often each recipe (by position) failed with each message.
     paired
-        By truth, recipes x recipes, over the data sets that both have: their number, the summed difference
-        in being right, and that sum's variance. Only if asked for.
+        For `correct` or a measure, and a truth: recipes x recipes, over the data sets that both have, their
+        number, the summed difference, and that sum's variance. Only if asked for.
     """
 
     store: Store
@@ -41,7 +42,7 @@ class Summary:
     counts: pd.DataFrame
     errors: Counter[tuple[int, str]]
     outside: int
-    paired: dict[int | str, np.ndarray]
+    paired: dict[tuple[str, int | str], np.ndarray]
 
     @property
     def config(self) -> Config:
@@ -127,7 +128,7 @@ def summarise(store: Store, paired: bool = False) -> Summary:
     totals: dict[str, np.ndarray] = {}
     truths, outside = [], 0
     errors: Counter[tuple[int, str]] = Counter()
-    differences: dict[int | str, np.ndarray] = {}
+    differences: dict[tuple[str, int | str], np.ndarray] = {}
     for position, condition in enumerate(conditions):
         ledger = Ledger(store, config, condition)
         for name, values in _totals(ledger).items():
@@ -138,8 +139,9 @@ def summarise(store: Store, paired: bool = False) -> Summary:
         errors.update(ledger.errors)
         outside += ledger.outside
         if paired and truth != BLANK:
-            right = (ledger.answers >= 0) & (ledger.answers == ledger.truth)
-            differences[truth] = differences.get(truth, 0) + _paired(right, ledger.done)
+            right = np.where(ledger.done, (ledger.answers >= 0) & (ledger.answers == ledger.truth), np.nan)
+            for name, values in ({"correct": right} | ledger.values).items():
+                differences[name, truth] = differences.get((name, truth), 0) + _paired(values)
     counts = pd.DataFrame(_keys(config, truths) | {name: values.ravel() for name, values in totals.items()})
     return Summary(store, manifest, counts, errors, outside, differences)
 
@@ -198,12 +200,13 @@ def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return total, n, np.where(n == 1, np.nan, squares * n / np.maximum(n - 1, 1))
 
 
-def _paired(right: np.ndarray, done: np.ndarray) -> np.ndarray:
-    wins = right.astype(float) @ (done & ~right).T
-    n = done.astype(float) @ done.T
-    total = wins - wins.T
-    variance = (n * (wins + wins.T) - total**2) / np.where(n > 1, n - 1, np.nan)
-    return np.array([n, total, np.where(n > 0, variance, 0.0)])
+def _paired(values: np.ndarray) -> np.ndarray:
+    """From recipes x replications, with NaN where there is no value."""
+    known, values = (~np.isnan(values)).astype(float), np.nan_to_num(values)
+    n, sums, squares = known @ known.T, values @ known.T, values**2 @ known.T
+    total = sums - sums.T
+    spread = np.maximum(n * (squares + squares.T - 2 * values @ values.T) - total**2, 0)
+    return np.array([n, total, np.where(n == 1, np.nan, spread / np.maximum(n - 1, 1))])
 
 
 def pooled(counts: pd.DataFrame, keys: Sequence[str], measure: str) -> pd.DataFrame:
@@ -217,17 +220,32 @@ def pooled(counts: pd.DataFrame, keys: Sequence[str], measure: str) -> pd.DataFr
     return pd.DataFrame(found | {"incomplete": sums["incomplete"] > 0}, index=sums.index)
 
 
-def one_row_per_matrix(counts: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
-    """Indefiniteness belongs to the estimator, so recipes that share one must not count it twice."""
-    identity = list(dict.fromkeys(["condition", "estimator", *keys]))
+def methods_behind(measure: str, config: Config) -> tuple[str, ...]:
+    """The kinds of method that can change a result."""
+    if measure == "indefinite":
+        return METHOD_KEYS[:1]
+    of_the_matrix = any(member.name == measure and not member.needs_decision for member in config.measures)
+    return METHOD_KEYS[:2] if of_the_matrix else METHOD_KEYS
+
+
+def without_repeats(counts: pd.DataFrame, keys: Sequence[str], measure: str, config: Config) -> pd.DataFrame:
+    """Recipes that share a result must not count it twice, unless `keys` tell them apart."""
+    identity = list(dict.fromkeys(["condition", *methods_behind(measure, config), *keys]))
+    if set(METHOD_KEYS) <= set(identity):
+        return counts
     fullest_first = counts.sort_values("replications", ascending=False, kind="stable")
     return fullest_first.drop_duplicates(identity).sort_index()
 
 
 def recipe_labels(config: Config) -> list[str]:
-    """The shortest names that tell the recipes apart."""
-    names = [recipe.names for recipe in config.recipes]
-    for parts in ((2,), (1,), (0,), (1, 2), (0, 2), (0, 1), (0, 1, 2)):
-        if len({tuple(name[part] for part in parts) for name in names}) == len(names):
-            break
-    return [" / ".join(name[part] for part in parts) for name in names]
+    return shortest_labels([recipe.names for recipe in config.recipes])
+
+
+def shortest_labels(names: Sequence[tuple[str, ...]]) -> list[str]:
+    """The fewest of their parts that tell these recipes apart, the later parts by preference."""
+    positions = range(len(names[0]))
+    for size in positions:
+        for parts in reversed(list(combinations(positions, size + 1))):
+            if len({tuple(name[part] for part in parts) for name in names}) == len(names):
+                return [" / ".join(name[part] for part in parts) for name in names]
+    raise ValueError("two recipes have the same names")

@@ -11,7 +11,7 @@ from simstudy.config.columns import CONDITION_COUNTS, COUNT_ERRORS, METHOD_KEYS,
 from simstudy.config.schema import Config, file_name
 from simstudy.config.table_specs import TableSpec
 from simstudy.report.formats import Sheet, one_line
-from simstudy.report.summary import BLANK, Summary, one_row_per_matrix, pooled, select
+from simstudy.report.summary import BLANK, Summary, methods_behind, pooled, select, without_repeats
 
 _TITLES = {
     "correct": "Percent with the right number of dimensions",
@@ -90,9 +90,10 @@ def label(level: Any) -> str:
 
 def title_of(measure: str, config: Config) -> str:
     for member in config.measures:
-        if member.name == measure:
-            return f"{member.title} ({measure})" if member.label and member.title != measure else member.title
-    return _TITLES[measure]
+        if member.name == measure and member.title != measure:
+            title = member.title[0].upper() + member.title[1:]
+            return f"{title} ({measure})" if member.label else title
+    return _TITLES.get(measure, measure)
 
 
 def build_tables(summary: Summary, standard_errors: bool = False) -> tuple[list[Table], list[str]]:
@@ -106,7 +107,7 @@ def build_tables(summary: Summary, standard_errors: bool = False) -> tuple[list[
         if selected.empty:
             empty.append(name)
         else:
-            tables.append(make_table(name, spec, selected, config))
+            tables.append(_table(name, spec, selected, config))
     return tables, empty
 
 
@@ -125,19 +126,20 @@ def default_specs(summary: Summary) -> dict[str, TableSpec]:
             columns=(factor,),
         )
     conditions = tuple(factors or list(config.design.factors)[:1])
-    specs["correct"] = TableSpec(rows=conditions, columns=methods)
-    specs["indefinite"] = TableSpec(measure="indefinite", rows=conditions, columns=("estimator",))
-    for name in ("bias", "mae", *(measure.name for measure in config.measures)):
-        errors = name not in COUNT_ERRORS
-        specs[file_name(name)] = TableSpec(
-            measure=name, rows=conditions, columns=methods, standard_errors=errors
-        )
+    measures = [measure.name for measure in config.measures]
+    for name in ("correct", "indefinite", "bias", "mae", *measures):
+        kinds = methods_behind(name, config)
+        columns = tuple(key for key in methods if key in kinds) or kinds[-1:]
+        spec = TableSpec(measure=name, rows=conditions, columns=columns, standard_errors=name in measures)
+        specs[file_name(name)] = spec
+        if name in measures and factors:
+            title = f"{title_of(name, config)}, over all conditions with the same truth"
+            specs[f"{file_name(name)}-overall"] = spec.model_copy(update={"title": title, "rows": (TRUTH,)})
     return specs
 
 
-def make_table(name: str, spec: TableSpec, counts: pd.DataFrame, config: Config) -> Table:
-    if spec.measure == "indefinite":
-        counts = one_row_per_matrix(counts, [*spec.rows, *spec.columns])
+def _table(name: str, spec: TableSpec, counts: pd.DataFrame, config: Config) -> Table:
+    counts = without_repeats(counts, [*spec.rows, *spec.columns], spec.measure, config)
     row_keys = [*_unnamed_methods(counts, [*spec.rows, *spec.columns]), *spec.rows]
     column_keys = list(spec.columns or ["measure"])
     keys = [*row_keys, *column_keys]

@@ -28,9 +28,7 @@ def over_studies(path: Path, frame_of: Callable[[Store], pd.DataFrame]) -> pd.Da
 def all_rows(store: Store) -> pd.DataFrame:
     """Every stored row, in an order that does not depend on how the study was run."""
     design = store.manifest().config.design
-    header = rows.to_table(
-        {name: [] for name in ("condition", *design.factors, "replication")}, design.factors
-    )
+    header = rows.to_table(dict.fromkeys(("condition", *design.factors)), {"replication": []}, design.factors)
     table = rows.stack(
         [header, *(part for key in store.condition_keys() for part in condition_rows(store, key))]
     )

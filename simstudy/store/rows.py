@@ -34,12 +34,16 @@ _TYPES = {str: pa.string(), int: pa.int32(), float: pa.float64()}
 _SEPARATOR = "\0"
 
 
-def to_table(columns: Mapping[str, Sequence[Any]], factors: Mapping[str, type]) -> pa.Table:
+def to_table(
+    labels: Mapping[str, Any], columns: Mapping[str, Sequence[Any]], factors: Mapping[str, type]
+) -> pa.Table:
+    """`labels` are the leading columns, with one value each."""
     types = {"condition": pa.string(), **{factor: _TYPES[kind] for factor, kind in factors.items()}}
     types |= zip(RESULTS.names, RESULTS.types, strict=True)
-    return pa.table(
-        {name: pa.array(values, types.get(name, pa.float64())) for name, values in columns.items()}
-    )
+    size = len(columns["replication"])
+    arrays = {name: pa.repeat(pa.scalar(label, types[name]), size) for name, label in labels.items()}
+    arrays |= {name: pa.array(values, types.get(name, pa.float64())) for name, values in columns.items()}
+    return pa.table(arrays)
 
 
 def factors_of(table: pa.Table) -> list[str]:

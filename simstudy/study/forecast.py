@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from simstudy.store import rows
-from simstudy.study.plan import Gap, Plan, block_size, cost
+from simstudy.study.plan import Gap, Plan, cost
 from simstudy.study.replicate import Block
 
 _SAMPLES = 24
@@ -46,7 +46,7 @@ def _per_data_set(plan: Plan, gap: Gap) -> tuple[float, float]:
         start = time.perf_counter()
         outcomes = block(count).compute()
         seconds, count = time.perf_counter() - start, count * 4
-    size = math.ceil(len(gap.replications) / math.ceil(len(gap.replications) / block_size(whole)))
+    size = math.ceil(len(gap.replications) / math.ceil(len(gap.replications) / plan.block_size(whole)))
     columns = block(size).columns((outcomes * size)[: size * len(gap.recipes)])
-    stored = rows.encode(rows.to_table(columns, plan.config.design.factors))
+    stored = rows.encode(rows.to_table(whole.labels, columns, plan.config.design.factors))
     return seconds * len(gap.recipes) / len(outcomes), len(stored) / size

@@ -30,4 +30,6 @@ def rows_of(source: Source, work: Work, task: str = "Data sets") -> list[dict[st
 
 def _rows(block: Block) -> list[dict[str, Any]]:
     columns = block.columns(block.compute())
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return [
+        block.labels | dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+    ]

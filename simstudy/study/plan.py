@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress, pairwise
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ from simstudy.store.folder import Store
 from simstudy.store.ledger import Ledger
 from simstudy.study.replicate import Block
 
-_USUAL_ITEMS = 30  # for a population that cannot tell
+_LARGEST_BLOCK, _BLOCK_COST = 1000, 60_000_000
+_FEWEST_SLOW_BLOCKS = 32
 
 
 class Shard(NamedTuple):
@@ -51,15 +53,9 @@ class Gap(NamedTuple):
         return replace(block, measures=self.measures, addition=True) if self.measures else block
 
 
-def block_size(block: Block) -> int:
-    """About a second's work at most for the quick rules, and a few for those that draw or fit."""
-    slow = not block.addition and any(recipe.rule.slow for recipe in block.recipes)
-    return max(1, min(250, 30_000_000 // cost(block)) // (25 if slow else 1))
-
-
 def cost(block: Block) -> int:
     """A rough guide to a data set's work, for ordering and sizing alone."""
-    items = max((items for items, _ in block.population.shapes()), default=_USUAL_ITEMS)
+    items = max(shape.items for shape in block.population.shapes())
     return block.condition.persons * items + items**3 // 2
 
 
@@ -68,14 +64,22 @@ class Plan:
     config: Config
     gaps: list[Gap]
 
-    @property
+    @cached_property
     def data_sets(self) -> int:
         return sum(len(gap.replications) for gap in self.gaps)
+
+    def block_size(self, block: Block) -> int:
+        """About a second's work at most for the quick rules. Those that draw or fit get a twentieth as many
+        data sets, and fewer in a small study, so that every worker has some."""
+        size = min(_LARGEST_BLOCK, _BLOCK_COST // cost(block))
+        if any(recipe.rule.slow for recipe in block.recipes):
+            size = min(size // 20, self.data_sets // _FEWEST_SLOW_BLOCKS)
+        return max(1, size)
 
     def blocks(self) -> Iterator[Block]:
         for gap in self.gaps:
             whole = gap.block(self.config)
-            size = block_size(whole)
+            size = self.block_size(whole)
             for start in range(0, len(gap.replications), size):
                 yield replace(whole, replications=gap.replications[start : start + size])
 
@@ -104,7 +108,6 @@ def _gaps(ledger: Ledger, config: Config, condition: Condition, mine: range) -> 
         if rows.any():
             yield Gap(condition, tuple(compress(config.recipes, rows)), mine[start:stop])
         if values.any():
-            recipes = tuple(compress(config.recipes, values.any(axis=0)))
-            yield Gap(
-                condition, recipes, mine[start:stop], tuple(compress(config.measures, values.any(axis=1)))
-            )
+            recipes = tuple(config.recipes[n] for n in np.flatnonzero(values.any(axis=0)))
+            measures = tuple(config.measures[n] for n in np.flatnonzero(values.any(axis=1)))
+            yield Gap(condition, recipes, mine[start:stop], measures)

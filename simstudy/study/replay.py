@@ -59,7 +59,9 @@ def replay(
     outcomes = [block.outcome(data, evidence, recipe) for recipe in block.recipes]
     _check_against_store(block, outcomes, Ledger(store, config, condition), config)
 
-    decisions = [[*METHOD_KEYS, *Outcome._fields[:-1], *(measure.name for measure in block.measures)]]
+    decisions: list[list[object]] = [
+        [*METHOD_KEYS, *Outcome._fields[:-1], *(measure.name for measure in block.measures)]
+    ]
     for recipe, outcome in zip(block.recipes, outcomes, strict=True):
         decisions.append([*recipe.names, *outcome[:-1], *outcome.numbers])
         for measure, value in zip(block.measures, outcome.values, strict=True):

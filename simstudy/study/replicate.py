@@ -110,11 +110,15 @@ class Block:
             self._values(data, view, decision) if self.measures else (),
         )
 
+    @property
+    def labels(self) -> dict[str, Any]:
+        """The columns that are the same in all its rows."""
+        return {"condition": self.condition.key} | ({} if self.addition else self.condition.levels)
+
     def columns(self, outcomes: list[Outcome]) -> dict[str, Sequence[Any]]:
-        """The rows of `compute()`'s outcomes, by column."""
+        """The other columns, from `compute()`'s outcomes."""
         *results, _ = zip(*outcomes, strict=True)
-        labels = {"condition": self.condition.key} | ({} if self.addition else self.condition.levels)
-        columns: dict[str, Sequence[Any]] = {name: [label] * len(outcomes) for name, label in labels.items()}
+        columns: dict[str, Sequence[Any]] = {}
         columns["replication"] = [number for number in self.replications for _ in self.recipes]
         for position, kind in enumerate(METHOD_KEYS):
             columns[kind] = [recipe.names[position] for recipe in self.recipes] * len(self.replications)

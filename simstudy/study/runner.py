@@ -77,7 +77,7 @@ def run_study(request: Request, store: Store, execution: Execution) -> Tally:
             try:
                 with closing(compute(plan.blocks())) as results:
                     for block, outcomes in results:
-                        table = rows.to_table(block.columns(outcomes), config.design.factors)
+                        table = rows.to_table(block.labels, block.columns(outcomes), config.design.factors)
                         writer.save_block(table, ADDITIONS if block.addition else ROWS)
                         tally.add(block, outcomes)
                         fruitless = 0
