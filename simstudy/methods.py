@@ -1,7 +1,7 @@
 """Validated options, and the tables through which configs and commands find a method by name."""
 
-import importlib
 import inspect
+import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
@@ -19,7 +19,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from simstudy.errors import InputError, MethodError, suggestion
-from simstudy.source_digest import source_digest
+from simstudy.source_digest import function_digest, import_current, module_digest
 
 
 def _not_a_flag(value: Any) -> Any:
@@ -110,9 +110,10 @@ class UserMethod(Method):
     arguments: ClassVar[tuple[str, ...]] = ("one argument",)
 
     def function(self) -> Callable[..., Any]:
+        """As its source is now, or an `InputError`."""
         module, name = self.method.split(":")
         try:
-            function = getattr(importlib.import_module(module), name)
+            function = getattr(import_current(module, name), name)
             inspect.signature(function).bind(*self.arguments, **self.options)
         except (Exception, SystemExit) as error:
             raise InputError(
@@ -122,10 +123,14 @@ class UserMethod(Method):
         return function
 
     def definition(self) -> dict[str, Any]:
-        return {**super().definition(), "version": source_digest(self.function())}
+        function, (module, name) = self.function(), self.method.split(":")
+        digests = {"version": function_digest(function), "source": module_digest(sys.modules[module], name)}
+        return super().definition() | digests
 
     def call(self, *arguments: Any) -> Any:
-        function = self.function()
+        # An edit in the middle of a run must not take effect.
+        module, name = self.method.split(":")
+        function = getattr(sys.modules.get(module), name, None) or self.function()
         try:
             return function(*arguments, **self.options)
         except (Exception, SystemExit) as error:
