@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from simstudy.analysis.correlations import ItemCorrelations
 from simstudy.errors import listing
 
 _FEW_PERSONS, _FEW_PERSONS_PER_ITEM = 100, 3
@@ -46,3 +47,16 @@ def _weakest_cut(pair_persons: np.ndarray) -> tuple[float, np.ndarray]:
         joined[item] = True
         np.maximum(reach, pair_persons[item], out=reach)
     return weakest, side
+
+
+def no_components(pairs: ItemCorrelations, names: Sequence[str]) -> str:
+    if not pairs.absent_pairs:
+        return f"There are no principal components: {pairs.obstacle}."
+    cause = pairs.obstacle
+    if pairs.absent_pairs > 4:
+        first, second = (names[item] for item in np.argwhere(np.isnan(pairs.values))[0].tolist())
+        cause = f"{pairs.absent_pairs:,} pairs, such as {first} and {second}, have no correlation"
+    return (
+        f"The matrix is incomplete: {cause}. The factors rest on the pairs that exist, and there are no "
+        "principal components."
+    )

@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from simstudy.fitting.ladder import Ladder
-from simstudy.fitting.pair_tests import Finding, FreedPairs
+from simstudy.fitting.ladder import Ladder, Moments, Rung
+from simstudy.fitting.pair_tests import FreedPairs, ZScores
 
 # With thousands of persons nearly every pair of a real test misfits, so a pair must also be this large.
 SMALLEST_SIZE = 0.1
 FALSE_ALARMS = 0.05  # for a whole file, by Bonferroni's bound
-# Each round frees the pairs whose z reaches this share of the clearest one's. The last takes all the rest.
-_ROUNDS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.0)
+_TWINS = 0.7  # the implied correlation of two latent responses
 
 
 class DependentPair(NamedTuple):
@@ -44,27 +43,41 @@ class Dependence:
 
 def find_dependence(ladder: Ladder, count: int, names: Sequence[str]) -> Dependence:
     """In the model with `count` factors. Sizes are those of a last fit, with every such pair set free."""
-    critical = -ndtri(FALSE_ALARMS / ladder.moments.paired.sum())
-    model, findings = FreedPairs(ladder.moments, ladder.rung(count)), []
-    for share in _ROUNDS:
-        new = model.free_clearest(critical, SMALLEST_SIZE, share)
-        if not new:
-            break
-        findings += new
-    sizes = {found: float(model.sizes[found.first, found.second]) for found in findings}
-    links = [found for found in findings if abs(sizes[found]) >= SMALLEST_SIZE]
-    links.sort(key=lambda link: -abs(sizes[link]))
-    pairs = [DependentPair(names[link.first], names[link.second], sizes[link], link.z) for link in links]
+    moments, rung = ladder.moments, ladder.rung(count)
+    critical = -ndtri(FALSE_ALARMS / moments.paired.sum())
+    model = FreedPairs(moments, rung.slopes)
+    z_scores = _captors(moments, rung, critical)
+    model.free(z_scores)
+    others = model.score_tests(critical, SMALLEST_SIZE)
+    model.free(others)
+    z_scores |= others
+    links = [pair for pair, z in z_scores.items() if model.sizes[pair] * np.sign(z) >= SMALLEST_SIZE]
+    links.sort(key=lambda pair: -abs(model.sizes[pair]))
+    pairs = [DependentPair(names[i], names[j], float(model.sizes[i, j]), z_scores[i, j]) for i, j in links]
     return Dependence(pairs, _clusters(links, np.abs(model.sizes), names))
 
 
-def _clusters(links: list[Finding], sizes: np.ndarray, names: Sequence[str]) -> list[Cluster]:
-    """A pair joins two groups only if most pairs between them are large too, so that no chain forms."""
+def _captors(moments: Moments, rung: Rung, critical: float) -> ZScores:
+    """Near twins can draw a factor wholly to themselves, and a test made at that fit sees little. So two
+    items that are each other's closest are set free on trial, and kept if their own covariance is clear."""
+    closeness = np.abs(rung.loadings @ rung.loadings.T) * moments.paired
+    closest = closeness.argmax(axis=1).tolist()
+    twins = [(i, j) for i, j in enumerate(closest) if i < j and closest[j] == i and closeness[i, j] > _TWINS]
+    if not twins:
+        return {}
+    trial = FreedPairs(moments, rung.slopes)
+    trial.free(twins)
+    return {pair: z for pair, z in trial.wald_tests().items() if abs(z) > critical}
+
+
+def _clusters(links: list[tuple[int, int]], sizes: np.ndarray, names: Sequence[str]) -> list[Cluster]:
+    """A pair joins two groups only if most pairs between them are nearly as large: no chain forms."""
     group_of = np.arange(len(names))
-    for link in links:
-        these, those = group_of == group_of[link.first], group_of == group_of[link.second]
-        if (sizes[np.ix_(these, those)] >= SMALLEST_SIZE).mean() > 0.5:
-            group_of[those] = group_of[link.first]
+    for first, second in links:
+        these, those = group_of == group_of[first], group_of == group_of[second]
+        largest = np.triu(sizes[np.ix_(these | those, these | those)], 1).max()
+        if (sizes[np.ix_(these, those)] >= max(SMALLEST_SIZE, 0.4 * largest)).mean() > 0.5:
+            group_of[those] = group_of[first]
     clusters = []
     for group in np.flatnonzero(np.bincount(group_of) > 2):
         members = np.flatnonzero(group_of == group)

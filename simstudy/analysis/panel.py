@@ -9,7 +9,7 @@ from simstudy.evidence import Evidence
 from simstudy.retention import RULES, Parallel, Rule
 
 _VERDICT = "parallel"
-_BESIDE = ("parallel", "map")
+_BESIDE = ("parallel", "map", "ega")
 _ALL = "all"
 # The default draws of parallel analysis, for tests of up to so many items. A draw costs their cube.
 _DRAWS_BY_ITEMS = ((120, 1000), (250, 200), (500, 100), (2000, 40))

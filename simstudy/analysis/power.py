@@ -1,7 +1,7 @@
 """What this sample could have shown: the verdict's rule, in studies of the fitted model."""
 
 from bisect import bisect_left
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from simstudy.analysis.power_study import REPLICATIONS, PowerStudy
@@ -59,15 +59,14 @@ def estimate_power(study: PowerStudy, work: Work) -> Power:
 
 
 def _chance(study: PowerStudy, case: float | None, work: Work) -> Chance:
-    from simstudy.study.in_memory import rows_of
+    from simstudy.study.in_memory import rows_of  # few analyses need the machinery of studies
 
     shares: dict[int, float] = {}
     failures: dict[int, int] = {}
 
     def enough(persons: int) -> bool:
         task = f"Power, {f'further factor at {case}' if case else 'as fitted'}, {persons:,} persons"
-        named = replace(work, progress=lambda _, done, total: work.progress(task, done, total))
-        rows = rows_of(study.config({case: [persons]}), named)
+        rows = rows_of(study.config({case: [persons]}), work, task)
         shares[persons] = sum(bool(row["correct"]) for row in rows) / len(rows)
         failures[persons] = sum(row["dimensions"] is None for row in rows)
         return shares[persons] >= TARGET

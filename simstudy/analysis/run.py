@@ -89,7 +89,7 @@ def _analyse(
             f"column under {option('exclude')} instead."
         )
     else:
-        warnings.append(f"There are no principal components, and no rule that needs them: {pairs.obstacle}.")
+        warnings.append(cautions.no_components(pairs, names))
 
     ladder, factors, dependence = None, None, Dependence([], [])
     try:
