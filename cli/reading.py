@@ -39,7 +39,9 @@ response_options = _together(
     ),
     click.option(
         "--long",
-        **LIST | {"metavar": "PERSON,ITEM,RESPONSE"},
+        multiple=True,
+        callback=_split,
+        metavar="PERSON,ITEM,RESPONSE",
         help="The table has one row per response, in these columns.",
     ),
     click.option("--columns", **LIST, help="The items: names, ranges (q1:q9) or patterns (q*)."),

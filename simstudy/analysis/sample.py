@@ -1,22 +1,22 @@
 """From a table to the persons, items and estimator of an analysis."""
 
 from dataclasses import dataclass, replace
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from simstudy.analysis.choices import SampleChoices
 from simstudy.correlations import Estimator
-from simstudy.errors import InputError, listing
+from simstudy.errors import InputError, listing, option
+from simstudy.files.cells import meaning
 from simstudy.files.codes import CodeCounts, count_codes
-from simstudy.files.coding import Item, code_item, meanings
-from simstudy.files.items import Selection, answered, measured, ranked, select_items
+from simstudy.files.coding import Item, check_decimal_marks, code_item, measured, ranked
+from simstudy.files.ids import stem
+from simstudy.files.items import Selection, answered, select_items
+from simstudy.files.labels import check_labels
 from simstudy.files.reading import Reading
-from simstudy.files.stray_codes import refuse_stray_codes
-from simstudy.files.table import Table, from_data, read_table
+from simstudy.files.stray_codes import check_codes
+from simstudy.files.table import Table, by_first_appearance
 from simstudy.responses import Responses
 
 _MOST_POLYCHORIC_CATEGORIES = 30
@@ -24,11 +24,12 @@ _MOST_POLYCHORIC_CATEGORIES = 30
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`rows` are the table's rows behind the persons. `responses` go to the estimator; `scores` are the
-    same responses with the distances between their levels kept."""
+    """`items` are those that vary, and `rows` the table's rows behind the persons. `responses` go to the
+    estimator; `scores` are the same responses with the distances between their levels kept."""
 
     table: Table
     selection: Selection
+    items: list[Item]
     rows: np.ndarray
     responses: Responses
     scores: Responses
@@ -43,11 +44,9 @@ class Sample:
 
 def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
     """From a path, a data frame or an array."""
-    is_file = isinstance(data, str | PathLike)
-    table = read_table(Path(data), reading.header, reading.sheet) if is_file else from_data(data)
-    reading = replace(reading, reserved=[name for name in (choices.group, choices.outcome) if name])
-    _refuse_matrix(table)
-    selection = select_items(table, reading)
+    reading = replace(reading, reserved=tuple(name for name in (choices.group, choices.outcome) if name))
+    selection = select_items(data, reading)
+    table = selection.table
     notes = [*table.notes, *selection.notes]
     rows = np.flatnonzero(answered(selection.items))
     if empty := len(table.lines) - len(rows):
@@ -59,16 +58,15 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
     items = [item for item, varies in zip(selection.items, varying, strict=True) if varies]
     dropped = [item.name for item, varies in zip(selection.items, varying, strict=True) if not varies]
     if dropped:
-        notes.append(
-            f"Dropped {listing(dropped)}: the responses do not vary{' within groups' * bool(choices.group)}."
-        )
+        where = " within groups" if choices.group else ""
+        notes.append(f"Dropped {listing(dropped)}: the responses do not vary{where}.")
     if len(items) < 2 or len(rows) - (0 if groups is None else groups[-1]) < 3:
         raise InputError(
             f"{table.source} has {len(rows)} person(s) and {len(items)} item(s) that vary. "
             "It needs at least 3 and 2."
         )
 
-    estimator = choices.build_estimator(_estimator_name(items, choices, table, notes))
+    estimator = choices.build_estimator(_estimator_name(items, choices, table, reading, notes))
     scores = measured(items, rows)
     if groups is not None:
         bounds = np.searchsorted(groups, np.arange(groups[-1] + 2))
@@ -77,9 +75,20 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
         )
     responses = scores if estimator.method == "pearson" or scores.coded else ranked(items, rows)
     outcome = _outcome(table, reading, choices.outcome)[rows] if choices.outcome else None
-    codes = count_codes(items, rows)
     return Sample(
-        table, selection, rows, responses, scores, estimator, dropped, outcome, groups, notes, [], codes
+        table,
+        selection,
+        items,
+        rows,
+        responses,
+        scores,
+        estimator,
+        dropped,
+        outcome,
+        groups,
+        notes,
+        selection.warnings,
+        count_codes(items, rows),
     )
 
 
@@ -90,30 +99,23 @@ def centred(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return values - means[groups]
 
 
-def _refuse_matrix(table: Table) -> None:
-    size = len(table.lines)
-    if 2 < size <= len(table.columns) <= size + 1:
-        columns = table.columns[-size:]
-        diagonal = (meanings(column, ())[column.codes[row]] for row, column in enumerate(columns))
-        fractions = any(isinstance(value, float) and 0 < abs(value) < 1 for value in meanings(columns[0], ()))
-        if fractions and all(value == 1 for value in diagonal):
-            raise InputError(f"{table.source} looks like a correlation matrix. Add --matrix --persons N.")
-
-
 def _by_group(
     table: Table, reading: Reading, name: str, rows: np.ndarray, notes: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have a group, sorted by it, and each one's group from 0."""
     column = table.column(name)
-    codes = pd.factorize(np.array(meanings(column, reading.missing_meanings), dtype=object))[0][
-        column.codes[rows]
-    ]
+    missing = {None, *reading.missing_meanings}
+    meanings = [meaning(cell) for cell in column.cells]
+    numbers = {value: number for number, value in enumerate(meanings) if value not in missing}
+    codes = np.array([numbers.get(value, -1) for value in meanings])[column.codes[rows]]
     if ungrouped := int((codes < 0).sum()):
         notes.append(f"Left out {ungrouped:,} row(s) with no {column.name}.")
-    order = np.argsort(codes, kind="stable")[ungrouped:]
-    if not len(order):
-        raise InputError(f"{table.source}: column {column.name} is empty. Choose another --group.")
-    groups = pd.factorize(codes[order])[0]
+    rows, codes = rows[codes >= 0], codes[codes >= 0]
+    if not len(rows):
+        raise InputError(f"{table.source}: column {column.name} is empty. Choose another {option('group')}.")
+    groups = by_first_appearance(codes)[0]
+    order = np.argsort(groups, kind="stable")
+    groups = groups[order]
     notes.append(f"Removed the means of {groups[-1] + 1:,} group(s) of {column.name}.")
     return rows[order], groups
 
@@ -124,28 +126,40 @@ def _varies(item: Item, rows: np.ndarray, groups: np.ndarray | None) -> bool:
     return bool((np.abs(centred(item.values()[rows], groups)) > 1e-10 * np.ptp(item.levels)).any())
 
 
-def _estimator_name(items: list[Item], choices: SampleChoices, table: Table, notes: list[str]) -> str:
+def _estimator_name(
+    items: list[Item], choices: SampleChoices, table: Table, reading: Reading, notes: list[str]
+) -> str:
     if choices.group:
         if choices.estimator not in (None, "pearson"):
             raise InputError(
-                "With group means removed, responses are no longer categories. Use --estimator pearson."
+                "With group means removed, responses are no longer categories.", {"estimator": "pearson"}
             )
         return "pearson"
     if choices.estimator:
         check_categories(items, choices.estimator, table)
         return choices.estimator
-    continuous = [item.name for item in items if not item.categorical]
-    wider = [item.name for item in items if len(item.levels) > 2]
-    if continuous and 2 * len(continuous) < len(items):
+    continuous = [item for item in items if not item.categorical]
+    if not continuous:
+        return "polychoric" if any(len(item.levels) > 2 for item in items) else "tetrachoric"
+    if 2 * len(continuous) < len(items):
+        if not reading.columns:
+            _refuse_odd_measurements(items, table, reading)
+        names = listing(item.name for item in continuous)
+        notes.append(f"All correlations are Pearson's, because of the many values of {names}.")
+    return "pearson"
+
+
+def _refuse_odd_measurements(items: list[Item], table: Table, reading: Reading) -> None:
+    """A few columns should change the estimator for all only if they are named as items too."""
+    series = {stem(item.name) for item in items if item.categorical and item.column.named} - {None}
+    most = 2 * np.median([len(item.levels) for item in items])
+    odd = [i.name for i in items if not i.categorical and len(i.levels) > most and stem(i.name) not in series]
+    if odd:
         raise InputError(
-            f"{table.source}: {listing(continuous)} has many values, but other columns are categories. "
-            f"Leave out what is not an item (--exclude {continuous[0]}), or use --estimator pearson for all."
+            f"{table.source}: {listing(odd)} has many values, but other columns are categories. "
+            f"If all are items, give {option('estimator', 'pearson')} instead.",
+            {"exclude": [*reading.exclude, *odd]},
         )
-    if not continuous and 0 < 2 * len(wider) < len(items):
-        notes.append(
-            f"Most items are binary, but not {listing(wider)}. Use --exclude for what is not an item."
-        )
-    return "pearson" if continuous else "polychoric" if wider else "tetrachoric"
 
 
 def check_categories(items: list[Item], estimator: str, table: Table) -> None:
@@ -157,14 +171,15 @@ def check_categories(items: list[Item], estimator: str, table: Table) -> None:
         if len(item.levels) > most:
             raise InputError(
                 f"{table.source}: {item.name} has {len(item.levels):,} different values "
-                f"({listing(item.labels or (f'{level:g}' for level in item.levels), 5)}), and {estimator} "
+                f"({listing(item.level_names, 5)}), and {estimator} "
                 f"correlations take at most {most}. Correct it, leave it out, or use {other}."
             )
 
 
 def _outcome(table: Table, reading: Reading, name: str) -> np.ndarray:
-    column = table.column(name)
-    item = code_item(column, meanings(column, reading.missing_meanings), table, reading.order)
+    item = code_item(table.column(name), reading)
+    check_decimal_marks(item.column, table)
+    check_labels([item], table, reading)
     if not reading.keep_codes and not item.categorical:
-        refuse_stray_codes([item], table)
+        check_codes([item], table, reading)
     return item.values()

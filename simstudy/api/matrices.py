@@ -11,9 +11,8 @@ from simstudy.correlations import ESTIMATORS, Estimator
 from simstudy.errors import InputError, MethodError
 from simstudy.evidence import Evidence
 from simstudy.files import matrix as matrices
-from simstudy.files.coding import code_item, meanings
-from simstudy.files.items import check_count, ranked
-from simstudy.files.table import from_data
+from simstudy.files.coding import ranked
+from simstudy.files.items import all_as_items
 from simstudy.numerics.spectrum import Spectrum
 from simstudy.smoothers import SMOOTHERS
 
@@ -81,9 +80,7 @@ def polychoric(data: Any, zero_cells: str = "capped") -> Correlations:
 
 
 def _correlate(data: Any, estimator: Estimator) -> Correlations:
-    table = from_data(data)
-    items = [code_item(column, meanings(column, ()), table) for column in table.columns]
-    check_count(items, table)
+    table, items = all_as_items(data)
     check_categories(items, estimator.method, table)
     evidence = Evidence.of(ranked(items, np.arange(len(table.lines))), 0, 0, estimator=estimator)
     try:

@@ -24,7 +24,7 @@ class Cell(Options):
 
 def read_published(path: Path, config: Config, declared_only: bool = False) -> list[Cell]:
     """With `declared_only`, a config that declares tables must have each table of the file."""
-    from simstudy.files.table import read_table
+    from simstudy.files.sources import read_table
 
     source = read_table(path, header=True)
     names = _column_names([column.name for column in source.columns], config, path)

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from simstudy.files.cells import tidy
 from simstudy.files.coding import Item
 
 CodeCounts = dict[str, int]
@@ -26,7 +27,7 @@ def count_codes(items: list[Item], rows: np.ndarray) -> CodeCounts:
         else:
             measured += sum(counts)
             ends += [item.levels[0], item.levels[-1]]
-    found = {f"{level:.15g}": numbers[level] for level in sorted(numbers)} | named
+    found = {tidy(level): numbers[level] for level in sorted(numbers)} | named
     if measured:
         found[f"{min(ends):g} to {max(ends):g}"] = measured
     if missing:

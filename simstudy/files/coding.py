@@ -1,137 +1,168 @@
 """One column's cells as ordered levels."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from simstudy.errors import InputError, listing
-from simstudy.files.cells import meaning, tidy
+from simstudy.errors import InputError
+from simstudy.files.cells import Meaning, meaning, tidy
+from simstudy.files.reading import Reading
 from simstudy.files.table import Column, Table
-from simstudy.responses import MISSING
+from simstudy.responses import MISSING, Responses
 
 MOST_CATEGORIES = 12
-# Of two labels, the one that is also here stands for the lower score.
+# Of two labels, the one that is also here stands for the lower score. Only signs depend on it.
 _LOWER = {"no", "n", "false", "f", "wrong", "incorrect", "fail", "failed", "absent", "disagree", "-"}
 _LOWER |= {"nein", "falsch", "non", "faux", "nee", "nej", "falso"}
-_GROUPED_DIGITS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_NUMBERED_LABEL = re.compile(r"\(?(-?\d+) ?[-\u2013=:.)] ?[^\W\d].*|[^\W\d]\D*[(\[=] ?(-?\d+)[)\]]?")
+_GROUPED_DIGITS = re.compile(r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$", re.MULTILINE)
 
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """Row n has the value `levels[codes[n]]`, or is missing. Labels have the levels 0, 1, ..."""
+    """Row n has the value `levels[codes[n]]`, or is missing.
 
-    name: str
+    Attributes
+    ----------
+    labels
+        For an item in words, one per level. The levels are then 0, 1, ...
+    in_order
+        False where nothing says how the labels are ordered.
+    stray_text
+        Text among numbers, which the codes have as missing.
+    value_labels
+        What the file says that a number stands for.
+    """
+
+    column: Column
     codes: np.ndarray
     levels: np.ndarray
     labels: tuple[str, ...] = ()
-    direction_is_arbitrary: bool = False
+    in_order: bool = True
+    stray_text: tuple[str, ...] = ()
+    value_labels: Mapping[float, str] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.column.name
 
     @cached_property
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes[self.codes != MISSING], minlength=len(self.levels))
 
-    @property
+    @cached_property
     def categorical(self) -> bool:
-        fractional = len(self.levels) > 5 and bool((self.levels * 2 % 1).any())
-        return len(self.levels) <= MOST_CATEGORIES and not fractional
+        if len(self.levels) <= 5 or len(self.levels) > MOST_CATEGORIES:
+            return len(self.levels) <= 5
+        # A handful of persons give few values on any scale.
+        scattered = 2 * len(self.levels) > self.counts.sum() and np.median(np.diff(self.levels)) > 1
+        return not scattered and not (self.levels * 2 % 1).any()
 
     @property
     def evenly_spaced(self) -> bool:
         steps = np.diff(self.levels)
         return len(steps) < 2 or bool(np.ptp(steps) <= 1e-12 * steps[0])
 
+    @property
+    def level_names(self) -> list[str]:
+        return list(self.labels) or [tidy(level) for level in self.levels.tolist()]
+
     def values(self) -> np.ndarray:
         return np.append(self.levels, np.nan)[self.codes]
 
-    def first_row_of(self, level: int) -> int:
-        return int((self.codes == level).argmax())
+    def without(self, levels: Collection[float]) -> "Item":
+        """With these values as missing."""
+        kept = ~np.isin(self.levels, list(levels))
+        recode = np.append(np.where(kept, np.cumsum(kept) - 1, MISSING), MISSING).astype(self.codes.dtype)
+        return replace(self, codes=recode[self.codes], levels=self.levels[kept])
 
 
-def meanings(column: Column, missing: Collection[object]) -> list[float | str | None]:
-    """One per distinct cell, with the declared missing codes as None."""
-    return [None if (value := meaning(cell)) in missing else value for cell in column.cells]
-
-
-def code_item(
-    column: Column, values: list[float | str | None], table: Table, order: Sequence[str] = ()
-) -> Item:
-    numbers = {value for value in values if isinstance(value, float)}
-    labels = [value for value in dict.fromkeys(values) if isinstance(value, str)]
-    ordered: list[float] | list[str]
-    arbitrary = False
-    if labels and numbers:
-        raise _mixed(column, values, table)
+def code_item(column: Column, reading: Reading) -> Item:
+    missing = reading.missing_meanings
+    numbers = column.numbers.copy()
+    labels = {cell: label for cell, label in column.labels.items() if label not in missing}
+    order = [meaning(label) for label in reading.order]
+    value_labels = dict(column.value_labels)
+    if not set(labels.values()) <= set(order):
+        for cell, number in _own_numbers(labels).items():
+            numbers[cell], value_labels[number] = number, labels.pop(cell)
+    numbers[np.isin(numbers, [code for code in missing if isinstance(code, float)])] = np.nan
+    numeric = ~np.isnan(numbers)
     if labels:
-        ordered, arbitrary = _order_labels(labels, column, table, order)
-    else:
-        _check_decimal_marks(column, values, table)
-        ordered = sorted(numbers)
-    rank: dict[object, int] = {value: position for position, value in enumerate(ordered)}
-    recode = np.array(
-        [rank.get(value, MISSING) for value in values], dtype=np.int8 if len(rank) < 128 else np.int32
-    )
-    levels = np.arange(len(ordered), dtype=float) if labels else np.array(ordered, dtype=float)
-    return Item(
-        column.name, recode[column.codes], levels, tuple(map(str, ordered)) if labels else (), arbitrary
-    )
+        values: dict[int, Meaning] = {
+            **labels,
+            **{c: float(numbers[c]) for c in np.flatnonzero(numeric).tolist()},
+        }
+        declared = set(values.values()) <= set(order)
+        if declared or not numeric.any() or column.ordered or column.worded:
+            return _labelled(column, values, order if declared else None)
+    levels = np.unique(numbers[numeric])
+    recode = np.where(numeric, np.searchsorted(levels, numbers), MISSING).astype(_code_type(len(levels)))
+    stray_text = tuple(dict.fromkeys(labels.values()))
+    return Item(column, recode[column.codes], levels, stray_text=stray_text, value_labels=value_labels)
 
 
-def _order_labels(
-    labels: list[str], column: Column, table: Table, order: Sequence[str]
-) -> tuple[list[str], bool]:
-    declared = [tidy(label).casefold() for label in order]
-    if set(labels) <= set(declared):
-        return sorted(labels, key=declared.index), False
-    if column.ordered or len(labels) == 1:
-        return labels, False
-    if len(labels) == 2:
-        known = sum(label in _LOWER for label in labels) == 1
-        return sorted(labels, key=lambda label: (label not in _LOWER, label)), not known
-    raise InputError(
-        f"{table.source}: column {column.name} has the labels {listing(labels)}, and their order cannot be "
-        'known. Give it from low to high with --order "a,b,c", declare a label as missing with --missing, '
-        f"or leave the column out with --exclude {column.name}."
-    )
+def _code_type(levels: int) -> np.dtype:
+    return np.dtype(np.int8 if levels < 128 else np.int32)
 
 
-def _where(column: Column, cells: np.ndarray, table: Table) -> tuple[str, str]:
-    """The place and the text of the first row that holds one of the flagged cells."""
-    row = int(cells[column.codes].argmax())
-    return table.place(row), tidy(str(column.cells[column.codes[row]]))[:40]
+def _own_numbers(labels: dict[int, str]) -> dict[int, float]:
+    """Of labels such as "1 - Never" or "Always (5)", unless two claim one number."""
+    matches = {cell: match for cell, label in labels.items() if (match := _NUMBERED_LABEL.fullmatch(label))}
+    numbers = {cell: float(match[1] or match[2]) for cell, match in matches.items()}
+    return numbers if len(set(numbers.values())) == len({labels[cell] for cell in numbers}) else {}
 
 
-def _mixed(column: Column, values: list[float | str | None], table: Table) -> InputError:
-    text = np.array([isinstance(value, str) for value in values])
-    number = np.array([isinstance(value, float) for value in values])
-    rare, usual = (
-        (text, "numbers") if text[column.codes].sum() <= number[column.codes].sum() else (number, "labels")
-    )
-    place, cell = _where(column, rare, table)
-    return InputError(
-        f"{place}: column {column.name} has '{cell}' among {usual}. Correct it, declare it as missing with "
-        f"--missing '{cell}', or leave the column out with --exclude {column.name}."
-    )
+def _labelled(column: Column, values: dict[int, Meaning], order: list[Meaning] | None) -> Item:
+    found = list(dict.fromkeys(values[cell] for cell in sorted(values)))
+    in_order = order is not None or column.ordered or len(found) == 1
+    if order is not None:
+        found.sort(key=order.index)
+    elif not in_order:
+        found.sort(key=lambda label: (label not in _LOWER, str(label)))
+        in_order = len(found) == 2 and len(_LOWER.intersection(found)) == 1
+    rank = {label: position for position, label in enumerate(found)}
+    recode = np.full(len(column.cells), MISSING, dtype=_code_type(len(found)))
+    recode[list(values)] = [rank[value] for value in values.values()]
+    levels = np.arange(len(found), dtype=float)
+    return Item(column, recode[column.codes], levels, tuple(map(tidy, found)), in_order)
 
 
-def _check_decimal_marks(column: Column, values: list[float | str | None], table: Table) -> None:
+def check_decimal_marks(column: Column, table: Table) -> None:
     """1,234 may be a thousand or one and a bit. Refuse where the reading would change a correlation."""
+    if column.cells.dtype != object:
+        return
     cells = [
-        tidy(cell)
-        for cell, value in zip(column.cells, values, strict=True)
-        if isinstance(cell, str) and value
+        cell.strip() for cell in column.cells[np.abs(column.numbers) > 0].tolist() if isinstance(cell, str)
     ]
-    marked = [cell for cell in cells if "," in cell or "." in cell]
-    marks = {"," if "," in cell else "." for cell in marked}
-    grouped = [cell for cell in marked if _GROUPED_DIGITS.fullmatch(cell)]
-    plain_hundreds = any(cell.isdecimal() and len(cell) == 3 for cell in cells)
-    if grouped and (len(marks) == 2 or (len(grouped) == len(marked) and plain_hundreds)):
-        place, cell = _where(
-            column, np.array([tidy(str(cell)) == grouped[0] for cell in column.cells]), table
-        )
+    text = "\n".join(cells)
+    commas, points = text.count(","), text.count(".")
+    if not (commas + points) or not (grouped := _GROUPED_DIGITS.search(text)):
+        return
+    plain_hundreds = re.search(r"^\d{3}$", text, re.MULTILINE)
+    if (commas and points) or (plain_hundreds and len(_GROUPED_DIGITS.findall(text)) == commas + points):
+        row = next(row for row in range(len(column.codes)) if column.text(row) == grouped[0])
         raise InputError(
-            f"{place}: in column {column.name}, '{cell}' could have a decimal mark or a thousands separator. "
-            "Save the numbers without thousands separators."
+            f"{table.place(row)}: in column {column.name}, '{grouped[0]}' could have a decimal mark or a "
+            "thousands separator. Save the numbers without thousands separators."
         )
+
+
+def ranked(items: list[Item], rows: np.ndarray) -> Responses:
+    """These rows, with each item's levels as the codes 0, 1, ..."""
+    return Responses(
+        np.stack([item.codes[rows] for item in items], dtype=np.int8), tuple(i.name for i in items)
+    )
+
+
+def measured(items: list[Item], rows: np.ndarray) -> Responses:
+    """These rows, with the distances between levels kept. Codes do that where levels are evenly spaced."""
+    if all(item.categorical and item.evenly_spaced for item in items):
+        return ranked(items, rows)
+    values = np.empty((len(items), len(rows)))
+    for row, item in zip(values, items, strict=True):
+        row[:] = item.values()[rows]
+    return Responses(values, tuple(item.name for item in items))

@@ -1,73 +1,163 @@
-"""Find where a table starts: below any title, and with or without a row of names."""
+"""Find where a table starts, below any titles, and what its columns are called."""
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise, zip_longest
 
-from simstudy.errors import InputError
-from simstudy.files.cells import meaning
-from simstudy.files.grid import Row
+from simstudy.errors import InputError, option
+from simstudy.files.cells import UNCOMPUTED, Cell, Meaning, Row, meaning, tidy
 
-Meanings = list[float | str | None]
+Meanings = list[Meaning]
+_COLUMNS_EXAMINED = 300
 
 
 @dataclass(frozen=True)
-class Start:
-    """Positions in the list of leading rows."""
+class Header:
+    """One name per column, empty where there is none. The data start after `rows` rows."""
 
-    header: int | None
-    data: int
+    names: list[str]
+    rows: int
+    skipped: list[int]
+    cells: list[Cell] | None  # the names as written, since files that were joined repeat them
 
 
-def find_start(rows: list[Row], has_header: bool | None, source: str) -> Start:
-    """Titles and names are the leading rows whose cells are unlike those below them."""
-    table = [[meaning(cell) for cell in cells] for _, cells in rows]
-    filled = [sum(value is not None for value in row) for row in table]
+def find_header(head: list[Row], has_header: bool | None, source: str) -> Header:
+    table = [[meaning(cell) for cell in cells[:_COLUMNS_EXAMINED]] for _, cells in head]
+    name_rows, start = _leading_rows(table)
+    if has_header is False:
+        name_rows, start = [], name_rows[0] if name_rows else start
+    elif not name_rows and start < len(head):
+        place = f"{source}, line {head[start][0]}"
+        if has_header or _numbers_the_columns(table[start], table[start + 1 :], place):
+            name_rows, start = [start], start + 1
+    body = [cells for _, cells in head[start:] if any(cell != "" for cell in cells)] or [head[-1][1]]
+    width = Counter(map(len, body)).most_common(1)[0][0]
+    names, cells, used = [""] * width, None, None
+    if name_rows:
+        texts = [[tidy(cell) for cell in head[row][1]] for row in name_rows]
+        best = _most_telling(texts)
+        used = name_rows[best]
+        names, cells = _aligned(_completed(texts, best), body, width), head[used][1]
+    skipped = [line for row, (line, text) in enumerate(head[:start]) if row != used and any(map(tidy, text))]
+    # A numeric header may equal a person's responses.
+    return Header(names, start, skipped, cells if used is not None and _wordy(table[used]) else None)
+
+
+def _wordy(row: Meanings) -> bool:
+    return 2 * sum(isinstance(value, str) for value in row) > len(row)
+
+
+def _leading_rows(table: list[Meanings]) -> tuple[list[int], int]:
+    """The rows that hold names, and the first row of data."""
+    filled = [len(row) - row.count(None) for row in table]
     usual = sorted(filled)[len(filled) // 2]
-    labels = _recurring_labels(table)
-    words = [[isinstance(v, str) and v not in labels for v in row if v is not None] for row in table]
-    # Titles and names are mostly words. A person's row has an id or two at most.
-    wording = [not flags or sum(flags) > len(flags) / 2 for flags in words]
-    header = None
-    for position in range(len(table)):
-        if wording[position] and filled[position] >= (
-            max(2, usual / 2) if header is None else filled[header]
-        ):
-            header = position
-        elif not wording[position] and (
-            header is not None or not words[position][0] or filled[position] >= usual
-        ):
+    wording = _shares_of_wording(table)
+    name_rows: list[int] = []
+    for row, share in enumerate(wording):
+        if share is None:
+            continue
+        # Below the first names it takes more: a person may have written words for some responses.
+        if share > (0.9 if name_rows else 0.5):
+            if filled[row] >= 2:
+                name_rows.append(row)
+        elif filled[row] >= usual or not isinstance(table[row][0], str) or _named(name_rows, filled, usual):
             break  # a short line such as "Exported, 2026" may still come before the names
-    if header is not None:
-        return Start(None, header) if has_header is False else Start(header, header + 1)
-    position = next((n for n, worded in enumerate(wording) if not worded), len(table) - 1)
-    if has_header is None:
-        has_header = _numbers_the_columns(
-            table[position], table[position + 1 :], f"{source}, line {rows[position][0]}"
-        )
-    return Start(position, position + 1) if has_header else Start(None, position)
+    if _named(name_rows, filled, usual):
+        return name_rows, name_rows[-1] + 1
+    is_title = [
+        share == 1 or (share is None and count < 2) for share, count in zip(wording, filled, strict=True)
+    ]
+    return [], is_title.index(False) if False in is_title else 0
 
 
-def _recurring_labels(table: list[Meanings]) -> set[str]:
-    """Text that is a response, not a name: it comes back in row after row."""
+def _named(name_rows: list[int], filled: list[int], usual: int) -> bool:
+    return any(filled[row] >= usual / 2 for row in name_rows)
+
+
+def _shares_of_wording(table: list[Meanings]) -> list[float | None]:
+    """For each row, the share of its cells that are text unlike the responses in their columns.
+
+    Columns of free text, such as ids, tell nothing. A row with no other cell has the share None.
+    """
     rows_with = Counter(value for row in table for value in set(row) if isinstance(value, str))
-    return {label for label, rows in rows_with.items() if rows > 2}
+    recurring = {label for label, rows in rows_with.items() if rows > 2} | {UNCOMPUTED}
+    unlike = [
+        [None if v is None else isinstance(v, str) and v not in recurring for v in row] for row in table
+    ]
+    lower_half = zip_longest(*unlike[len(unlike) // 2 :])
+    free_text = {number for number, flags in enumerate(lower_half) if flags.count(True) > flags.count(False)}
+    shares: list[float | None] = []
+    for row in unlike:
+        flags = [flag for number, flag in enumerate(row) if flag is not None and number not in free_text]
+        shares.append(sum(flags) / len(flags) if flags else None)
+    if all(share is None for share in shares):
+        return [1.0, *[0.0] * (len(table) - 1)]  # nothing but free text, under its names
+    return shares
+
+
+def _most_telling(rows: list[list[str]]) -> int:
+    """The first row that tells nearly as many columns apart as any."""
+    distinct = [len(set(row) - {""}) for row in rows]
+    return next(number for number, found in enumerate(distinct) if found >= 0.9 * max(distinct))
+
+
+def _completed(rows: list[list[str]], best: int) -> list[str]:
+    """The best row's names. Where one is empty, repeated or spans several columns, another row helps."""
+    names = list(rows[best])
+    others = [row for row in (*rows[best + 1 :], *reversed(rows[:best])) if len(row) == len(names)]
+    for row in others:
+        times, times_there = Counter(names), Counter(row)
+        spans = [not after and bool(there) for after, there in zip(names[1:], row[1:], strict=True)] + [False]
+        heading = ""
+        for number, (name, there) in enumerate(zip(list(names), row, strict=True)):
+            heading = there or heading
+            repeated = bool(name) and times[name] > 1
+            if there and times_there[there] == 1 and (not name or repeated or spans[number]):
+                names[number] = there
+            elif repeated and "" in row:
+                names[number] = f"{heading} {name}".strip()
+    return names
+
+
+def _aligned(names: list[str], body: list[list[Cell]], width: int) -> list[str]:
+    if len(names) == width - 1 and all(tidy(cells[-1]) for cells in body if len(cells) == width):
+        first = [cells[0] for cells in body]
+        if len(set(first)) == len(first):
+            return ["", *names]  # R writes no name above its row names
+    while len(names) > width and not names[-1]:
+        names = names[:-1]
+    return names
 
 
 def _numbers_the_columns(row: Meanings, below: list[Meanings], place: str) -> bool:
-    """Whether a row of numbers names the items (1, 2, 3, ... or 101, 205, ...)."""
+    """Whether a row of numbers names the items (1, 2, 3, ... or 101, 205, ...). It asks if in doubt."""
     cells = {column: value for column, value in enumerate(row) if isinstance(value, float)}
     numbers = list(cells.values())
-    if len(numbers) < 3 or len(set(numbers)) < len(numbers) or not all(n.is_integer() for n in numbers):
+    if len(numbers) < 3 or len(set(numbers)) < len(numbers) or len(below) < 3:
         return False
-    seen = {column: {other[column] for other in below if column < len(other)} for column in cells}
-    unlike = [
-        len(seen[column]) <= len(below) / 4 and value not in seen[column] for column, value in cells.items()
-    ]
-    counting = numbers[0] in (0, 1) and numbers == [numbers[0] + step for step in range(len(numbers))]
-    if sum(unlike) > len(numbers) / 2 or (counting and (any(unlike) or len(numbers) > 7)):
+    whole = all(number.is_integer() for number in numbers)
+    unlike = 0
+    for column, value in cells.items():
+        seen = [v for other in below for v in other[column : column + 1] if isinstance(v, float)]
+        if len(set(seen)) <= max(len(seen) / 4, 1):
+            unlike += value not in seen
+        elif whole and len(seen) >= 10:
+            span = max(seen) - min(seen)
+            far = not min(seen) - span <= value <= max(seen) + span
+            unlike += far or sum(number.is_integer() for number in seen) < len(seen) / 5
+    steps = {after - before for before, after in pairwise(numbers)}
+    counting = whole and steps == {1} and (numbers[0] in (0, 1) or len(numbers) > 4)
+    if unlike > max(len(numbers) / 2, 2) or (counting and (unlike or len(numbers) > 7)):
         return True
-    if counting:
+    if counting or (whole and len(numbers) > 5 and _rises(row) and not any(map(_rises, below))):
         raise InputError(
-            f"{place} could be item numbers or a person's responses. Say which: --header or --no-header."
+            f"{place} could be item numbers or a person's responses. If it is a person, give "
+            f"{option('header', False)} instead.",
+            {"header": True},
         )
     return False
+
+
+def _rises(row: Meanings) -> bool:
+    numbers = [value for value in row if isinstance(value, float)]
+    return len(numbers) > 5 and all(before < after for before, after in pairwise(numbers))

@@ -1,7 +1,7 @@
-"""A correlation matrix from a file or an array: full or one triangle, with or without labels."""
+"""A correlation or covariance matrix from a file or an array."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 
 from simstudy.errors import InputError, option
-from simstudy.files.cells import meaning, tidy
-from simstudy.files.grid import Row, read_rows
-from simstudy.files.items import MAX_ITEMS
+from simstudy.files.formats import read_rows
+from simstudy.files.printed_matrix import SHAPE, find_matrix
 from simstudy.files.reading import Reading
+from simstudy.files.table import MAX_ITEMS
 
-_DASHES = {"-", "--", "\u2013", "\u2014"}  # journals print these on the diagonal
 _ROUNDING = 1e-6
-_SHAPE = "A matrix needs one row per item, in full or as one triangle, with 1 on the diagonal."
 
 
 @dataclass(frozen=True, eq=False)
 class NamedMatrix:
+    """Correlations. The notes say what was done to get them."""
+
     values: np.ndarray
     names: tuple[str, ...]
     notes: tuple[str, ...] = ()
@@ -38,11 +38,25 @@ def load_matrix(data: Any, reading: Reading) -> NamedMatrix:
     return from_array(data, bounded=True)
 
 
+def refuse_matrix(data: Any, reading: Reading) -> None:
+    """For data that were given as responses."""
+    try:
+        matrix = load_matrix(data, Reading(sheet=reading.sheet, sep=reading.sep))
+    except InputError:
+        return
+    if len(matrix.names) > 2 and (matrix.values % 1).any():
+        source = data if isinstance(data, str | PathLike) else "The data"
+        raise InputError(
+            f"{source} looks like a matrix of correlations or covariances. Put its number of persons for N.",
+            {"matrix": True, "persons": "N"},
+        )
+
+
 def from_array(data: Any, bounded: bool) -> NamedMatrix:
     try:
         values = np.array(data, dtype=float, order="C")
     except (TypeError, ValueError):
-        raise InputError(f"The matrix holds something other than numbers. {_SHAPE}") from None
+        raise InputError(f"The matrix holds something other than numbers. {SHAPE}") from None
     if values.ndim != 2 or values.shape[0] != values.shape[1] or not 0 < len(values) <= MAX_ITEMS:
         raise InputError(
             f"The matrix must be square, with up to {MAX_ITEMS:,} items, but has shape {values.shape}."
@@ -52,113 +66,68 @@ def from_array(data: Any, bounded: bool) -> NamedMatrix:
 
 
 def read_matrix(path: Path, bounded: bool, sheet: str | None = None, sep: str | None = None) -> NamedMatrix:
-    """With `bounded`, an entry beyond -1 or 1 is an error."""
-    rows = [(line, _trimmed(cells)) for line, cells in islice(read_rows(path, sheet), 3 * MAX_ITEMS)]
-    rows = [row for row in rows if row[1]]
-    numeric = [n for n, (_, cells) in enumerate(rows) if _is_matrix_row(cells)]
-    if len(numeric) < 2:
-        raise InputError(f"{path} holds no matrix. {_SHAPE}")
-    above, body = rows[: numeric[0]], rows[numeric[0] : numeric[-1] + 1]
-    if (
-        _counts_up(body[0][1])
-        and len(body[0][1]) > 1
-        and _number(body[0][1][-1]) in (len(body) - 1, len(body) - 2)
-    ):
-        above, body = body[:1], body[1:]  # the columns are headed 1, 2, 3, ...
-    if len(body) > MAX_ITEMS:
+    """With `bounded`, covariances become correlations, and a correlation beyond -1 or 1 is an error."""
+    rows = list(islice(read_rows(path, sheet, sep), 4 * MAX_ITEMS))
+    width = max((len(cells) for _, cells in rows), default=0)
+    if len(rows) > 4 * width + 20 or width > MAX_ITEMS + 10:
         raise InputError(
-            f"{path} has more than {MAX_ITEMS:,} rows, the limit for a matrix. For responses, drop --matrix."
+            f"{path} has too many rows or columns for a matrix of up to {MAX_ITEMS:,} items. For responses, "
+            f"drop {option('matrix')}."
         )
-    labels = _take_labels(body)
-    header = [tidy(cell) for cell in above[-1][1][-len(body) :]] if above else []
-    header = header if len(header) == len(body) and all(header) else []
-    if labels and header and labels != header and sorted(labels) == sorted(header):
+    printed = find_matrix(rows, str(path))
+    by_row, by_column = printed.row_names, printed.column_names
+    if by_row != by_column and sorted(by_row) == sorted(by_column):
         raise InputError(f"{path} lists its rows and its columns in different orders. Put both in one order.")
-    names = next((n for n in (labels, header) if n and not _counts_up(n)), _numbered(len(body)))
+    names = by_row or by_column or _numbered(len(printed.values))
     if len(set(names)) < len(names):
         raise InputError(f"{path} has two items of the same name. Give each its own.")
-    matrix = NamedMatrix(_values(body, path), tuple(names))
-    return _checked(matrix, bounded, lambda row: f"{path}, line {body[row][0]}")
+    values = np.where(np.isnan(printed.values), printed.values.T, printed.values)
+    matrix = NamedMatrix(values, tuple(names), tuple(printed.notes))
+    return _checked(matrix, bounded, lambda row: f"{path}, line {printed.lines[row]}")
 
 
 def _numbered(size: int) -> list[str]:
     return [f"V{number + 1}" for number in range(size)]
 
 
-def _trimmed(cells: list[str]) -> list[str]:
-    while cells and not tidy(cells[-1]):
-        cells.pop()
-    return cells
-
-
-def _number(cell: str) -> float | str | None:
-    return 1.0 if cell.strip() in _DASHES else meaning(cell.strip().rstrip("*"))
-
-
-def _is_matrix_row(cells: list[str]) -> bool:
-    """Numbers, after a label at most. One slip in a long row does not make it a title."""
-    values = [value for value in map(_number, cells) if value is not None]
-    numbers = sum(isinstance(value, float) for value in values)
-    return numbers > 0 and (numbers > len(values) / 2 or (len(values) == 2 and values[1] == 1))
-
-
-def _counts_up(cells: list[str]) -> bool:
-    values = [value for value in map(_number, cells) if value is not None]
-    return any(values == list(range(first, first + len(values))) for first in (0, 1))
-
-
-def _take_labels(body: list[Row]) -> list[str]:
-    """Remove any empty margin and the row labels from the rows, and return the labels."""
-    while not any(tidy(cells[0]) for _, cells in body):
-        for _, cells in body:
-            del cells[0]
-    first = [tidy(cells[0]) for _, cells in body]
-    worded = sum(isinstance(_number(cell), str) for cell in first) > len(first) / 2
-    if not worded and not (_counts_up(first) and all(len(cells) > len(body) for _, cells in body[-1:])):
-        return []
-    for _, cells in body:
-        del cells[0]
-    return first
-
-
-def _values(body: list[Row], path: Path) -> np.ndarray:
-    size = len(body)
-    values = np.full((size, size), np.nan)
-    upper_without_gaps = [len(cells) for _, cells in body] == list(range(size, 0, -1))
-    for row, (line, cells) in enumerate(body):
-        if len(cells) > size:
-            raise InputError(
-                f"{path}, line {line} has {len(cells)} values, but there are {size} rows. {_SHAPE}"
-            )
-        for column, cell in enumerate(cells, start=row * upper_without_gaps):
-            number = None if cell.strip() in _DASHES and column != row else _number(cell)
-            if isinstance(number, str):
-                raise InputError(f"{path}, line {line}: '{tidy(cell)[:40]}' is not a number. Correct it.")
-            values[row, column] = np.nan if number is None else number
-    if max(len(cells) for _, cells in body) < size:
-        raise InputError(f"{path} has {size} rows but fewer columns. {_SHAPE} For responses, drop --matrix.")
-    return np.where(np.isnan(values), values.T, values)
-
-
 def _checked(matrix: NamedMatrix, bounded: bool, place: Callable[[int], str]) -> NamedMatrix:
-    values, names = matrix.values, matrix.names
-    finite = np.where(np.isfinite(values), values, 0.0)
-    faults = [
-        (~np.isfinite(values), "is missing. Fill it in"),
-        (
-            np.diag(np.abs(finite.diagonal() - 1) > _ROUNDING),
-            "is {here:g}, not 1. Give correlations, with their diagonal",
-        ),
-        (
-            np.abs(finite - finite.T) > _ROUNDING,
-            "is not symmetric: {here:g} on one side, {there:g} on the other. Correct one",
-        ),
-        (np.abs(finite) > (1 + _ROUNDING if bounded else 1e3), "is {here:g}, outside -1 to 1. Correct it"),
-    ]
-    for wrong, message in faults:
-        for row, column in np.argwhere(wrong)[:1]:
-            wording = message.format(here=values[row, column], there=values[column, row])
+    def refuse(wrong: np.ndarray, fault: str) -> None:
+        if wrong.any():
+            row, column = np.argwhere(wrong)[0]
+            wording = fault.format(here=given[row, column], there=given[column, row])
             raise InputError(f"{place(row)}: the entry for {names[row]} and {names[column]} {wording}.")
+
+    given, names = matrix.values, matrix.names
+    refuse(~np.isfinite(given), "is missing. Fill it in")
+    if bounded and _holds_covariances(given):
+        deviations = np.sqrt(given.diagonal())
+        note = (
+            "The diagonal is not 1, so the entries were taken as covariances, and turned into correlations."
+        )
+        matrix = replace(matrix, values=given / np.outer(deviations, deviations), notes=(*matrix.notes, note))
+    values = matrix.values
+    refuse(
+        np.diag(np.abs(values.diagonal() - 1) > _ROUNDING),
+        "is {here:g}, not 1. Put 1 on the diagonal of correlations, also in place of reliabilities or SDs, "
+        "and add it to a triangle that has none",
+    )
+    refuse(
+        np.abs(values - values.T) > _ROUNDING,
+        "is not symmetric: {here:g} on one side, {there:g} on the other. Correct one",
+    )
+    refuse(np.abs(values) > (1 + _ROUNDING if bounded else 1e3), "is {here:g}, outside -1 to 1. Correct it")
     values = (values + values.T) / 2
     np.fill_diagonal(values, 1.0)
-    return NamedMatrix(values, names)
+    return replace(matrix, values=values)
+
+
+def _holds_covariances(values: np.ndarray) -> bool:
+    """Not correlations with a slip, with reliabilities on the diagonal, or without their diagonal."""
+    variances = values.diagonal()
+    if (variances <= 0).any() or np.mean(np.abs(variances - 1) <= _ROUNDING) > 0.5:
+        return False
+    scaled = values / np.sqrt(np.outer(variances, variances))
+    as_in_print = np.allclose(values.round(3), values, rtol=0, atol=1e-9)
+    if as_in_print and variances.max() <= 1:
+        return bool(variances.max() < 0.4 and np.linalg.eigvalsh(scaled)[0] > 0)
+    return bool(np.abs(scaled).max() <= 1 + _ROUNDING)

@@ -1,6 +1,7 @@
 """What the user has said about how to read the data."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,9 @@ class Reading:
             keywords[name] = tuple(map(str, values))
         return cls(**keywords)
 
-    @property
+    def changed(self, keywords: dict[str, Any]) -> "Reading":
+        return Reading.of(**vars(self) | keywords)
+
+    @cached_property
     def missing_meanings(self) -> set[object]:
         return {meaning(code) for code in self.missing}

@@ -1,73 +1,113 @@
-"""Find a typing error or an undeclared missing code before it becomes a category."""
-
-from collections import Counter
+"""Find a typing error or an undeclared missing code before it becomes a response."""
 
 import numpy as np
 
-from simstudy.errors import InputError, listing
+from simstudy.errors import InputError, listing, option
+from simstudy.files.cells import tidy
 from simstudy.files.coding import Item
+from simstudy.files.far_codes import MOST_CODES, Strays, far_codes
+from simstudy.files.labels import NO_ANSWER
+from simstudy.files.reading import Reading
+from simstudy.files.scale_ends import End, ends_of_scales
 from simstudy.files.table import Table
 
-_SENTINELS = {9, 99, 999, 9999, 99999, 77, 88, 97, 98, 777, 888, 997, 998}
+_RARE = 0.05
 
 
-def refuse_stray_codes(items: list[Item], table: Table) -> None:
+def check_codes(items: list[Item], table: Table, reading: Reading) -> list[str]:
+    """Refuse what the values show to be no response, and return warnings of what may be none."""
     numeric = [item for item in items if not item.labels and len(item.levels) > 1]
-    categorical = [item for item in numeric if item.categorical]
-    users = Counter(level for item in categorical for level in item.levels)
-    common = {level for level, count in users.items() if count > len(categorical) / 3}
-    suspects = _rare_third_codes(categorical)
-    if [level for level in users if level < 0] == [-1]:
-        # A lone -1 below the other codes is a missing code more often than a category.
-        suspects |= {item.name: 0 for item in categorical if len(item.levels) > 2 and item.levels[0] == -1}
-    for item in numeric:
-        level = _beyond_a_gap(item, users, common) if item.categorical else _far_sentinel(item)
-        level = suspects.get(item.name) if level is None else level
-        if level is not None:
-            value = f"{item.levels[level]:g}"
-            others = np.delete(item.levels, level)
-            usual = (
-                listing(f"{v:g}" for v in others) if item.categorical else f"{others[0]:g} to {others[-1]:g}"
+
+    def refuse(strays: Strays, reason: str) -> None:
+        if strays:
+            raise _refusal(strays, reason, numeric, table, reading)
+
+    refuse(_labelled_no_answer(numeric), "which the file labels as no answer")
+    refuse(far_codes(numeric), "far from its others")
+    refuse(_lone_negatives(numeric), "below an otherwise positive scale")
+    warnings = []
+    for end in ends_of_scales(numeric):
+        strays = dict.fromkeys(end.items, end.codes)
+        unearned = _is_rare_third_code(end, numeric) and not _is_earned(end)
+        if unearned and (end.count < 3 or 2 * len(end.items) > len(numeric) or end.falls_short(2)):
+            refuse(strays, "in an otherwise binary test")
+        if end.falls_short(3.5):
+            refuse(strays, "which persons give wherever they stand on the other items")
+        rare_zero = end.codes == [0] and end.share < _RARE
+        if len(end.codes) == 1 and end.falls_short(0 if unearned else 1 if rare_zero else 2.5):
+            code = tidy(end.codes[0])
+            warnings.append(
+                f"The code {code} ({end.count:,} responses) is taken as the end of the scale, but does not "
+                f"behave like it. If it is no response, give {option('missing', [*reading.missing, code])}."
             )
-            raise InputError(
-                f"{table.place(item.first_row_of(level))}: {item.name} has the value {value}, "
-                f"but otherwise {usual}. Correct it, or declare it as a missing code with --missing {value}. "
-                "If it is a real response, add --keep-codes."
-            )
+    return warnings
 
 
-def _beyond_a_gap(item: Item, users: Counter[float], common: set[float]) -> int | None:
-    """A code cut off from the item's others, as in 0, 1, 9. A category that merely went unused is no gap."""
-    if item.evenly_spaced:
-        return None
-    levels, steps = item.levels, np.diff(item.levels)
-    step = steps.min()
-    for gap in np.flatnonzero(steps > 1.5 * step):
-        skipped = round(steps[gap] / step) - 1
-        between = levels[gap] + step * np.arange(1, min(skipped, 20) + 1)
-        if set(between) <= common or (skipped == 1 and between[0] in users):
-            continue
-        low, high = item.counts[: gap + 1], item.counts[gap + 1 :]
-        # The odd side has fewer codes or, with as many, fewer responses.
-        return int(gap + 1 if (len(high), high.sum()) <= (len(low), low.sum()) else gap)
-    return None
-
-
-def _rare_third_codes(items: list[Item]) -> dict[str, int]:
-    """Where a few responses are all that keeps a test from being binary."""
-    wider = [item for item in items if len(item.levels) > 2]
-    rare = all(np.sort(item.counts)[:-2].sum() <= max(1, 0.02 * item.counts.sum()) for item in wider)
-    return (
-        {item.name: int(item.counts.argmin()) for item in wider}
-        if rare and 2 * len(wider) <= len(items)
-        else {}
+def _refusal(strays: Strays, reason: str, items: list[Item], table: Table, reading: Reading) -> InputError:
+    codes = sorted({code for found in strays.values() for code in found})
+    first = next(iter(strays))
+    row = int(np.isin(first.values(), strays[first]).argmax())
+    others = first.without(codes)
+    usual = (
+        listing(others.level_names, 12)
+        if others.categorical
+        else " to ".join(map(tidy, others.levels[[0, -1]]))
+    )
+    cause = f"{table.place(row)}: {first.name} has the value {tidy(first.values()[row])}, {reason} ({usual})."
+    keep = f"If it is a real response, give {option('keep_codes', True)}."
+    if len(codes) > MOST_CODES:
+        return InputError(f"{cause} There are {len(codes)} such values: correct or delete their rows. {keep}")
+    # A missing code holds for all columns.
+    if users := [item.name for item in items if item not in strays and _responds_with(item, codes)]:
+        return InputError(
+            f"{cause} Correct or empty those cells: {option('missing')} would also remove the responses of "
+            f"{listing(users, 3)}. {keep}"
+        )
+    counts = [sum(item.counts[item.levels == code].sum() for item in strays) for code in codes]
+    found = listing(f"{tidy(code)} ({count:,})" for code, count in zip(codes, counts, strict=True))
+    return InputError(
+        f"{cause} Such values, with their counts: {found}. Correct a typing error, or declare a missing "
+        f"code. {keep}",
+        {"missing": [*reading.missing, *map(tidy, codes)]},
     )
 
 
-def _far_sentinel(item: Item) -> int | None:
-    """A 999 or the like, further from the other measurements than they are from each other."""
-    levels = item.levels
-    for end, rest in ((len(levels) - 1, levels[:-1]), (0, levels[1:])):
-        if abs(levels[end]) in _SENTINELS and np.abs(levels[end] - rest).min() > np.ptp(rest) / 2:
-            return end
-    return None
+def _responds_with(item: Item, codes: list[float]) -> bool:
+    others = item.without(codes).levels
+    return len(others) > 1 and any(others[0] < code < others[-1] and code in item.levels for code in codes)
+
+
+def _labelled_no_answer(items: list[Item]) -> Strays:
+    """Only at the ends of a scale: in the middle, "don't know" has its place."""
+    strays = {}
+    for item in items:
+        marked = [code for code, label in item.value_labels.items() if NO_ANSWER.search(label)]
+        if marked and len(real := item.without(marked).levels):
+            strays[item] = [float(c) for c in marked if c in item.levels and not real[0] < c < real[-1]]
+    return {item: codes for item, codes in strays.items() if codes}
+
+
+def _lone_negatives(items: list[Item]) -> Strays:
+    """-1, or a few whole numbers like it, as the only negative values beside far larger positive ones."""
+    holders = [item for item in items if len(item.levels) > 2 and item.levels[0] < 0]
+    negatives = np.unique(np.concatenate([[], *(item.levels[item.levels < 0] for item in holders)]))
+    if not 0 < len(negatives) <= 3 or (negatives % 1).any():
+        return {}
+    highest = max(item.levels[-1] for item in holders)
+    if negatives.tolist() != [-1] and highest < -2 * negatives[0]:
+        return {}
+    return {item: item.levels[item.levels < 0].tolist() for item in holders}
+
+
+def _is_rare_third_code(end: End, items: list[Item]) -> bool:
+    """Whether a few responses are all that keeps a test from being binary."""
+    binary = all(len(item.levels) <= 3 and np.sum(item.levels != end.codes[0]) <= 2 for item in items)
+    ordinary = any(item.counts[item.levels == end.codes[0]].sum() > item.counts.sum() / 4 for item in items)
+    return binary and not ordinary and (end.share < _RARE or end.count == 1)
+
+
+def _is_earned(end: End) -> bool:
+    """As full credit is. Below "wrong" it takes more, since weak persons also skip more."""
+    if end.codes[0] == end.items[0].levels[0]:
+        return end.reach > 1 + 3 * end.error
+    return end.count > 2 and end.reach > max(0.7, 1.5 * end.error)

@@ -1,24 +1,19 @@
-"""Any tabular input as named columns."""
+"""Named columns, as every kind of input gives them."""
 
-from array import array
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, count, islice
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from simstudy.errors import InputError, listing, suggestion
-from simstudy.files.cells import meaning, tidy
-from simstudy.files.grid import Row, read_rows
-from simstudy.files.header import find_start
+from simstudy.errors import InputError, suggestion
+from simstudy.files.cells import interpret, tidy
 
+MAX_ITEMS = 2_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 120_000_000
-_SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt", "mittelwert"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +22,58 @@ class Column:
 
     name: str
     codes: np.ndarray
-    cells: Sequence[object]
+    cells: np.ndarray
+    named: bool = True  # otherwise the name is made from the position
     ordered: bool = False  # the cells are labels in their own, declared order
+    value_labels: Mapping[float, str] = field(default_factory=dict)
+
+    @cached_property
+    def _interpreted(self) -> tuple[np.ndarray, dict[int, str]]:
+        if self.cells.dtype == object:
+            return interpret(self.cells.tolist())
+        return self.cells.astype(float), {}
+
+    @property
+    def numbers(self) -> np.ndarray:
+        """Each distinct cell's number, or NaN."""
+        return self._interpreted[0]
+
+    @property
+    def labels(self) -> dict[int, str]:
+        """The distinct cells that are text, by their position."""
+        return self._interpreted[1]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.cells))
+
+    @cached_property
+    def filled(self) -> np.ndarray:
+        """Which distinct cells are not missing."""
+        filled = ~np.isnan(self.numbers)
+        filled[list(self.labels)] = True
+        return filled
+
+    @cached_property
+    def worded(self) -> bool:
+        """Whether most of the filled rows hold text."""
+        return bool(2 * self.counts[list(self.labels)].sum() > self.counts[self.filled].sum())
+
+    def values(self) -> np.ndarray:
+        """Each row's number, or NaN."""
+        return self.numbers[self.codes]
+
+    def text(self, row: int) -> str:
+        return tidy(self.cells[self.codes[row]])
 
     def as_written(self) -> list[object]:
-        return [self.cells[code] for code in self.codes]
+        """Workbooks and SPSS store the id 17 as 17.0."""
+        cells = [int(c) if isinstance(c, float) and c.is_integer() else c for c in self.cells.tolist()]
+        return [cells[code] for code in self.codes]
+
+    def take(self, rows: np.ndarray) -> "Column":
+        codes, used = compacted(self.codes[rows])
+        return replace(self, codes=codes, cells=self.cells[used])
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,141 +89,67 @@ class Table:
     def place(self, row: int) -> str:
         return f"{self.source}, {self.unit} {self.lines[row]}"
 
+    def without(self, rows: Sequence[int], note: str) -> "Table":
+        kept = np.delete(np.arange(len(self.lines)), rows)
+        columns = [column.take(kept) for column in self.columns]
+        return Table(self.source, columns, self.lines[kept], self.unit, [*self.notes, note])
+
     def column(self, name: str) -> Column:
+        first, *others = self._named(name)
+        if others:
+            raise InputError(f"{self.source} has more than one column named {name}. Give each its own name.")
+        return first
+
+    def matching(self, patterns: Sequence[str]) -> list[Column]:
+        """Columns by name, by range (`q1:q9`) or by pattern (`q*`)."""
+        names = {column.name for column in self.columns}
+        found: list[Column] = []
+        for pattern in patterns:
+            if pattern in names:
+                found += self._named(pattern)
+            elif matches := [c for c in self.columns if fnmatchcase(c.name.casefold(), pattern.casefold())]:
+                found += matches
+            elif pattern.count(":") == 1:
+                first, last = sorted(self.columns.index(self.column(end)) for end in pattern.split(":"))
+                found += self.columns[first : last + 1]
+            else:
+                found += self._named(pattern)
+        return list(dict.fromkeys(found))
+
+    def _named(self, name: str) -> list[Column]:
         matches = [c for c in self.columns if c.name == name]
         matches = matches or [c for c in self.columns if c.name.casefold() == tidy(name).casefold()]
         if not matches:
             raise InputError(
                 f"{self.source} has no column '{name}'. {suggestion(name, (c.name for c in self.columns))}"
             )
-        return matches[0]
+        return matches
 
 
-def read_table(path: Path, header: bool | None = None, sheet: str | None = None) -> Table:
-    if path.suffix.lower() in (".sav", ".zsav", ".por", ".dta"):
-        return from_data(_statistical_package(path), str(path))
-    return _from_rows(read_rows(path, sheet), str(path), header)
+def compacted(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each key's position among the distinct keys, and those in order."""
+    distinct = np.unique(keys)
+    return np.searchsorted(distinct, keys).astype(np.min_scalar_type(len(distinct))), distinct
 
 
-def from_data(data: Any, source: str = "The data") -> Table:
-    """A data frame, or anything that numpy reads as persons x items."""
-    if not isinstance(data, pd.DataFrame):
-        try:
-            data = pd.DataFrame(data) if isinstance(data, dict) or np.ndim(data) == 2 else None
-        except ValueError:
-            data = None
-        if data is None:
-            raise InputError("The data must be a table with one row per person and one column per item.")
-        if isinstance(data.columns, pd.RangeIndex):
-            data.columns = [""] * data.shape[1]
-    _check_size(len(data), len(data.columns), source)
-    columns = []
-    for name, (_, series) in zip(_names(list(map(str, data.columns)), source), data.items(), strict=True):
-        ordered = isinstance(series.dtype, pd.CategoricalDtype) and bool(series.dtype.ordered)
-        codes, values = pd.factorize(series, sort=ordered)
-        cells = [*values.tolist(), ""]
-        columns.append(
-            Column(name, (codes % len(cells)).astype(np.min_scalar_type(len(cells))), cells, ordered)
-        )
-    return Table(source, columns, np.arange(1, len(data) + 1), "row")
+def by_first_appearance(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The keys numbered as they first appear, and the positions where they do."""
+    _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[numbers], np.sort(firsts)
 
 
-def _statistical_package(path: Path) -> pd.DataFrame:
-    """The numeric codes behind the value labels, with the file's own missing codes applied."""
-    import pyreadstat
-
-    read: Any = {".dta": pyreadstat.read_dta, ".por": pyreadstat.read_por}.get(
-        path.suffix.lower(), pyreadstat.read_sav
-    )
-    try:
-        about = read(str(path), metadataonly=True)[1]
-        _check_size(about.number_rows or 0, about.number_columns, str(path))
-        return read(str(path))[0]
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
-        raise InputError(f"Cannot read {path} ({error}). Check the file, or export it as .csv.") from None
+def make_columns(header: Sequence[str], parts: Sequence[dict[str, Any]]) -> list[Column]:
+    """A column without a name is called by its position."""
+    columns, taken = [], set(header)
+    for number, (name, part) in enumerate(zip(header, parts, strict=True), start=1):
+        stand_in = f"column {number}" if f"V{number}" in taken else f"V{number}"
+        columns.append(Column(name or stand_in, named=bool(name), **part))
+    return columns
 
 
-def _check_size(rows: int, columns: int, source: str) -> None:
+def check_size(rows: int, columns: int, source: str) -> None:
     if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
         raise InputError(
             f"{source} is over the limit of {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. "
             "Use one row per person, and fewer persons or items."
         )
-
-
-def _names(header: list[str], source: str) -> list[str]:
-    names = [tidy(name) or f"V{number}" for number, name in enumerate(header, start=1)]
-    if repeated := [name for name, times in Counter(names).items() if times > 1]:
-        raise InputError(
-            f"{source} has more than one column named {listing(repeated)}. Give each its own name."
-        )
-    return names
-
-
-def _from_rows(rows: Iterator[Row], source: str, has_header: bool | None) -> Table:
-    head = []
-    for row in islice(rows, 200):
-        _check_size(1, len(row[1]), source)
-        head.append(row)
-    if not head:
-        raise InputError(f"{source} is empty. It needs one row per person and one column per item.")
-    start = find_start(head, has_header, source)
-    body = head[start.data :]
-    if not body:
-        raise InputError(f"{source} has no rows below its header. It needs one row per person.")
-    width = Counter(len(cells) for _, cells in body if any(cells)).most_common(1)
-    header = _header(
-        None if start.header is None else head[start.header][1], body, width[0][0] if width else 1
-    )
-    skipped = [
-        line for line, cells in head[: start.data if start.header is None else start.header] if any(cells)
-    ]
-
-    vocabulary: defaultdict[str, int] = defaultdict(count().__next__)
-    codes, lines = array("I"), array("q")
-    for line, cells in chain(body, rows):
-        if cells[0].strip(" :").casefold() in _SUMMARY_ROWS or (
-            len(cells) != len(header) and _is_remark(cells)
-        ):
-            skipped.append(line)
-            continue
-        if len(cells) != len(header):
-            cells = _fitted(cells, len(header), f"{source}, line {line}")
-        codes.extend(map(vocabulary.__getitem__, cells))
-        lines.append(line)
-        _check_size(len(lines), len(header), source)
-    words = np.array(list(vocabulary), dtype=object)
-    columns = []
-    for number, name in enumerate(_names(header, source)):
-        local, used = pd.factorize(np.frombuffer(codes, dtype=np.uint32)[number :: len(header)])
-        if tidy(header[number]) or any(meaning(word) is not None for word in words[used]):
-            columns.append(Column(name, local.astype(np.min_scalar_type(len(used))), words[used].tolist()))
-    notes = [f"Skipped line {listing(skipped)}: a title, a note or a total, not a person."] if skipped else []
-    return Table(source, columns, np.array(lines), "line", notes)
-
-
-def _header(names: list[str] | None, body: list[Row], width: int) -> list[str]:
-    if names is None:
-        return [""] * width
-    if len(names) == width - 1 and any(len(cells) == width and cells[-1].strip() for _, cells in body):
-        first = [cells[0] for _, cells in body]
-        if len(set(first)) == len(first):
-            return ["", *names]  # R writes no name above its row names
-    while len(names) > width and not names[-1].strip():
-        names = names[:-1]
-    return names
-
-
-def _is_remark(cells: list[str]) -> bool:
-    """A comment or a footnote: a short row with no number in it, that opens with # or with a phrase."""
-    first = cells[0].strip()
-    return first.startswith("#") or (len(cells) == 1 and isinstance(meaning(first), str) and " " in first)
-
-
-def _fitted(cells: list[str], width: int, place: str) -> list[str]:
-    if any(cell.strip() for cell in cells[width if len(cells) > width else 0 :]):
-        raise InputError(
-            f"{place} has {len(cells)} values where the table has {width} columns. "
-            "Correct or delete that line; write a missing response as NA."
-        )
-    return (cells + [""] * width)[:width]

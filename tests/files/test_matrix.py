@@ -1,4 +1,5 @@
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,31 @@ FULL = pd.DataFrame(HARMAN, NAMES, NAMES)
 LOWER = FULL.where(np.tri(8, dtype=bool))
 RAGGED = "\n".join(" ".join(map(str, row[: n + 1])) for n, row in enumerate(HARMAN))
 
+NO_DIAGONAL = FULL.where(np.tri(8, k=-1, dtype=bool))
+MEANS = pd.DataFrame({"MW": np.linspace(2, 4, 8), "s": 0.7}, NAMES)
+SDS = np.linspace(0.5, 9, 8)
+SPSS = (
+    "Korrelationen\n;;"
+    + ";".join(NAMES)
+    + "\n"
+    + "".join(
+        f"{name};Korrelation nach Pearson;{';'.join(f'{r:g}**'.replace('1**', '1') for r in row)}\n"
+        f";Signifikanz (2-seitig){';<,001' * 8}\n;N{';305' * 8}\n"
+        for name, row in zip(NAMES, HARMAN, strict=True)
+    )
+)
+
 SAVED_AS = {
+    "covariances": ((FULL * np.outer(SDS, SDS)).to_csv(), NAMES),
+    "covariances in a triangle": ((LOWER / 7).to_csv(), NAMES),
+    "SPSS, in German": (SPSS, NAMES),
+    "means before": (MEANS.join(LOWER.set_axis(range(1, 9), axis=1)).to_csv(), NAMES),
+    "means after": (LOWER.join(MEANS).to_csv(), NAMES),
+    "means below": (pd.concat([LOWER, MEANS.T]).to_csv(), NAMES),
+    "means, and a blank diagonal": (MEANS.join(NO_DIAGONAL).to_csv(), NAMES),
+    "reliabilities in brackets": (MEANS.join(LOWER).to_csv().replace("1.0", "(.85)"), NAMES),
+    "no diagonal": (NO_DIAGONAL.iloc[:, :-1].to_csv(), NAMES),
+    "no diagonal, upper": (NO_DIAGONAL.T.to_csv(), NAMES),
     "header": (FULL.to_csv(index=False), NAMES),
     "both labels": (FULL.to_csv(), NAMES),
     "row labels": (FULL.to_csv(header=False), NAMES),
@@ -40,7 +65,7 @@ def test_every_layout_gives_the_same_matrix(kind):
     content, names = SAVED_AS[kind]
     Path("m.csv").write_text(content, encoding="utf-8")
     matrix = read_matrix(Path("m.csv"), bounded=True)
-    assert (matrix.values == HARMAN).all()
+    np.testing.assert_allclose(matrix.values, HARMAN, rtol=0, atol=1e-12)
     assert list(matrix.names) == (names or [f"V{n + 1}" for n in range(8)])
 
 
@@ -51,10 +76,13 @@ def test_every_layout_gives_the_same_matrix(kind):
         (FULL.to_csv().replace("0.881", "8.81"), "q2 and q3 is 8.81"),
         (FULL.to_csv().replace("0.881", "O.881"), "line 3: 'O.881' is not a number"),
         (LOWER.to_csv().replace("0.881", ""), "q2 and q3 is missing"),
-        ((4 * FULL).to_csv(), "not 1"),
+        ((FULL - 0.1 * np.eye(8)).round(3).to_csv(), "in place of reliabilities"),
+        (FULL.to_csv().replace("1.0", "10", 1), "q1 and q1 is 10, not 1"),
+        (re.sub(r" ?1\.0", "", RAGGED), "a triangle that has none"),
+        (FULL.where(np.tri(8, k=-1, dtype=bool)).iloc[1:, :-1].to_csv(), "a triangle that has none"),
         (FULL.iloc[::-1].to_csv(), "different orders"),
         (FULL[:5].to_csv(), "one row per item"),
-        ("a,b\n" + "0,1\n" * 9, "drop --matrix"),
+        ("a,b\n" + "0,1\n" * 9, "drop `matrix`"),
     ],
 )
 def test_a_faulty_matrix_is_refused(content, message):

@@ -8,7 +8,7 @@ import pyreadstat
 import pytest
 
 import simstudy
-from simstudy.files import grid, table
+from simstudy.files import delimited, table
 from support import analyze_json, binary, frame, latent_scores, ratings, refused, shared
 
 DATA = binary(120, (3, 2))
@@ -201,7 +201,7 @@ def test_an_unreadable_file_is_named(name):
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(table, "MAX_CELLS"), (table, "MAX_COLUMNS"), (grid, "MAX_BYTES")]
+    ("module", "limit"), [(table, "MAX_CELLS"), (table, "MAX_COLUMNS"), (delimited, "MAX_BYTES")]
 )
 def test_limits(monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 4)

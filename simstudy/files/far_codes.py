@@ -1,0 +1,84 @@
+"""Values that a gap cuts off from an item's others."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from simstudy.files.cells import tidy
+from simstudy.files.coding import Item
+
+Strays = dict[Item, list[float]]
+MOST_CODES = 5
+_TYPICAL_CODE = re.compile(r"-?(9+[5-9]?|8{2,}|7{2,}|6{3,}|9+\.9+)|-[1-9]")
+_OFTEN = 5  # where a value has this many responses, its neighbour seldom has none
+
+
+def far_codes(items: list[Item]) -> Strays:
+    graded = [item for item in items if len(item.levels) > 2]
+    runs = {item: run for item in graded if (run := _main_run(item)) != slice(0, len(item.levels))}
+    if not runs:
+        return {}
+    levels, positions = np.unique(np.concatenate([item.levels for item in items]), return_inverse=True)
+    counts = np.bincount(positions, np.concatenate([item.counts for item in items]))
+    mostly_binary = 2 * len(graded) < len(items)
+    outside = {item: np.delete(item.levels, run).tolist() for item, run in runs.items()}
+    # An item that spans a scale which most others fill has merely left some categories unused.
+    filled_scales = Counter((item.levels[0], item.levels[-1]) for item in graded if item not in runs)
+    spanning = {item for item in runs if 2 * filled_scales[item.levels[0], item.levels[-1]] > len(items)}
+    codes = {
+        code
+        for item, run in runs.items()
+        if item not in spanning
+        for code in outside[item]
+        if _far_in_its_item(code, item, run, mostly_binary) or _far_in_all(code, item, run, levels, counts)
+    }
+    found = {item: [code for code in outside[item] if code in codes] for item in runs}
+    return {item: strays for item, strays in found.items() if strays}
+
+
+def _main_run(item: Item) -> slice:
+    """The longest run of levels without a gap. Of equal ones, that with the smallest codes from 0."""
+    levels, steps = item.levels, np.diff(item.levels)
+    if item.categorical:
+        gaps = steps > 1.5 * steps.min()
+    else:
+        trimmed = min(MOST_CODES, len(levels) // 4)
+        gaps = steps > np.ptp(levels[trimmed : len(levels) - trimmed]) / 2
+    bounds = [0, *(np.flatnonzero(gaps) + 1).tolist(), len(levels)]
+    runs = map(slice, bounds, bounds[1:])
+    return max(runs, key=lambda run: (run.stop - run.start, levels[run.start] >= 0, -abs(levels[run.start])))
+
+
+def _far_in_its_item(code: float, item: Item, run: slice, mostly_binary: bool) -> bool:
+    """Whatever the other items hold, for they may be on other scales."""
+    others = item.levels[item.levels != code]
+    main, enough = item.levels[run], item.counts.sum() >= 50
+    distance = np.abs(others - code).min()
+    if enough and item.counts[item.levels == code][0] >= _OFTEN:
+        return bool(np.abs(main - code).min() > 2.5 * np.diff(item.levels).min())
+    if item.categorical:
+        return bool(enough and mostly_binary and len(others) == 2 and np.ptp(others) < distance)
+    return bool(_TYPICAL_CODE.fullmatch(tidy(code)) and distance > np.ptp(main) * (1 if enough else 3))
+
+
+def _far_in_all(code: float, item: Item, run: slice, levels: np.ndarray, counts: np.ndarray) -> bool:
+    """Judged by the widest gap that is left on the way to the code when all items are pooled."""
+    main = item.levels[run]
+    side = 1 if code > main[-1] else -1
+    start, edge = main[::side][[0, -1]]
+    way = np.flatnonzero((side * levels >= side * edge) & (side * levels <= side * code))[::side]
+    gaps = np.abs(np.diff(levels[way]))
+    gap, inside = gaps.max(), way[gaps.argmax()]
+    span, step = abs(levels[inside] - start), np.diff(item.levels).min()
+    if gap < 1.5 * step:
+        return False
+    typical = bool(_TYPICAL_CODE.fullmatch(tidy(code)))
+    recurs, abrupt = counts[way[-1]] >= _OFTEN, counts[inside] >= 4 * _OFTEN
+    if not item.categorical:
+        return bool(gap > span / 2 and (typical or recurs))
+    if code == 1 and not recurs:
+        return False  # the lowest point of a scale that most persons answer at the top
+    return bool(
+        gap >= span or (abrupt and (recurs or typical or gap > 2.5 * step)) or (typical and gap > span / 2)
+    )

@@ -1,0 +1,64 @@
+"""Columns that identify rows, or hold remarks on them."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from simstudy.files.coding import MOST_CATEGORIES
+from simstudy.files.table import Column, Table
+
+# A name alone makes no id. It decides only where distinct whole numbers could also be measurements.
+_CALLED_AN_ID = re.compile(
+    r"(?i:(^|[\W_]|user|case|subject|person|student|participant|respondent)id($|[\W_]))|[a-z]I[Dd]$"
+    r"|(?i:(^|[\W_])(subject|person|student|participant|respondent|case|row|index|n[or]|obs|unnamed)\b)"
+)
+
+
+def stem(name: str) -> str | None:
+    """What a series of names shares: q for q1 and q2a, anx for anx_calm."""
+    match = re.match(r"([^\W\d_]*)(?:[ #-]?\d|[_.])", name)
+    return match[1].casefold() if match else None
+
+
+def find_ids(table: Table) -> list[Column]:
+    among_categories = np.median([len(column.cells) for column in table.columns]) <= min(
+        MOST_CATEGORIES + 2, len(table.lines) / 2
+    )
+    series = Counter(stem(column.name) for column in table.columns if re.search(r"\d", column.name))
+    mostly_named = 2 * sum(column.named for column in table.columns) > len(table.columns)
+    found = []
+    for column in table.columns:
+        in_series = column.named and bool(re.search(r"\d", column.name)) and series[stem(column.name)] > 2
+        called_id = bool(_CALLED_AN_ID.search(column.name)) and not in_series
+        in_margin = mostly_named and not column.named
+        if column.worded:
+            is_id = _is_free_text(column, called_id) or (
+                in_margin and _filled_rows(column) < len(table.lines) / 2
+            )
+        else:
+            is_id = _numbers_rows(column, called_id or in_margin, bool(among_categories) and not in_series)
+        if is_id:
+            found.append(column)
+    return found
+
+
+def _filled_rows(column: Column) -> int:
+    return int(column.counts[column.filled].sum())
+
+
+def _is_free_text(column: Column, called_id: bool) -> bool:
+    distinct, rows = column.filled.sum(), _filled_rows(column)
+    return distinct == rows > 2 or (distinct > MOST_CATEGORIES and (distinct > 0.9 * rows or called_id))
+
+
+def _numbers_rows(column: Column, called_id: bool, among_categories: bool) -> bool:
+    distinct = column.numbers[~np.isnan(column.numbers)]
+    if len(distinct) < 3 or (distinct % 1).any():
+        return False
+    many = len(distinct) > MOST_CATEGORIES
+    if column.filled.sum() < _filled_rows(column):
+        return called_id and many
+    values = column.values()
+    steps = np.diff(values[~np.isnan(values)])
+    return called_id or (many and among_categories) or (len(steps) > 4 and bool((steps == 1).all()))

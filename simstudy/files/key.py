@@ -1,0 +1,125 @@
+"""Multiple-choice answers: scoring them with a key, and noticing that they are not scored."""
+
+import re
+
+import numpy as np
+
+from simstudy.errors import InputError, listing, option
+from simstudy.files.cells import meaning, tidy
+from simstudy.files.codes import count_codes
+from simstudy.files.coding import Item
+from simstudy.files.relations import correlations, sampled_values
+from simstudy.files.table import Table
+from simstudy.responses import MISSING
+
+_CALLED_A_KEY = re.compile(r"\b(key|answers?|correct|solutions?|lösung|schlüssel|cl[eé]f?|clave|gabarito)\b")
+_ITEMS_EXAMINED = 60
+
+
+def _key_row(items: list[Item], table: Table, unscored: bool) -> int | None:
+    """The first or last row, if it answers every item and is labelled as a key, or unlike the persons."""
+    columns = {item.column for item in items}
+    for row in (0, len(table.lines) - 1):
+        if any(item.codes[row] == MISSING for item in items):
+            continue
+        for column in (column for column in table.columns if column not in columns):
+            label = column.labels.get(column.codes[row])
+            if (
+                label is None
+                or column.counts[column.codes[row]] > 1
+                or len(column.cells) < len(table.lines) / 2
+            ):
+                continue
+            only_word = [text for text in column.labels.values() if not re.search(r"\d", text)] == [label]
+            if _CALLED_A_KEY.search(label) or (unscored and only_word):
+                return row
+    return None
+
+
+def refuse_unscored(items: list[Item], table: Table) -> None:
+    options = [item for item in items if item.categorical and len(item.levels) > 2]
+    if len(options) < max(3, len(items) / 2):
+        return
+    unscored = _one_option_stands_out(options[:_ITEMS_EXAMINED])
+    if (row := _key_row(items, table, unscored)) is not None:
+        raise InputError(
+            f"{table.place(row)} is the key of multiple-choice items, whose answers are not scored yet.",
+            {"key": [item.column.text(row) for item in items]},
+        )
+    declared_in_order = any(item.labels and item.in_order for item in options)
+    if unscored and not declared_in_order:
+        raise InputError(
+            f"{table.source} seems to hold the options chosen in multiple-choice items: their most "
+            "popular options correlate more than their codes do. Give each item's right option "
+            f"with {option('key')}, and any code for no answer with {option('missing')}. If the codes are "
+            f"ordered responses, give {option('keep_codes', True)}."
+        )
+
+
+def _one_option_stands_out(items: list[Item]) -> bool:
+    """Ratings correlate best as they are. Options correlate best as right or wrong."""
+    values = sampled_values(items)
+    modes = np.array([item.levels[item.counts.argmax()] for item in items])
+    inside = np.array([0 < item.counts.argmax() < len(item.levels) - 1 for item in items])
+    if inside.mean() < 0.2:
+        return False
+    scored, persons = correlations(np.where(np.isnan(values), np.nan, values == modes[:, None]))
+    pairs = np.triu(inside[:, None] | inside, 1)
+    as_scored = (scored * np.sqrt(persons))[pairs]
+    as_coded = (correlations(values)[0] * np.sqrt(persons))[pairs]
+    evident = as_scored.sum() / np.sqrt(pairs.sum()) > 5
+    return bool(evident and np.mean(as_scored**2) > np.mean(as_coded**2))
+
+
+def split_key(key: tuple[str, ...], items: int) -> tuple[str, ...]:
+    """ABDC stands for A, B, D, C."""
+    return tuple(key[0]) if len(key) == 1 and len(key[0]) == items else key
+
+
+def score(items: list[Item], key: tuple[str, ...], table: Table) -> tuple[list[Item], list[str], list[str]]:
+    """The items as 0 and 1, with notes and warnings. A row that holds the key has no responses."""
+    key = split_key(key, len(items))
+    if len(key) != len(items):
+        raise InputError(
+            f"{option('key')} has {len(key)} entries, but {table.source} has {len(items)} items "
+            f"({listing(item.name for item in items)}). Give one each, or choose with {option('columns')}."
+        )
+    scored = [_scored(item, entry) for item, entry in zip(items, key, strict=True)]
+    never_chosen = [f"{e} in {item.name}" for item, e in zip(scored, key, strict=True) if 1 not in item.codes]
+    found = count_codes(items, np.arange(len(table.lines)))
+    notes = [
+        f"Scored with the key. The answers were {listing((f'{c} ({n:,})' for c, n in found.items()), 12)}."
+    ]
+    row = _key_row(items, table, unscored=True)
+    if row is not None and all(item.codes[row] == 1 for item in scored):
+        notes.append(f"Skipped {table.unit} {table.lines[row]}: the key, not a person.")
+        for item in scored:
+            item.codes[row] = MISSING
+    warnings = [f"Nobody chose {listing(never_chosen, 4)}. Check {option('key')}."] if never_chosen else []
+    if odd := _no_options(items, key):
+        warnings.append(
+            f"{listing(odd)} counted as a wrong answer. If it means no answer, give {option('missing', odd)}."
+        )
+    return [item.without(item.levels[item.counts == 0]) for item in scored], notes, warnings
+
+
+def _scored(item: Item, entry: str) -> Item:
+    column, wanted = item.column, meaning(entry)
+    answers = [meaning(cell) for cell in column.cells]
+    right = np.array([answer == wanted for answer in answers])[column.codes]
+    if not item.labels:
+        right |= item.values() == wanted  # an answer such as "2 - Paris"
+    in_words = np.array([answer in item.stray_text for answer in answers])[column.codes]
+    codes = np.where((item.codes != MISSING) | in_words, right, MISSING)
+    return Item(column, codes.astype(np.int8), np.array([0.0, 1.0]))
+
+
+def _no_options(items: list[Item], key: tuple[str, ...]) -> list[str]:
+    """Answers that are never right, and lie outside the run of options from 1."""
+    numbers = {level for item in items if not item.labels for level in item.levels.tolist()}
+    options = 1
+    while options in numbers:
+        options += 1
+    odd = [tidy(number) for number in sorted(numbers) if not 0 < number < options]
+    odd += sorted({word for item in items for word in item.stray_text})
+    return [answer for answer in odd if meaning(answer) not in map(meaning, key)]

@@ -1,0 +1,112 @@
+"""Tables with one row per response."""
+
+import re
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from simstudy.errors import InputError, option
+from simstudy.files.reading import Reading
+from simstudy.files.table import Column, Table, by_first_appearance, check_size
+
+_MOST_COLUMNS = 30
+
+
+def widened(table: Table, reading: Reading) -> Table:
+    """One row per person: the id, the items, and the reserved columns."""
+    if len(set(reading.long)) != 3 or len(reading.long) != 3:
+        raise InputError(f"{option('long')} needs three columns: the person, the item and the response.")
+    person, item, response = map(table.column, reading.long)
+    rows = np.flatnonzero(np.any([c.filled[c.codes] for c in (person, item, response)], axis=0))
+    (persons, firsts), (items, item_rows) = (_numbered(column, rows, table) for column in (person, item))
+    check_size(len(firsts), len(item_rows), table.source)
+    source_rows = np.full((len(item_rows), len(firsts)), -1)
+    source_rows[items, persons] = rows
+    if len(overwritten := np.flatnonzero(source_rows[items, persons] != rows)):
+        first = overwritten[0]
+        row, again = rows[first], source_rows[items[first], persons[first]]
+        raise InputError(
+            f"{table.place(again)}: {person.name} {person.text(row)} already has a response to "
+            f"{item.name} {item.text(row)}, in {table.unit} {table.lines[row]}. Keep one of them."
+        )
+    # The extra row, which -1 picks, is the response that was not given.
+    blank = np.array([""], dtype=object)
+    padded = replace(
+        response,
+        codes=np.append(response.codes, len(response.cells)),
+        cells=np.concatenate([response.cells.astype(object), blank]),
+    )
+    columns = [
+        replace(padded.take(answers), name=item.text(row), named=True)
+        for row, answers in zip(item_rows, source_rows, strict=True)
+    ]
+    if all(re.search(r"\d", column.name) for column in columns):
+        columns.sort(key=lambda column: re.sub(r"\d+", lambda digits: digits[0].zfill(20), column.name))
+    reserved = [_per_person(table.column(name), rows, firsts, persons, table) for name in reading.reserved]
+    ids = person.take(firsts)
+    lines = np.array(ids.as_written(), dtype=object)
+    return Table(table.source, [ids, *columns, *reserved], lines, person.name, table.notes)
+
+
+def _numbered(column: Column, rows: np.ndarray, table: Table) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's person or item, numbered as they first appear, and the rows where they do."""
+    if len(empty := rows[~column.filled[column.codes[rows]]]):
+        raise InputError(f"{table.place(empty[0])} has no {column.name}. Fill it in, or delete the row.")
+    names = np.array([str(cell).strip() for cell in column.cells.tolist()])
+    keys = np.unique(names, return_inverse=True)[1][column.codes[rows]]
+    numbers, firsts = by_first_appearance(keys)
+    return numbers, rows[firsts]
+
+
+def _per_person(
+    column: Column, rows: np.ndarray, firsts: np.ndarray, persons: np.ndarray, table: Table
+) -> Column:
+    if len(differing := rows[column.codes[rows] != column.codes[firsts][persons]]):
+        raise InputError(
+            f"{table.place(differing[0])}: {column.name} differs from this person's first row. "
+            "Give each person one value."
+        )
+    return column.take(firsts)
+
+
+def refuse_long(table: Table) -> None:
+    """Two columns identify the rows, though each repeats, and what else varies is no set of items."""
+    rows = len(table.lines)
+    repeating = [column for column in table.columns if 3 <= len(column.cells) <= rows / 2]
+    if len(table.columns) > _MOST_COLUMNS:
+        return
+    for pair in combinations(repeating, 2):
+        if not _identify_the_rows(*pair):
+            continue
+        person, item = sorted(pair, key=lambda column: -len(column.cells))
+        if "item" in person.name.casefold():
+            item, person = person, item
+        varying = [
+            column
+            for column in table.columns
+            if column not in pair and all(_combinations(column, key) > len(key.cells) for key in pair)
+        ]
+        sizes = [len(column.cells) for column in varying]
+        if varying and max(map(sizes.count, sizes)) < 3 and len(varying) < 6:
+            response = min(varying, key=lambda column: len(column.cells))
+            raise InputError(
+                f"{table.source} seems to have one row per response: the person in {person.name}, the item "
+                f"in {item.name} and the response in {response.name}. If it has one row per person, name the "
+                f"items with {option('columns')}.",
+                {"long": [person.name, item.name, response.name]},
+            )
+
+
+def _combinations(first: Column, second: Column) -> int:
+    return len(np.unique(first.codes.astype(np.int64) * len(second.cells) + second.codes))
+
+
+def _identify_the_rows(first: Column, second: Column) -> bool:
+    """Whether far fewer rows share both values than would by chance."""
+    rows = len(first.codes)
+    if len(first.cells) * len(second.cells) < 0.9 * rows:
+        return False
+    chance = ((first.counts / rows) ** 2).sum() * ((second.counts / rows) ** 2).sum()
+    expected = rows**2 / 2 * chance
+    return expected >= 14 and rows - _combinations(first, second) <= 0.03 * min(expected, rows)

@@ -1,0 +1,39 @@
+"""Quick, rough correlations, by which the checks tell items and their codes from other things."""
+
+import numpy as np
+
+from simstudy.files.coding import Item
+
+_MOST_ROWS = 4_000
+
+
+def sampled_rows(item: Item) -> np.ndarray:
+    """All rows, or a fixed random share: every k-th could be all of one booklet."""
+    rows = len(item.codes)
+    if rows <= _MOST_ROWS:
+        return np.arange(rows)
+    return np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False)
+
+
+def sampled_values(items: list[Item]) -> np.ndarray:
+    """Items x persons, with NaN for a missing response."""
+    rows = sampled_rows(items[0])
+    return np.array([np.append(item.levels, np.nan)[item.codes[rows]] for item in items])
+
+
+def standardised(values: np.ndarray) -> np.ndarray:
+    """Each row with mean 0 and SD 1, and 0 for NaN."""
+    seen = ~np.isnan(values)
+    counts = np.maximum(seen.sum(axis=1, keepdims=True), 1)
+    centred = np.where(seen, values, 0.0)
+    centred = (centred - centred.sum(axis=1, keepdims=True) / counts) * seen
+    return centred / np.maximum(np.sqrt((centred**2).sum(axis=1, keepdims=True) / counts), 1e-12)
+
+
+def correlations(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Between the rows, with 0 on the diagonal, and the number of persons behind each (at least 1)."""
+    scores, seen = standardised(values), (~np.isnan(values)).astype(np.float32)
+    persons = np.maximum(seen @ seen.T, 1)
+    matrix = scores @ scores.T / persons
+    np.fill_diagonal(matrix, 0)
+    return matrix, persons

@@ -1,0 +1,82 @@
+"""Whether the outermost codes of a scale behave as responses."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from simstudy.files.coding import Item
+from simstudy.files.relations import correlations, sampled_values, standardised
+
+_ITEMS_EXAMINED = 60
+_MOST_SET_ASIDE = 0.1
+
+
+@dataclass(frozen=True)
+class End:
+    """The outermost codes of some items, and where their persons stand on the other items.
+
+    Attributes
+    ----------
+    count, share
+        Of the responses to these items.
+    reach
+        Those persons' mean over that of the next code's persons: above 1 for a real response, and near 0
+        for a missing one.
+    error
+        The standard error of `reach`. It is infinite where the items say nothing about each other.
+    """
+
+    codes: list[float]
+    items: list[Item]
+    count: int
+    share: float
+    reach: float = 1.0
+    error: float = np.inf
+
+    def falls_short(self, errors: float) -> bool:
+        return self.count > 2 and self.reach < min(0.55, 1 - errors * self.error)
+
+
+def ends_of_scales(items: list[Item]) -> list[End]:
+    graded = [item for item in items if item.categorical and len(item.levels) > 2]
+    inner_uses = Counter(level for item in graded for level in item.levels[1:-1].tolist())
+    ends = []
+    for side in (1, -1):
+        for outermost, times in Counter(float(item.levels[::side][0]) for item in graded).most_common(3):
+            if 2 * inner_uses[outermost] >= times:
+                continue  # these items merely do not reach the end of the scale
+            holders = [item for item in graded if item.levels[::side][0] == outermost]
+            levels = np.unique(np.concatenate([item.levels for item in holders]))[::side].tolist()
+            # Two codes for missing may lie side by side.
+            for depth in (1, 2) if len(levels) > 5 else (1,):
+                ends.append(_examine(levels[:depth], levels[depth], holders, items))
+    return ends
+
+
+def _examine(codes: list[float], next_code: float, holders: list[Item], items: list[Item]) -> End:
+    count = sum(int(item.counts[np.isin(item.levels, codes)].sum()) for item in holders)
+    share = count / sum(item.counts.sum() for item in holders)
+    examined, held = holders[:_ITEMS_EXAMINED], set(holders)
+    values = sampled_values(examined + [item for item in items if item not in held][:_ITEMS_EXAMINED])
+    own = values[: len(examined)]
+    outer, inner = np.isin(own, codes), own == next_code
+    # Persons who skip many items would vouch for their own code. A common code is too much to do without.
+    if share < _MOST_SET_ASIDE:
+        own[outer] = np.nan
+    matrix, persons = correlations(values)
+    weights = np.where(np.abs(matrix) * np.sqrt(persons) > 2, matrix, 0)[: len(examined)]
+    available = np.abs(weights) @ ~np.isnan(values)
+    standing = np.sign(codes[0] - next_code) * weights @ standardised(values) / np.maximum(available, 1e-9)
+    outer, inner = outer & (available > 0), inner & (available > 0)
+    # Among few persons, the weights fit the next code by chance.
+    if not outer.any() or inner.sum() < 5 or values.shape[1] < 50:
+        return End(codes, holders, count, share)
+    next_means = (standing * inner).sum(axis=1) / np.maximum(inner.sum(axis=1), 1)
+    baseline = np.average(next_means, weights=outer.sum(axis=1))
+    if baseline <= 0:
+        return End(codes, holders, count, share)
+    # One person's responses are not independent evidence.
+    variance = (outer.sum(axis=0) ** 2).sum() / outer.sum() ** 2 + 1 / inner.sum()
+    error = standing[inner].std() * np.sqrt(variance)
+    return End(codes, holders, count, share, standing[outer].mean() / baseline, error / baseline)

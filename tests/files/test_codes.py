@@ -1,0 +1,144 @@
+"""Which values are responses."""
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+from reading import assert_advice_gives, assert_reads_as, holes, refusal, run_advice, saved, select
+
+import simstudy
+from simstudy.files.codes import count_codes
+from support import binary, frame, latent_scores, ratings, shared
+
+N = 400
+SCORES = latent_scores(N, (5, 5))
+RATINGS, BINARY = ratings(N, (5, 5)), binary(N, (5, 5))
+REVERSED = RATINGS.assign(q2=6 - RATINGS["q2"], q3=6 - RATINGS["q3"], q7=6 - RATINGS["q7"])
+ELEVEN, SLIDERS = frame((5 + 2 * SCORES).round().clip(0, 10)), frame((50 + 24 * SCORES).round().clip(0, 100))
+UNDECLARED = [
+    *((BINARY, codes) for codes in ([9], [2], [8, 9], [-1], [-99, 7])),
+    *((BINARY + 1, codes) for codes in ([0], [3])),
+    *((REVERSED, codes) for codes in ([0], [6], [6, 7], [7], [8, 9], [-9, -8, -7], [-77, 99, 999])),
+    (REVERSED.clip(1, 4), [0]),
+    *((ELEVEN, codes) for codes in ([98, 99], [77, 88, 99], [-1], [11], [55])),
+    *((SLIDERS, codes) for codes in ([-1], [-2, -1], [-9], [997, 998, 999])),
+    *((frame(SCORES.round(2)), codes) for codes in ([-999999], [-9], [99.9], [-888, 1e6])),
+]
+
+
+@pytest.mark.parametrize(("clean", "codes"), UNDECLARED)
+def test_the_advice_declares_all_missing_codes_at_once(clean, codes):
+    gaps = holes(clean)
+    coded = clean.astype(float).mask(gaps, np.random.default_rng(0).choice(codes, clean.shape))
+    assert_advice_gives(coded, clean.mask(gaps))
+
+
+def test_persons_who_skip_a_lot_do_not_vouch_for_their_code():
+    gaps = holes(RATINGS, 0.6) & (np.arange(N) % 10 == 0)[:, None]
+    assert_advice_gives(RATINGS.mask(gaps, 0), RATINGS.mask(gaps))
+
+
+def test_a_code_for_items_that_were_not_shown():
+    gaps = holes(BINARY, 0.6)
+    assert_advice_gives(BINARY.mask(gaps, 9), BINARY.mask(gaps))
+
+
+def test_a_few_zeros_get_a_warning():
+    (warning,) = select(RATINGS.mask(holes(RATINGS, 0.002), 0)).warnings
+    assert "missing=['0']" in warning
+
+
+def test_a_code_that_is_a_response_elsewhere_is_not_advised_as_missing():
+    table = pd.concat([RATINGS.iloc[:, :5].mask(holes(RATINGS)[:, :5], 9), ELEVEN.iloc[:, 5:]], axis=1)
+    error = refusal(table)
+    assert "would also remove" in error.reason and not error.fix
+
+
+@pytest.mark.parametrize(("shift", "value"), [(2, 1), (0, 7)])
+def test_one_rare_response_is_accepted(shift, value):
+    table = RATINGS + shift
+    table.iloc[5, 2] = value
+    assert_reads_as(table, table)
+
+
+@pytest.mark.parametrize(
+    "label", ["Don\u2019t know", "weiß nicht", "Ne sait pas", "Not applicable", "Refused"]
+)
+def test_a_code_labelled_as_no_answer(label):
+    gaps = holes(RATINGS, 0.001)
+    labels = {name: {1: "never", 6: label} for name in RATINGS}
+    pyreadstat.write_sav(RATINGS.mask(gaps, 6), "data.sav", variable_value_labels=labels)
+    assert_advice_gives("data.sav", RATINGS.mask(gaps))
+    assert len(select("data.sav", keep_codes=True).items) == 10
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["nie", "selten", "manchmal", "oft", "immer"],
+        ["No, never", "Rarely", "It's 50:50", "Yes, often", "Yes, always"],
+        ["Never", 2, 3, 4, "Always"],
+    ],
+)
+def test_the_advised_order_of_labels_is_right(words):
+    result, _ = run_advice(saved(REVERSED.map(lambda code: words[code - 1])))
+    np.testing.assert_allclose(result["correlation"], simstudy.polychoric(REVERSED).matrix, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "words", [["1 - Never", 2, 3, 4, "5 = Always"], [f"{w} ({n + 1})" for n, w in enumerate("edcba")]]
+)
+def test_labels_that_carry_their_numbers_need_no_order(words):
+    assert_reads_as(saved(RATINGS.map(lambda code: words[code - 1])), RATINGS)
+
+
+@pytest.mark.parametrize("words", [["?"], ["k.A.", "-"], ["Prefer not to say", "x"]])
+def test_words_among_numbers(words):
+    gaps = holes(RATINGS)
+    table = RATINGS.astype(object).mask(gaps, np.random.default_rng(0).choice(words, gaps.shape))
+    assert_advice_gives(saved(table), RATINGS.mask(gaps))
+
+
+def test_codes_are_counted():
+    table = pd.DataFrame({"a": [1, 2, 2, None], "b": [2, 3, 3, 3], "c": ["no", "yes", "no", "no"]})
+    found = count_codes(select(table, keep_codes=True).items, np.arange(4))
+    assert list(found.items()) == [("1", 1), ("2", 3), ("3", 3), ("no", 3), ("yes", 1), ("missing", 1)]
+
+
+KEY = np.array([2, 4, 1, 3, 3, 2, 1, 4, 2, 3])
+WRONG = (KEY + np.random.default_rng(0).integers(0, 3, BINARY.shape)) % 4 + 1
+CHOSEN = frame(np.where(BINARY, KEY, WRONG))
+
+
+def test_chosen_options_are_not_taken_for_ratings():
+    for table in (CHOSEN, CHOSEN.map(" ABCD".__getitem__)):
+        assert "`key`" in str(refusal(table))
+    assert_reads_as(CHOSEN, BINARY, key=KEY)
+    assert_reads_as(CHOSEN.map(" ABCD".__getitem__), BINARY, key="".join(" abcd"[k] for k in KEY))
+
+
+@pytest.mark.parametrize(("label", "position"), [("KEY", 0), ("正解", 0), ("Answer key", N)])
+def test_a_row_with_the_key_is_offered_and_then_is_no_person(label, position):
+    rows = CHOSEN.set_axis([f"S{n}" for n in range(N)])
+    table = pd.concat([rows[:position], frame(KEY[None]).set_axis([label]), rows[position:]])
+    assert_advice_gives(saved(table.to_csv()), BINARY)
+
+
+def test_a_faulty_key():
+    assert "9 entries" in str(refusal(CHOSEN, key=KEY[1:]))
+    assert "Nobody chose 5 in q1" in select(CHOSEN, key=[5, *KEY[1:]]).warnings[0]
+    assert "missing=['0']" in select(CHOSEN.mask(holes(CHOSEN), 0), key=KEY).warnings[0]
+
+
+def test_real_answers_scored_with_their_key():
+    answers, key = shared("real/iqitems.csv"), [4, 4, 4, 6, 6, 3, 4, 4, 5, 2, 2, 4, 3, 2, 6, 7]
+    assert "`key`" in str(refusal(answers))
+    assert_reads_as(answers, pd.read_csv(shared("reference/data/ability.csv")), key=key, missing=0)
+
+
+@pytest.mark.parametrize(
+    "name", ["adjectives", "bfi", "bfi_bin", "ctest1", "ecpe", "sat12", "tai", "timss11"]
+)
+def test_real_tests_need_no_option(name):
+    path = shared(f"real/{name}.csv")
+    assert not assert_reads_as(path, pd.read_csv(path)).notes
