@@ -13,6 +13,7 @@ from simstudy.correlations import Estimator, Pearson
 from simstudy.correlations.base import Estimate
 from simstudy.errors import MethodError, listing
 from simstudy.numerics import seeds
+from simstudy.numerics.eigen import leading_above
 from simstudy.numerics.spectrum import Spectrum
 from simstudy.numerics.work import Work
 from simstudy.responses import Responses
@@ -141,6 +142,23 @@ class Evidence:
     def eigenvalues(self) -> np.ndarray:
         """A copy of its eigenvalues, largest first."""
         return self.spectrum.values.copy()
+
+    @property
+    def fell_back(self) -> bool:
+        """Whether the matrix has been smoothed, and the fast solver handed over to cvxpy."""
+        repair = self._derived.get(("repair", self.estimator.identity, self.smoother.identity))
+        return isinstance(repair, Repair) and repair.fallback
+
+    def leading_above(self, thresholds: np.ndarray) -> int:
+        """How many leading eigenvalues exceed their thresholds. Unless `tight`, the matrix is smoothed only
+        if the smoother's brackets leave that open."""
+        if not self.tight and self.unsmoothed.indefinite:
+            for lower, upper in self.smoother.brackets(self.unsmoothed):
+                count = leading_above(lower, thresholds)
+                # Thresholds fall, and the brackets hold only above 1.
+                if count < self.items and thresholds[count] > 1 and leading_above(upper, thresholds) == count:
+                    return count
+        return leading_above(self.spectrum.matrix, thresholds)
 
     def smooth(self, spectrum: Spectrum, tight: bool) -> Repair:
         """Any matrix of these items, under this view's smoother."""

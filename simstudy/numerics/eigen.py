@@ -32,6 +32,13 @@ def eigenpairs(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values[0], vectors[0]
 
 
+def leading_above(matrix: np.ndarray, thresholds: np.ndarray) -> int:
+    """How many of the leading eigenvalues exceed their own thresholds, up to the first that does not."""
+    if len(matrix) > SMALL:
+        return int(np.cumprod(eigenvalues(matrix) > thresholds).sum())
+    return _leading_above(matrix, thresholds)
+
+
 def _small(matrix: np.ndarray, with_vectors: bool) -> tuple[np.ndarray, np.ndarray]:
     size = matrix.shape[-1]
     matrices = np.array(matrix, dtype=float, order="C", ndmin=3)
@@ -48,11 +55,7 @@ def _decompose(matrices: np.ndarray, values: np.ndarray, with_vectors: bool) -> 
     a, q = np.empty((size + 1, padded(size))), np.empty((size, padded(size) if with_vectors else 0))
     diagonal, off = np.empty(size), np.empty(size)
     for m in range(count):
-        for i in range(size):
-            store(a, (i, a.shape[1] - WIDTH), splat(0.0))
-            for j in range(size):
-                a[i, j] = matrices[m, i, j]
-        _tridiagonalise(a, diagonal, off)
+        _tridiagonalise(matrices[m], a, diagonal, off)
         if with_vectors:
             _reflections(a, q)
         if not _diagonalise(diagonal, off, q):
@@ -67,10 +70,31 @@ def _decompose(matrices: np.ndarray, values: np.ndarray, with_vectors: bool) -> 
     return True
 
 
+@kernel
+def _leading_above(matrix: np.ndarray, thresholds: np.ndarray) -> int:
+    """By Sylvester's law, T - tI has as many positive pivots as T has eigenvalues above t."""
+    size = len(matrix)
+    a, diagonal, off = np.empty((size + 1, padded(size))), np.empty(size), np.empty(size)
+    _tridiagonalise(matrix, a, diagonal, off)
+    for k in range(size):
+        above, coupling = 0, 0.0
+        for i in range(size):
+            pivot = diagonal[i] - thresholds[k] - coupling
+            above += pivot > 0
+            coupling = off[i] * off[i] / (pivot if pivot != 0 else -1e-200)
+        if above <= k:
+            return k
+    return size
+
+
 @ordered_kernel
-def _tridiagonalise(a: np.ndarray, diagonal: np.ndarray, off: np.ndarray) -> None:
+def _tridiagonalise(matrix: np.ndarray, a: np.ndarray, diagonal: np.ndarray, off: np.ndarray) -> None:
     """Row k of `a` is left holding the v of the reflection I - vv'. Its last row is room for w."""
     w = len(diagonal)
+    for i in range(w):
+        store(a, (i, a.shape[1] - WIDTH), splat(0.0))
+        for j in range(w):
+            a[i, j] = matrix[i, j]
     off[w - 1] = 0.0
     for k in range(w - 1, 0, -1):
         diagonal[k], last = a[k, k], a[k, k - 1]

@@ -70,6 +70,10 @@ class Rule(Method):
     def decide(self, evidence: Evidence) -> Decision:
         raise NotImplementedError
 
+    def brief(self, evidence: Evidence) -> Decision:
+        """The same answer, for which a rule may leave out the grounds if that saves time."""
+        return self.answer(evidence)
+
     def answer(self, evidence: Evidence) -> Decision:
         """The decision, made once for all the recipes that cannot differ in it."""
         key: tuple[str, ...] = (self.identity,)

@@ -7,7 +7,7 @@ from pydantic import Field, WrapValidator
 
 from simstudy.evidence import Evidence
 from simstudy.methods import Real, Whole
-from simstudy.retention.base import Decision, Rule
+from simstudy.retention.base import TIE, Decision, Rule
 from simstudy.retention.draws import fewest_draws
 from simstudy.retention.references import FROM_RESPONSES, Kind, pool
 
@@ -51,6 +51,20 @@ class Parallel(Rule):
 
     def observe(self, evidence: Evidence) -> np.ndarray:
         return evidence.eigenvalues
+
+    def brief(self, evidence: Evidence) -> Decision:
+        if evidence.tight or self.axes or self.reference in FROM_RESPONSES:
+            return self.answer(evidence)
+
+        def count() -> Decision:
+            thresholds = pool(evidence, self.reference, False).threshold(
+                self.draws, self.percentile, evidence.work
+            )
+            return Decision(evidence.leading_above(thresholds + TIE))
+
+        if evidence.unsmoothed.indefinite:
+            return count()
+        return evidence.once(("brief", self.identity, evidence.estimator.identity), count)
 
     def decide(self, evidence: Evidence) -> Decision:
         observed, reference = self.observe(evidence), pool(evidence, self.reference, self.axes)

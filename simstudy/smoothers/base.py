@@ -1,5 +1,6 @@
 """What every smoother is and returns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -35,6 +36,11 @@ class Smoother(Method):
         With `tight`, solve to rounding error; otherwise only as far as a count of dimensions needs.
         """
         raise NotImplementedError
+
+    def brackets(self, spectrum: Spectrum) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Ever closer pairs of matrices that are far cheaper than the repair, and enclose its eigenvalues
+        above 1. They rest on estimates of the error, which benchmarks/precision.py checks."""
+        yield from ()
 
     def apply(self, spectrum: Spectrum, tight: bool = True) -> Repair:
         """Repair the matrix if it is indefinite, and check the result."""

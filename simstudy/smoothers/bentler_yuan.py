@@ -1,15 +1,19 @@
 """Bentler & Yuan (2011): shrink the correlations of only those items whose minimum-trace communality h
 is 1 or more, by sqrt(k / h)."""
 
+import math
+from collections.abc import Iterator
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from simstudy.methods import Real
+from simstudy.numerics.jit import kernel
 from simstudy.numerics.spectrum import Spectrum
 from simstudy.smoothers import min_trace
 from simstudy.smoothers.base import Repair, Smoother
+from simstudy.smoothers.mixing import rough_communalities
 
 # Duality gaps per item: the one aimed at, and the largest that counts as a certificate.
 _TIGHT, _LOOSE = (1e-12, 1e-9), (3e-5, 3e-5)
@@ -35,7 +39,24 @@ class BentlerYuan(Smoother):
             certified = abs(gap) <= accepted * abs(lowest)
         if not certified:
             h = min_trace.by_cvxpy(r0)
-        scale = np.where(h >= _ONE, np.sqrt(self.k / np.maximum(h, 1)), 1.0)
-        matrix = r0 * (scale[:, None] * scale)
-        np.fill_diagonal(matrix, 1.0)
+        matrix = _shrink(spectrum.matrix, h, self.k)
         return Repair(Spectrum(matrix), iterations, fallback=self.solver == "fast" and not certified)
+
+    def brackets(self, spectrum: Spectrum) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Shrinking any item further can only lower the eigenvalues above 1 (Ostrowski, 1959)."""
+        if self.solver == "fast":
+            for h, error in rough_communalities(spectrum):
+                yield _shrink(spectrum.matrix, h + error, self.k), _shrink(spectrum.matrix, h - error, self.k)
+
+
+@kernel
+def _shrink(matrix: np.ndarray, h: np.ndarray, k: float) -> np.ndarray:
+    size = len(h)
+    scale, shrunk = np.empty(size), np.empty((size, size))
+    for i in range(size):
+        scale[i] = math.sqrt(k / h[i]) if h[i] > 1 else math.sqrt(k) if h[i] >= _ONE else 1.0
+    for i in range(size):
+        for j in range(i):
+            shrunk[i, j] = shrunk[j, i] = matrix[i, j] * scale[i] * scale[j]
+        shrunk[i, i] = 1.0
+    return shrunk

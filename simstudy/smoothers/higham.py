@@ -5,6 +5,7 @@ The nearest positive semidefinite matrix to G with diagonal b is (G + diag(y))_+
 .. math:: \theta(y) = \tfrac12 \|(G + \mathrm{diag}(y))_+\|_F^2 - b'y
 """
 
+from collections.abc import Iterator
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -26,6 +27,9 @@ class Higham(Smoother):
 
     def repair(self, spectrum: Spectrum, tight: bool) -> Repair:
         return nearest(spectrum, np.ones(len(spectrum.matrix)), tight)
+
+    def brackets(self, spectrum: Spectrum) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        yield _first_bracket(spectrum.matrix, *spectrum.decomposition)
 
 
 def nearest(g: Spectrum, b: np.ndarray, tight: bool) -> Repair:
@@ -49,6 +53,22 @@ def nearest(g: Spectrum, b: np.ndarray, tight: bool) -> Repair:
             break
         y, (theta, gradient, residual) = y + step, trial
     raise MethodError(f"the nearest correlation matrix did not converge (diagonal off by {residual:.1e})")
+
+
+@kernel
+def _first_bracket(g: np.ndarray, values: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """G + diag(y) has the result's positive eigenvalues, and they rise with y. At y = 0 the diagonal is too
+    high by that of G's negative part. The solution lowers it by one to about three times as much."""
+    lower, upper = g.copy(), g.copy()
+    for i in range(len(g)):
+        excess = 0.0
+        for k in range(len(g) - 1, -1, -1):
+            if values[k] >= 0:
+                break
+            excess -= values[k] * vectors[k, i] * vectors[k, i]
+        lower[i, i] -= 4 * excess + 4 * _LOOSE
+        upper[i, i] -= excess - 4 * _LOOSE
+    return lower, upper
 
 
 @kernel

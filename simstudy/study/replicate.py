@@ -88,14 +88,13 @@ class Block:
         view = concrete(recipe, data).view(evidence)
         if self.addition and not any(measure.needs_decision for measure in self.measures):
             return Outcome(data.dimensions, values=self._values(data, view, None))
-        indefinite = fallback = False
         try:
             indefinite = view.unsmoothed.indefinite
-            fallback = recipe.rule.reads_matrix and view.repair.fallback
         except MethodError:
-            pass  # the rule fails with the same message, unless it has no use for the matrix
+            indefinite = False  # the rule fails with the same message, unless it has no use for the matrix
         try:
-            decision, error = recipe.rule.answer(view), None
+            decide = recipe.rule.answer if self.measures else recipe.rule.brief
+            decision, error = decide(view), None
         except MethodError as failure:
             decision, error = None, str(failure)[:_LONGEST_ERROR]
         return Outcome(
@@ -103,7 +102,7 @@ class Block:
             decision.dimensions if decision else None,
             indefinite,
             data.responses.items - evidence.items,
-            fallback,
+            recipe.rule.reads_matrix and view.fell_back,
             error,
             _probability(decision),
             data.impossible_draws,

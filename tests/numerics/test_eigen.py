@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from simstudy.numerics.eigen import SMALL, eigenpairs, eigenvalues
+from simstudy.numerics.eigen import SMALL, eigenpairs, eigenvalues, leading_above
 from simstudy.numerics.lapack import cholesky, invert_factored, solve_factored
 from simstudy.numerics.spectrum import Spectrum
 from support import HARMAN, indefinite
@@ -66,3 +66,18 @@ def test_rounding_error_is_not_indefiniteness_but_a_small_negative_eigenvalue_is
     singular = np.corrcoef(np.random.default_rng(0).standard_normal((30, 5)))
     assert not Spectrum(singular).indefinite
     assert Spectrum(singular - 1e-9 * np.eye(30)).indefinite
+
+
+@pytest.mark.parametrize("size", [3, 9, 50, SMALL + 1])
+def test_counting_stops_at_the_first_eigenvalue_below_its_threshold(size):
+    matrix = indefinite(size, 1)
+    values = np.linalg.eigvalsh(matrix)[::-1]
+    for count in (0, 1, size - 1, size):
+        thresholds = values + np.where(np.arange(size) == count, 1e-10, -1e-10)
+        assert leading_above(matrix, thresholds) == count
+    assert leading_above(np.eye(size), np.ones(size)) == 0
+
+
+def test_a_stack_gives_each_matrixs_eigenvalues():
+    stack = np.stack([indefinite(11, seed) for seed in range(3)])
+    np.testing.assert_allclose(eigenvalues(stack), np.linalg.eigvalsh(stack)[:, ::-1], rtol=0, atol=1e-13)

@@ -6,6 +6,7 @@ from simstudy.correlations import Pearson, Tetrachoric
 from simstudy.evidence import Evidence
 from simstudy.responses import Responses
 from simstudy.retention import Parallel, ParallelAxes, null_data
+from simstudy.smoothers import BentlerYuan, Higham
 from support import binary, decide, decide_on_matrix, ratings, responses
 
 
@@ -102,3 +103,23 @@ def test_the_reference_is_for_the_items_that_remain_and_for_their_estimator():
     dropped = decide(rule, binary().assign(q1=0)).threshold
     assert (dropped == decide(rule, binary(lengths=(7,))).threshold).all()
     assert decide(rule, binary(lengths=(7,)), Pearson()).threshold[0] < dropped[0]
+
+
+@pytest.mark.parametrize("smoother", [Higham(), BentlerYuan()])
+def test_a_brief_answer_is_the_full_one_and_seldom_needs_the_smoothed_matrix(smoother, monkeypatch):
+    rule, repairs, repair = (
+        Parallel(reference="coin_flip", draws=40, percentile=50),
+        [],
+        type(smoother).repair,
+    )
+    monkeypatch.setattr(
+        type(smoother), "repair", lambda self, s, tight: repairs.append(tight) or repair(self, s, tight)
+    )
+    for seed in range(60):
+        data = responses(binary(150, (10, 10), spread=1.5, correlation=0.7, seed=seed))
+        study, tight = (
+            Evidence.of(data, seed, 0, tight=flag, estimator=Tetrachoric(), smoother=smoother)
+            for flag in (False, True)
+        )
+        assert rule.brief(study).dimensions == rule.answer(tight).dimensions
+    assert repairs.count(False) < repairs.count(True) / 2

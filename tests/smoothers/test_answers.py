@@ -109,3 +109,17 @@ def test_reference_matrices(name):
     result = simstudy.smooth(matrix, "bentler_yuan")
     assert_close(result, oracles.shrink(matrix, expected(f"mintrace_{name}")["exact"]["communalities"]), 1e-5)
     assert not result.fallback
+
+
+@pytest.mark.parametrize("smoother", [Higham(), BentlerYuan()])
+def test_brackets_enclose_the_leading_eigenvalues_of_the_result(smoother):
+    checked = 0
+    for seed in range(12):
+        matrix = Tetrachoric().estimate(responses(binary(150, (12, 12), spread=1.5, seed=seed))).matrix
+        exact = smoother.apply(Spectrum(matrix)).spectrum.values
+        for pair in smoother.brackets(Spectrum(matrix)):
+            lower, upper = (np.linalg.eigvalsh(bound)[::-1][exact > 1] for bound in pair)
+            assert (lower < exact[exact > 1]).all() and (exact[exact > 1] < upper).all()
+            assert (lower > 0.75 * upper).all()
+            checked += 1
+    assert checked >= 12
