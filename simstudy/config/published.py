@@ -1,5 +1,6 @@
 """A file of published results: one row per cell, with its table, its levels and its value."""
 
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from simstudy.config.columns import METHOD_KEYS, RATES
@@ -9,6 +10,7 @@ from simstudy.errors import InputError, suggestion
 from simstudy.files.cells import meaning, tidy
 from simstudy.methods import Options
 
+MAX_ROWS = 100_000
 _OTHER_NAMES = {"mean_error": "bias", "mean_absolute_error": "mae"}
 _NO_FACTOR = ("overall", "all")
 
@@ -24,45 +26,48 @@ class Cell(Options):
 
 def read_published(path: Path, config: Config, declared_only: bool = False) -> list[Cell]:
     """With `declared_only`, a config that declares tables must have each table of the file."""
-    from simstudy.files.sources import read_table
+    from simstudy.files.formats import read_rows
 
-    source = read_table(path, header=True)
-    names = _column_names([column.name for column in source.columns], config, path)
-    cells, seen = [], set()
-    for row, values in enumerate(zip(*(column.as_written() for column in source.columns), strict=True)):
-        if texts := {name: tidy(str(v)) for name, v in zip(names, values, strict=True) if tidy(str(v))}:
-            try:
+    rows = [(line, list(map(tidy, row))) for line, row in islice(read_rows(path, None, None), MAX_ROWS + 1)]
+    if len(rows) > MAX_ROWS:
+        raise InputError(f"{path} has more than {MAX_ROWS:,} rows, the limit for published values.")
+    # A title may stand above the header.
+    start = next((n for n, (_, row) in enumerate(rows) if sum(map(bool, row)) > 1), 0)
+    names = _column_names(rows[start][1] if rows else [], config, path)
+    cells: dict[tuple[object, ...], Cell] = {}
+    for line, row in rows[start + 1 :]:
+        try:
+            if texts := {name: text for name, text in zip_longest(names, row) if text}:
                 cell = _cell(texts, config, declared_only)
-            except InputError as error:
-                raise InputError(f"{source.place(row)}: {error}") from None
-            identity = (cell.table, cell.measure, *cell.levels.items())
-            if identity in seen:
-                raise InputError(f"{source.place(row)}: this cell appears twice. Keep one.")
-            seen.add(identity)
-            cells.append(cell)
+                if cells.setdefault((cell.table, cell.measure, *cell.levels.items()), cell) is not cell:
+                    raise InputError("this cell appears twice. Keep one.")
+        except InputError as error:
+            raise InputError(f"{path}, line {line}: {error}") from None
     if not cells:
         raise InputError(f"{path} has no published values under its header.")
-    return cells
+    return list(cells.values())
 
 
 def _column_names(written: list[str], config: Config, path: Path) -> list[str]:
     """A factor that has the name of one of the file's other columns takes it."""
-    known = {name: name for name in ("table", "measure", "percent")}
+    known = {name: name for name in ("table", "measure", "percent", "")}
     known |= {"value": "percent", "method": "rule", "by": "(by)", "level": "(level)"}
     known |= {key.casefold(): key for key in config.table_keys}
     for name in written:
         if name.casefold() not in known:
-            raise InputError(f"{path}: unknown column '{name}'. {suggestion(name, known)}")
+            raise InputError(f"{path}: unknown column '{name}'. {suggestion(name, filter(None, known))}")
     names = [known[name.casefold()] for name in written]
     if "percent" not in names:
         raise InputError(f"{path} has no column 'percent' or 'value'. Add one.")
-    for name in names:
+    for name in filter(None, names):
         if names.count(name) > 1:
             raise InputError(f"{path} has two columns for the {name}. Keep one.")
     return names
 
 
 def _cell(texts: dict[str, str], config: Config, declared_only: bool) -> Cell:
+    if not all(texts):
+        raise InputError("a value stands outside the named columns. Put quotes around one that holds a comma.")
     table = texts.get("table", "published")
     shown = config.tables.show if config.tables else {}
     if declared_only and shown and table not in shown:
@@ -78,7 +83,7 @@ def _cell(texts: dict[str, str], config: Config, declared_only: bool) -> Cell:
     for key in (*spec.rows, *spec.columns) if spec and spec.measure == measure else ():
         if key not in levels:
             raise InputError(f"table {table} needs a value for {key}. Add it.")
-    value = meaning(texts.get("percent", "").removesuffix("%").replace("\u2212", "-"))
+    value = meaning(texts.get("percent", "").removesuffix("%"))
     if not isinstance(value, float) or (measure in RATES and not 0 <= value <= 100):
         wanted = "a percent from 0 to 100" if measure in RATES else "a number"
         raise InputError(f"the value should be {wanted}, but is '{texts.get('percent', '')}'.")
