@@ -10,7 +10,14 @@ from simstudy_cli.console import say
 def command(name: str) -> None:
     """Write a config to start from into this folder, with the files that it needs.
 
-    NAME is quick (the default), full, as-printed, rules or robustness.
+    \b
+    NAME is one of:
+      quick          a corner of Debelak & Tran (2013) that runs in seconds (the default)
+      smoothers      a factor model of your own, with minor factors and measures
+      rules          the rules compared on the design of Debelak & Tran
+      robustness     the rules compared under harder conditions
+      full, as-printed, green-2016, lim-jahng-2019
+                     published studies
     """
     from simstudy.config.starters import starter_files
     from simstudy.files.writing import write_new_files

@@ -42,7 +42,7 @@ def command(
     study = request.config
     store = Store(out or default_folder(study))
     if dry_run:
-        next_manifest(store, manifest_of(request))
+        next_manifest(store, manifest_of(request), part)
         plan, conditions = make_plan(store, study, part), len(study.design.conditions())
         cost, workers = forecast(plan), Execution(jobs).workers
         click.echo(

@@ -110,6 +110,20 @@ def config(design=None, analysis=None, **changes):
     }
 
 
+def factor_config(design=None, population=None, **changes):
+    """A study of four conditions with a `population` and two factors of its own."""
+    return {
+        "name": "tiny",
+        "seed": 7,
+        "replications": 8,
+        "design": {"persons": 60, "k": [1, 2], "loading": [0.5, 0.8]} | (design or {}),
+        "population": {"factors": "$k", "items_per_factor": 5, "loadings": "$loading", "thresholds": [0.6]}
+        | (population or {}),
+        "analysis": {"smoothers": ["none", "higham"], "rules": "kaiser"},
+        **changes,
+    }
+
+
 def write_config(content, name="study.yaml"):
     Path(name).write_text(content if isinstance(content, str) else yaml.safe_dump(content, sort_keys=False))
     return name

@@ -67,7 +67,9 @@ def _column_names(written: list[str], config: Config, path: Path) -> list[str]:
 
 def _cell(texts: dict[str, str], config: Config, declared_only: bool) -> Cell:
     if not all(texts):
-        raise InputError("a value stands outside the named columns. Put quotes around one that holds a comma.")
+        raise InputError(
+            "a value stands outside the named columns. Put quotes around one that holds a comma."
+        )
     table = texts.get("table", "published")
     shown = config.tables.show if config.tables else {}
     if declared_only and shown and table not in shown:

@@ -105,6 +105,8 @@ def conflicts(stored: dict[str, Any], new: dict[str, Any]) -> list[Conflict]:
 def _differences(key: str, part: tuple[str, ...], old: Any, new: Any) -> Iterator[Conflict]:
     if isinstance(old, dict) and isinstance(new, dict):
         for name in old | new:
-            yield from _differences(key, (*part, name), old.get(name), new.get(name))
+            # Format 1 knew a user's function by its `version` alone.
+            if name != "source" or part or (name in old and name in new):
+                yield from _differences(key, (*part, name), old.get(name), new.get(name))
     elif old != new:
         yield Conflict(key, part, old, new)

@@ -14,6 +14,7 @@ from typing import Any
 
 import simstudy
 from simstudy.errors import InputError, RunError, option
+from simstudy.methods import Method
 from simstudy.study.provenance import generator_definition
 from simstudy.study.replicate import Block, Outcome
 from simstudy.study.workers import Results, WorkerLost
@@ -131,8 +132,13 @@ def _expectations(block: Block) -> dict[str, Any]:
     ]
     return {
         "the generator or numpy's random streams": generator_definition(),
-        **{m.method: m.definition()["version"] for m in (block.population, *methods, *block.measures)},
+        **{m.method: _code(m) for m in (block.population, *methods, *block.measures)},
     }
+
+
+def _code(method: Method) -> tuple[Any, Any]:
+    definition = method.definition()
+    return definition["version"], definition.get("source")
 
 
 def serve(payload: bytes) -> bytes | str:

@@ -1,33 +1,65 @@
 """How a config may differ from the study that its folder holds."""
 
 import json
+from dataclasses import replace
 
+from simstudy.config.columns import METHOD_KEYS
 from simstudy.config.schema import Config
 from simstudy.errors import InputError, listing, option
+from simstudy.methods import UserMethod
 from simstudy.store.folder import Store
 from simstudy.store.manifest import Conflict, Manifest, conflicts, method_key
+from simstudy.study.plan import Shard, make_plan
 
 
-def next_manifest(store: Store, manifest: Manifest) -> Manifest:
-    """The manifest that a run would leave, unless the run would alter stored results."""
+def next_manifest(store: Store, manifest: Manifest, shard: Shard) -> tuple[Manifest, list[str]]:
+    """The manifest that a run would leave, and notes on how it differs from the stored one.
+
+    A run that would alter stored results is refused.
+    """
     store.refuse_foreign_folder()
     if not store.exists:
-        return manifest
-    stored = store.manifest()
-    if found := conflicts(stored.definitions, manifest.definitions):
+        return manifest, []
+    stored, config, notes = store.manifest(), manifest.config, []
+    found = conflicts(stored.definitions, manifest.definitions)
+    if found and _only_finished_methods_moved_on(found, store, config, shard):
+        older = {conflict.key: stored.definitions[conflict.key] for conflict in found}
+        manifest = replace(manifest, definitions=manifest.definitions | older)
+        notes.append(
+            f"The stored rows of {listing(key.split('.', 2)[-1] for key in older)} stay as an earlier version "
+            f"made them. For today's, choose another {option('out')}."
+        )
+    elif found:
         raise InputError(
             f"{store.path} holds results that this run would alter, so nothing was changed. Stored against "
-            f"now: {listing((conflict.text for conflict in found), most=6)}. "
-            f"{_way_out(found, stored, manifest.config)}"
+            f"now: {listing((conflict.text for conflict in found), most=6)}. {_way_out(found, stored, config)}"
         )
-    return stored.followed_by(manifest)
+    if lost := _no_longer_asked_for(stored.config, config):
+        notes.append(f"This config leaves out {lost}. Their rows stay stored, but tables now omit them.")
+    return stored.followed_by(manifest), notes
+
+
+def _only_finished_methods_moved_on(
+    found: list[Conflict], store: Store, config: Config, shard: Shard
+) -> bool:
+    """A new version of one of simstudy's methods is no obstacle to a run that computes nothing with it."""
+    idle = {method_key(kind, m.name) for kind, _, m in config.methods() if not isinstance(m, UserMethod)}
+    if not all(conflict.key in idle and conflict.part == ("version",) for conflict in found):
+        return False
+    for gap in make_plan(store, config, shard).gaps:
+        measures = gap.measures or config.measures
+        runs_rules = not gap.measures or any(measure.needs_decision for measure in measures)
+        idle -= {method_key("measure", measure.name) for measure in measures}
+        for recipe in gap.recipes:
+            idle -= set(map(method_key, METHOD_KEYS if runs_rules else METHOD_KEYS[:2], recipe.names))
+    return all(conflict.key in idle for conflict in found)
 
 
 def _way_out(found: list[Conflict], stored: Manifest, config: Config) -> str:
     afresh = f"start afresh in another folder with {option('out')}"
     methods = {method_key(kind, method.name): (kind, method) for kind, _, method in config.methods()}
     keys = dict.fromkeys(conflict.key for conflict in found)
-    other_code = any("version" in conflict.part or conflict.key == "generator" for conflict in found)
+    other_code = any({"version", "source", "random_streams"} & set(conflict.part) for conflict in found)
     if not keys.keys() <= methods.keys():
         restore = "Go back to the code that made them" if other_code else "Restore those keys"
         return f"{restore}, or {afresh}. The stored rows still open."
@@ -39,12 +71,12 @@ def _way_out(found: list[Conflict], stored: Manifest, config: Config) -> str:
         entry = {"method": method.method, **method.model_dump(mode="json", exclude_defaults=True)}
         entries.append(f"under `{kind}s` write {json.dumps(entry | {'label': f'{method.name}_{number}'})}")
     return (
-        f"To keep them and compute the changed method anew, give it a new `label`, in table filters too: "
+        "To keep them and compute the changed method anew, give it a new `label`, in table filters too: "
         f"{'; '.join(entries)}. Or {afresh}."
     )
 
 
-def no_longer_asked_for(old: Config, new: Config) -> str:
+def _no_longer_asked_for(old: Config, new: Config) -> str:
     lost = [
         f"{factor} {level}"
         for factor in old.design.factors

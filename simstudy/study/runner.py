@@ -15,7 +15,7 @@ from simstudy.numerics.work import Progress, silent
 from simstudy.store import rows
 from simstudy.store.folder import ADDITIONS, ROWS, Store
 from simstudy.study import cluster
-from simstudy.study.growth import next_manifest, no_longer_asked_for
+from simstudy.study.growth import next_manifest
 from simstudy.study.plan import Shard, make_plan
 from simstudy.study.provenance import manifest_of
 from simstudy.study.replicate import Block
@@ -51,17 +51,15 @@ def default_folder(config: Config) -> Path:
 def run_study(request: Request, store: Store, execution: Execution) -> Tally:
     config, tally = request.config, Tally()
     manifest = manifest_of(request)
-    next_manifest(store, manifest)  # a refusal should come before a connection or a folder is made
+    next_manifest(store, manifest, execution.shard)  # refuses before a connection or a folder is made
     with ExitStack() as stack:
         compute = _locally(request, execution)
         if execution.scheduler:
             compute = stack.enter_context(cluster.connect(execution.scheduler)).compute
         writer = stack.enter_context(store.writing())
-        manifest = next_manifest(store, manifest)
-        if store.exists and (lost := no_longer_asked_for(store.manifest().config, config)):
-            execution.notify(
-                f"This config leaves out {lost}. Their rows stay stored, but tables now omit them."
-            )
+        manifest, notes = next_manifest(store, manifest, execution.shard)
+        for note in notes:
+            execution.notify(note)
         writer.save_manifest(manifest)
 
         fruitless = 0

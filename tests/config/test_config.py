@@ -65,7 +65,11 @@ def test_other_spellings_mean_the_same(old, new):
         ("[6, 12]", "[6, 11]", "line 9: design.items[2]: 11 items do not divide"),
         ("[N-N]", "[N-Q]", "design.scales[1]: unknown scale type 'Q'"),
         ("[N-N]", "[N-N-N]", "design.lengths: 2:1 does not fit N-N-N"),
-        ("analysis:", "  categories: 4\nanalysis:\n  estimators: tetrachoric", "tetrachoric needs binary items"),
+        (
+            "analysis:",
+            "  categories: 4\nanalysis:\n  estimators: tetrachoric",
+            "tetrachoric needs binary items",
+        ),
         ("tiny", "../elsewhere", "line 1: name: '../elsewhere' must be a plain name"),
         ("tiny", "/elsewhere", "not a path"),
         ("[60]", "[60", "not valid YAML"),

@@ -5,10 +5,11 @@ import pytest
 import yaml
 
 import simstudy
-from simstudy.report.comparison import Agreement, Match, compare_stored
+from simstudy.config.published import read_published
+from simstudy.report.comparison import Agreement, Match, compare, compare_stored
 from simstudy.report.summary import summarise
 from simstudy.store.folder import Store
-from support import ROOT, config, invoke, refused, run
+from support import ROOT, config, factor_config, invoke, refused, run
 
 TABLES = {
     "published": {"file": "published.csv", "replications": 1000},
@@ -80,3 +81,30 @@ def test_a_slice_of_the_paper_reproduces_only_with_the_inferred_spread(name, agr
     matches = [match for table in compare_stored(summarise(Store(Path("out")))) for match in table.matches]
     assert len(matches) == 192
     assert (Agreement("all", matches).verdict == "agrees") == agrees
+
+
+def test_a_published_file_can_come_later_and_pool_levels_and_hold_means():
+    run(factor_config(replications=30))
+    rows = simstudy.load("out").query("smoother == 'higham'")
+    error = (rows["dimensions"] - rows["true_dimensions"]).astype(float)
+    bias = error[rows["loading"] == 0.5].mean()
+    Path("theirs.csv").write_text(
+        "Table 3 of a paper\nTable,K,by,level,smoother,method,measure,value\n"
+        f'3,"1,2",overall,,higham,kaiser,correct,{100 * rows["correct"].mean()}\n'
+        f'3,"1,2",loading,.50,higham,kaiser,mean_error,{bias + 0.05}\n'
+    )
+    cells = read_published(Path("theirs.csv"), Store(Path("out")).manifest().config)
+    (rate,), (mean,) = (table.matches for table in compare(summarise(Store(Path("out"))), cells, 100))
+    assert (rate.our_count, rate.their_count, rate.z) == (120, 400, pytest.approx(0))
+    spread = error[rows["loading"] == 0.5].groupby(rows["k"]).var().mean()
+    assert mean.z == pytest.approx(-0.05 / (spread * (1 / 60 + 1 / 200)) ** 0.5)
+    assert "Assuming 1,000" in invoke("compare", "out", "--published", "theirs.csv").stderr
+
+    with open("theirs.csv", "a") as file:
+        file.write('3,"1,4",overall,,higham,kaiser,correct,50\n3,1,overall,,higham,CD,correct,50\n')
+    output = invoke("compare", "out", "--published", "theirs.csv", status=1).stdout
+    assert "INCOMPLETE" in output and "no k 4 (1), no rule CD (1)" in output
+    Path("theirs.csv").write_text("k,percent\n1,50\n")
+    assert "several methods" in refused("compare", "out", "--published", "theirs.csv")
+    Path("theirs.csv").write_text("k,percent\n1,2,50\n")
+    assert "line 2: a value stands outside" in refused("compare", "out", "--published", "theirs.csv")

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 import simstudy
 from simstudy.report.summary import summarise
 from simstudy.store.folder import Store
-from support import config, invoke, run
+from support import blocks, config, factor_config, invoke, run
 
 SHOW = {
     "rates": {"filter": {"smoother": "higham"}, "rows": "items", "columns": "correlation"},
@@ -122,3 +123,53 @@ def test_the_report_is_one_page_with_its_plots_beside_it(shard):
     assert str(Path.cwd()) not in page + Path("out/manifest.json").read_text()
     assert Path("out/report/nested-loop.png").read_bytes().startswith(b"\x89PNG")
     assert "<svg" in Path("out/report/extraction.svg").read_text(encoding="utf-8")
+
+
+def test_default_tables_keep_different_truths_apart():
+    rows = simstudy.load(simstudy.run(config({"scales": ["B", "B-B"], "correlation": 0.5}), "out", jobs=1))
+    invoke("tables", "out", "--format", "csv")
+    by_hand = 100 * rows.pivot_table("correct", ["true_dimensions", "smoother"], "items")
+    np.testing.assert_allclose(table("by-items", index_col=[0, 1]).loc[by_hand.index], by_hand, atol=0.051)
+    assert list(table("by-scales")) == ["smoother", "B", "B-B"]
+
+
+def test_a_condition_without_rows_marks_every_truth_that_it_could_have():
+    run(factor_config())
+    shutil.rmtree(blocks("out")[0].parent)
+    invoke("tables", "out", "--format", "csv")
+    cells = table("by-loading", dtype=str).iloc[:4, 2:]
+    assert sorted(cells.map(lambda cell: str(cell).endswith("*")).sum()) == [0, 4]
+
+
+@pytest.mark.parametrize("measure", ["bias", "mae", "rmse", "correlation_bias"])
+def test_a_mean_and_its_error_are_those_of_the_rows(measure):
+    spec = {"measure": measure, "rows": ["smoother", "k"], "decimals": 8, "standard_errors": True}
+    run(factor_config(measures="correlation_bias", tables={"show": {"t": spec}}))
+    assert "\u2020 some replications have no value" in invoke("tables", "out").stdout
+    invoke("tables", "out", "--format", "csv")
+    rows = simstudy.load("out")
+    error = (rows["dimensions"] - rows["true_dimensions"]).astype(float)
+    values = {"bias": error, "mae": error.abs(), "rmse": error**2}.get(measure, rows["correlation_bias"])
+    cells = values.groupby([rows["smoother"], rows["k"], rows["loading"]]).agg(["sum", "count", "var", "sem"])
+    sums = cells.assign(var=cells["var"] * cells["count"]).groupby(["smoother", "k"]).sum()
+    mean, error = sums["sum"] / sums["count"], np.sqrt(sums["var"]) / sums["count"]
+    if measure == "rmse":
+        mean, error = np.sqrt(mean), error / (2 * np.sqrt(mean))
+    found = table("t", index_col=[0, 1]).loc["higham"]
+    np.testing.assert_allclose(found, np.c_[mean["higham"], error["higham"]], atol=1e-7)
+    if measure != "rmse":
+        summary = simstudy.summary("out").set_index(["smoother", "k", "loading"]).loc[cells.index]
+        np.testing.assert_allclose(summary[f"{measure}_mcse"], cells["sem"], atol=1e-12)
+        assert list(summary[f"{measure}_n"]) == list(cells["count"])
+
+
+def test_paired_differences_in_a_measure_use_the_data_sets_that_both_methods_have():
+    analysis = {"smoothers": ["higham", "ridge"], "rules": "kaiser"}
+    run(factor_config({"k": 2}, measures="loading_rmse", analysis=analysis))
+    values = simstudy.load("out").pivot(index=["condition", "replication"], columns="smoother")[
+        "loading_rmse"
+    ]
+    difference = (values["ridge"] - values["higham"]).groupby("condition")
+    found = summarise(Store(Path("out")), paired=True).paired["loading_rmse", 2][:, 1, 0]
+    assert difference.var().sum() > 0
+    assert found == pytest.approx((16, difference.sum().sum(), 8 * difference.var().sum()))

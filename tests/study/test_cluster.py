@@ -1,6 +1,7 @@
 """A real scheduler and real workers on the loopback interface, each in a folder of its own."""
 
 import json
+import pickle
 import socket
 import subprocess
 import sys
@@ -11,8 +12,10 @@ from distributed import Client
 from pandas.testing import assert_frame_equal
 
 import simstudy
-from simstudy.study import cluster
-from support import blocks, config, run, start, wait_until, write_config
+from simstudy.config.loading import load_request
+from simstudy.populations import Factors
+from simstudy.study import cluster, replicate
+from support import blocks, config, factor_config, run, start, wait_until, write_config
 
 LONG = config({"persons": list(range(60, 80))}, replications=100)
 
@@ -86,6 +89,23 @@ def test_another_version_on_a_worker_is_refused(dask):
     dask.workers(1, "--preload", "import simstudy; simstudy.__version__ = '0.0.0'")
     assert "simstudy version 0.0.0" in run(config(), "out", "--scheduler", dask.address, status=3).stderr
     assert not Path("out").exists()
+
+
+def test_another_python_on_a_worker_is_refused(dask):
+    dask.workers(1, "--preload", "import platform; platform.python_version = lambda: '3.99.0'")
+    assert "it has Python 3.99.0" in run(config(), "out", "--scheduler", dask.address, status=3).stderr
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "named"), [(replicate, "VERSION", "the generator"), (Factors, "version", "factors")]
+)
+def test_a_worker_with_another_generator_computes_nothing(monkeypatch, owner, name, named):
+    study = load_request(factor_config()).config
+    block = replicate.Block.of(study, study.design.conditions()[0], study.recipes, range(1, 2))
+    payload = pickle.dumps((block, cluster._expectations(block)))
+    assert pickle.loads(cluster.serve(payload)) == block.compute()
+    monkeypatch.setattr(owner, name, 99)
+    assert f"another version of {named}" in cluster.serve(payload)
 
 
 def test_a_cluster_without_workers_does_not_hang(dask, monkeypatch):

@@ -4,6 +4,7 @@ import os
 import random
 import signal
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -68,3 +69,10 @@ def test_a_killed_worker_is_replaced(undisturbed):
     messages = process.communicate()[1]
     assert process.returncode == 0 and "computed again" in messages
     assert_frame_equal(simstudy.load("out"), undisturbed)
+
+
+def test_a_rule_that_ends_its_process_is_no_success_under_one_job():
+    Path("leaver.py").write_text("import os\n\ndef rule(evidence):\n    os._exit(0)\n")
+    process = start("run", write_config(config(analysis={"rules": "leaver:rule"})), "--jobs", 1)
+    messages = process.communicate()[1]
+    assert process.returncode == 3 and "a function of yours ended" in messages and "Traceback" not in messages

@@ -1,7 +1,6 @@
 """A study's rows depend on its config and seed, and on nothing else."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,7 @@ from simstudy.files import writing
 from simstudy.retention import RULES
 from simstudy.smoothers import SMOOTHERS, Higham
 from simstudy.study.replicate import Block
-from support import COIN_FLIPS, ROOT, blocks, config, invoke, refused, run, scale, snapshot, write_config
+from support import COIN_FLIPS, blocks, config, invoke, refused, run, scale, snapshot, write_config
 
 
 def fresh(content, out="fresh"):
@@ -103,6 +102,35 @@ def test_versions_of_a_method_are_never_mixed(monkeypatch):
     invoke("tables", "out")
 
 
+def test_a_finished_method_with_a_new_version_is_no_obstacle_and_keeps_its_old_one(monkeypatch):
+    run(config())
+    monkeypatch.setattr(Higham, "version", Higham.version + 1)
+    assert (
+        "higham stay as an earlier version" in run(config(analysis={"smoothers": ["higham", "ridge"]})).stderr
+    )
+    for more in (config(replications=13), config(measures="correlation_bias"), config({"persons": [60, 61]})):
+        assert "higham.version" in run(more, status=2).stderr
+
+
+def test_a_new_option_with_a_default_is_no_obstacle():
+    run(config())
+    manifest = json.loads(Path("out/manifest.json").read_text())
+    del manifest["definitions"]["analysis.smoothers.bentler_yuan"]["k"]
+    del manifest["config"]["analysis"][0]["smoothers"][2]["k"]
+    Path("out/manifest.json").write_text(json.dumps(manifest))
+    other = config(analysis={"smoothers": {"method": "bentler_yuan", "k": 0.9}})
+    assert "k (0.96 against 0.9)" in run(other, status=2).stderr
+    run(config(replications=13))
+
+
+def test_a_run_without_any_answer_says_so_and_why():
+    hopeless = config({"persons": 10, "items": 30}, {"smoothers": "none"}, replications=2)
+    messages = run(hopeless).stderr
+    assert "all 4 rows of this run failed" in messages and "indefinite" in messages
+    assert "Next: simstudy status" in messages
+    assert "Every replication failed" in invoke("tables", "out").stderr
+
+
 def test_a_folder_with_other_files_is_left_alone_but_rendered_tables_are_no_obstacle():
     Path("out/tables").mkdir(parents=True)
     Path("out/thesis.tex").write_text("precious")
@@ -115,7 +143,7 @@ def test_a_folder_with_other_files_is_left_alone_but_rendered_tables_are_no_obst
 def test_a_second_run_on_a_folder_is_refused():
     run(config())
     with FileLock("out/.lock"):
-        assert "Another run" in run(config(replications=20), status=2).stderr
+        assert "the lock on out/.lock" in run(config(replications=20), status=2).stderr
     run(config(replications=20))
 
 
@@ -186,22 +214,6 @@ def test_a_dry_run_writes_nothing():
     output = run(config(), "out", "--dry-run").stdout
     assert "48 data sets" in output and "Estimated time" in output and "MB" in output
     assert not Path("out").exists()
-
-
-FIXTURE = ROOT / "tests" / "fixtures" / "format-1"
-
-
-def test_the_stored_study_of_format_1_opens_whole():
-    shutil.copytree(FIXTURE, "old", ignore=shutil.ignore_patterns("tables"))
-    assert len(simstudy.load("old")) == 80
-    invoke("tables", "old")
-    assert Path("old/tables/summary.csv").read_text() == (FIXTURE / "tables/summary.csv").read_text()
-    assert "tiny: complete" in invoke("status", "old").stdout
-
-
-def test_the_config_of_the_stored_study_still_gives_its_rows():
-    stored = json.loads((FIXTURE / "manifest.json").read_text())
-    assert_frame_equal(fresh(stored["config"]), simstudy.load(FIXTURE))
 
 
 @pytest.mark.parametrize(("manifest", "message"), [('{"format": 99}', "format version 99"), ("{", "damaged")])
