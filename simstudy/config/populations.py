@@ -9,7 +9,7 @@ from pydantic_core import PydanticCustomError
 
 from simstudy.config import scales
 from simstudy.config.automatic import suited_estimator
-from simstudy.config.design import Condition
+from simstudy.config.design import Condition, Crossing, Design
 from simstudy.config.own_factors import Filler
 from simstudy.config.schema import Analysis, Config
 from simstudy.config.yaml_reader import Place
@@ -102,19 +102,36 @@ def _where(config: Config, condition: Condition) -> str:
 
 
 def _refuse_unused_factors(config: Config) -> None:
-    """A factor that changes nothing would pass for one without an effect. One with a single level may
-    serve as the label of a design in a list."""
+    """A factor that changes nothing would pass for one without an effect. In a list of designs, one with a
+    single level may be idle if another design uses it, or if the designs need it to be told apart."""
     design = config.design
+    used = [_used_factors(config, crossing) for crossing in design.crossings]
     for number, crossing in enumerate(design.crossings):
-        used = {"persons"}
-        for condition in by_population(design.conditions_of(crossing)):
-            filler = _filler(condition)
-            filler.fill(config.population)
-            used |= filler.used
-        for factor, levels in crossing.items():
-            if factor not in used and (len(levels) > 1 or len(design.levels(factor)) == 1):
+        for factor in (factor for factor in crossing if factor not in used[number]):
+            is_label = any(factor in others for others in used) or _tells_apart(factor, design)
+            if len(crossing[factor]) > 1 or not is_label:
                 message = f"this factor is not used. Write ${factor} in `population`, or remove the factor."
                 raise problem(message, "design", number, factor)
+
+
+def _used_factors(config: Config, crossing: Crossing) -> set[str]:
+    used = {"persons"}
+    for condition in by_population(config.design.conditions_of(crossing)):
+        filler = _filler(condition)
+        filler.fill(config.population)
+        used |= filler.used
+    return used
+
+
+def _tells_apart(factor: str, design: Design) -> bool:
+    """Whether some levels of the other factors have the same names, but stand for different values."""
+    seen: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for condition in design.conditions():
+        names = tuple(level for other, level in condition.levels.items() if other not in (factor, "persons"))
+        values = condition.values | {factor: None, "persons": None}
+        if seen.setdefault(names, values) != values:
+            return True
+    return False
 
 
 def _read_matrices(config: Config, folder: Path) -> Iterator[tuple[str, list[list[float]]]]:

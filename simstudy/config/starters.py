@@ -17,6 +17,7 @@ def starter_files(name: str) -> dict[str, str]:
     if name not in names:
         raise InputError(f"There is no config '{name}' to start from. {suggestion(name, names)}")
     found = {f"{name}.yaml": (folder / f"{name}.yaml").read_text(encoding="utf-8")}
-    if file := yaml.safe_load(found[f"{name}.yaml"]).get("tables", {}).get("published", {}).get("file"):
+    content = yaml.load(found[f"{name}.yaml"], yaml.BaseLoader)
+    if file := content.get("tables", {}).get("published", {}).get("file"):
         found[file] = (folder / file).read_text(encoding="utf-8")
     return found

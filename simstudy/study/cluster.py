@@ -66,7 +66,8 @@ class Cluster:
                 try:
                     result = future.result(timeout=NO_WORKER_SECONDS)
                 except (KilledWorker, CancelledError, TimeoutError):
-                    self.check_workers()  # one that joined late may be the cause
+                    if self._threads():
+                        self.check_workers()  # one that joined late may be the cause
                     raise WorkerLost(f"The cluster at {self._address} lost a block.") from None
                 if isinstance(result, str):
                     raise RunError(f"A worker of {self._address}: {result}")

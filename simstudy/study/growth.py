@@ -25,14 +25,16 @@ def next_manifest(store: Store, manifest: Manifest, shard: Shard) -> tuple[Manif
     if found and _only_finished_methods_moved_on(found, store, config, shard):
         older = {conflict.key: stored.definitions[conflict.key] for conflict in found}
         manifest = replace(manifest, definitions=manifest.definitions | older)
+        names = listing(key.split(".", 2)[-1] for key in older)
         notes.append(
-            f"The stored rows of {listing(key.split('.', 2)[-1] for key in older)} stay as an earlier version "
-            f"made them. For today's, choose another {option('out')}."
+            f"The stored rows of {names} stay as an earlier version made them. "
+            f"For today's, choose another {option('out')}."
         )
     elif found:
         raise InputError(
             f"{store.path} holds results that this run would alter, so nothing was changed. Stored against "
-            f"now: {listing((conflict.text for conflict in found), most=6)}. {_way_out(found, stored, config)}"
+            f"now: {listing((conflict.text for conflict in found), most=6)}. "
+            f"{_way_out(found, stored, config)}"
         )
     if lost := _no_longer_asked_for(stored.config, config):
         notes.append(f"This config leaves out {lost}. Their rows stay stored, but tables now omit them.")

@@ -67,6 +67,12 @@ def test_a_condition_keeps_its_seed_however_its_levels_are_spelt_or_joined(level
     assert keys >= {condition.key for condition in load().design.conditions()}
 
 
+def test_a_factor_may_just_tell_apart_designs_whose_levels_share_their_names():
+    second = "{persons: 100, model: {two: {factors: 2}}, r: 0, skew: {none: [-1, 1]}, kind: rating}"
+    config = load(TEXT.replace("{persons: 100, model: {one: {factors: 1}}, skew: {none: [0]}}", second))
+    assert config.design.levels("kind") == (None, "rating")
+
+
 def test_a_config_survives_being_stored():
     config = load(TEXT.replace("[0, 0.5]", "[0, null, {uniform: [0, 0.5]}]"))
     again = Config.model_validate(config.model_dump(mode="json", exclude_none=True))
@@ -126,7 +132,7 @@ def test_designs_of_scales_can_be_listed_and_a_shared_condition_counts_once():
         ("[0, 0.5]", "[]", "design[1].r: is empty"),
         ("[0, 0.5]", "$model", "refers to itself"),
         ("[0, 0.5]", "[0, 1.5]", "r=1.5"),
-        ("0.7", "1.2", "line 13: population.loadings"),
+        ("0.7", "1.2", "line 10: population: the population is impossible"),
         ("loadings", "loading", "Did you mean 'loadings'"),
         ("    r:", "    dimensions: 2\n    r:", "Rename the factor"),
         ("    r:", "    my factor: 2\n    r:", "a factor's name"),

@@ -137,8 +137,8 @@ def test_a_condition_without_rows_marks_every_truth_that_it_could_have():
     run(factor_config())
     shutil.rmtree(blocks("out")[0].parent)
     invoke("tables", "out", "--format", "csv")
-    cells = table("by-loading", dtype=str).iloc[:4, 2:]
-    assert sorted(cells.map(lambda cell: str(cell).endswith("*")).sum()) == [0, 4]
+    cells = table("by-loading", dtype=str).dropna(subset="true_dimensions").iloc[:, 2:]
+    assert sorted(cells.map(lambda cell: str(cell).endswith("*")).sum()) == [0, 2]
 
 
 @pytest.mark.parametrize("measure", ["bias", "mae", "rmse", "correlation_bias"])

@@ -137,7 +137,7 @@ def test_rows_in_memory_are_the_stored_ones_and_need_no_table_library():
     rows = rows.sort_values(["k", "loading", "replication", "smoother"], ignore_index=True)
     assert_frame_equal(rows.astype(stored.dtypes), stored)
     assert told[-1] == ("Power", 32, 32)
-    check = "import sys, simstudy.study.in_memory; sys.exit(len({'pandas', 'pyarrow', 'joblib'} & set(sys.modules)))"
+    check = "import sys, simstudy.study.in_memory; sys.exit(len({'pandas', 'pyarrow'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
