@@ -28,7 +28,7 @@ design:
     persons: *persons
 
 population:
-  <<: $model
+  "<<": $model
   factor_correlations: $correlation
   thresholds: $thresholds
   alternate_thresholds: true

@@ -17,6 +17,8 @@ from click.testing import CliRunner
 
 import simstudy
 from simstudy.correlations import ESTIMATORS
+from simstudy.measures import MEASURES
+from simstudy.populations import POPULATIONS, parse_population
 from simstudy.retention import RULES
 from simstudy.smoothers import SMOOTHERS
 from simstudy_cli.main import cli
@@ -60,7 +62,7 @@ def answers(case, folder):
     assert result.exit_code == 0, result.output
     rows = simstudy.load(folder / "study")
     definitions = json.loads((folder / "study/manifest.json").read_text())["definitions"]
-    sums = {}
+    sums = {name: float(rows[name].sum()) for name in case.get("measures", ())}
     for file in sorted((folder / "replay").glob("*.csv")):
         if file.name.startswith(("responses", "correlation", "smoothed", "statistics")):
             values = pd.read_csv(file).select_dtypes("number").fillna(-1).to_numpy(dtype=float).ravel()
@@ -68,7 +70,9 @@ def answers(case, folder):
             sums[file.stem] = float(np.abs(values) @ (2 + np.sin(np.arange(len(values)))))
     return {
         "versions": {
-            k: v["version"] for k, v in definitions.items() if k.startswith(("analysis", "generator"))
+            k: v["version"]
+            for k, v in definitions.items()
+            if k.startswith(("analysis", "generator", "measure"))
         },
         "rows": {
             column: " ".join(map(str, rows[column]))
@@ -92,6 +96,12 @@ def test_answers_are_as_pinned(name, tmp_path):
 )
 def test_every_method_is_pinned(kind, family):
     assert {family.parse(case[kind]).method for case in CASES.values() if kind in case} >= set(family.members)
+
+
+def test_every_population_and_measure_is_pinned():
+    pinned = {parse_population(case["population"]).method for case in CASES.values() if "population" in case}
+    assert pinned | {"scales"} >= set(POPULATIONS.members)
+    assert {name for case in CASES.values() for name in case.get("measures", ())} >= set(MEASURES.members)
 
 
 if __name__ == "__main__":
