@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from simstudy.errors import InputError
 from simstudy.numerics.normals import standard_normal
+from simstudy.numerics.uniforms import uniform
 from simstudy.responses import MISSING, Responses
 
 Link = Literal["logistic", "normal"]
@@ -189,7 +190,7 @@ class FactorModel:
             np.copyto(latent, values, where=~self.continuous[:, None])
             values, absent = latent, np.nan
         if self.missing.any():
-            values[rng.random(shape) < self.missing[:, None]] = absent
+            values[uniform(rng, shape) < self.missing[:, None]] = absent
         if self.booklets is not None:
             booklet_of_person = np.arange(shape[1]) * self.booklets.shape[1] // shape[1]
             values[~self.booklets[:, booklet_of_person]] = absent
@@ -201,7 +202,7 @@ class FactorModel:
             codes += (latent > cut[:, None]).view(np.int8)
         if self.guessing.any():
             top = (self.thresholds < np.inf).sum(axis=1, dtype=np.int8)
-            guessed = rng.random(latent.shape) < self.guessing[:, None]
+            guessed = uniform(rng, latent.shape) < self.guessing[:, None]
             np.maximum(codes, guessed * top[:, None], out=codes)
         return codes
 
@@ -234,7 +235,7 @@ def item_names(items: int) -> tuple[str, ...]:
 
 def _standard_logistic(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     # Whole-array logarithms run in vector lanes, which `rng.logistic` does not.
-    odds = rng.random(shape)
+    odds = uniform(rng, shape)
     np.maximum(odds, 2.0**-54, out=odds)
     odds /= 1 - odds
     np.log(odds, out=odds)
