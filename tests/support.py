@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,6 +40,11 @@ def shared(name):
 
 def expected(name):
     return json.loads(shared(f"reference/expected/{name}.json").read_text())
+
+
+def compiled(subroutine):
+    """A function that only kernels can call, for a test to call."""
+    return numba.njit(lambda *arguments: subroutine(*arguments))
 
 
 def latent_scores(persons, lengths, correlation=0.3, loading=0.75, seed=0):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simstudy.numerics.jit import kernel, ordered_kernel
+from simstudy.numerics.jit import inlined, kernel
 from simstudy.numerics.lanes import WIDTH, Lanes, bits_in_common, equal_bytes, load, padded, splat, store
 from simstudy.responses import read_only
 
@@ -40,7 +40,7 @@ def pair_persons(answered: np.ndarray) -> np.ndarray:
     return tables[0, 2, :, : len(answered)]
 
 
-@ordered_kernel
+@inlined
 def count_both(flags: np.ndarray, data_set: int, a: int, item: int, b: int, others: int) -> Lanes:
     """How many persons gave code a to `item`, and code b to each of the items from `others` on."""
     count = splat(0.0)

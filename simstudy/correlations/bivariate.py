@@ -18,7 +18,7 @@ import math
 
 import numpy as np
 
-from simstudy.numerics.jit import exp64, kernel, ordered_kernel
+from simstudy.numerics.jit import exp64, inlined, kernel, subroutine
 from simstudy.numerics.lanes import Lanes, largest, load, splat
 
 # The series serves up to this |rho|, and ends at the power of rho that is this small. An item's squared
@@ -51,7 +51,7 @@ def series_coefficients(thresholds: np.ndarray, terms: int) -> np.ndarray:
     return c
 
 
-@ordered_kernel
+@inlined
 def series(c: np.ndarray, first: int, others: int, rho: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     """The series, its slope and half its second derivative, for cut `first` with each from `others` on."""
     value = slope = bend = splat(0.0)
@@ -62,14 +62,14 @@ def series(c: np.ndarray, first: int, others: int, rho: Lanes) -> tuple[Lanes, L
     return value * rho, slope * rho + value, bend * rho + slope
 
 
-@ordered_kernel
+@inlined
 def discordant_slope(h: float, k: float, x: float) -> float:
     """The derivative of `discordant` with respect to x."""
     square = x * x
     return exp64(-(1 + square) * ((h - k) ** 2 / square + (h + k) ** 2) / 8) / (math.pi * (1 + square))
 
 
-@kernel
+@subroutine
 def discordant(h: float, k: float, x: float) -> float:
     """P(X < min(h, k), Y > max(h, k)) at rho = (1 - x^2) / (1 + x^2), for 0 <= x <= 1."""
     a = (h - k) ** 2 / 8

@@ -15,7 +15,7 @@ from simstudy.correlations.bivariate import REACH, TERMS, series, series_coeffic
 from simstudy.correlations.margins import cuts_of
 from simstudy.correlations.steep_tables import root_by_integral
 from simstudy.correlations.zero_cells import FILLS, ZeroCells
-from simstudy.numerics.jit import kernel, ordered_kernel
+from simstudy.numerics.jit import inlined, kernel
 from simstudy.numerics.lanes import LANE, WIDTH, Lanes, largest, load, splat, store, total, where
 from simstudy.responses import Responses
 
@@ -88,7 +88,7 @@ def _solve_by_series(
     return empty_cells, beyond_series
 
 
-@ordered_kernel
+@inlined
 def _count_tables(
     data: tuple, d: int, item: int, others: int, tables: np.ndarray, columns: np.ndarray
 ) -> int:
@@ -129,7 +129,7 @@ def _count_tables(
     return int(total(empty))
 
 
-@ordered_kernel
+@inlined
 def _newton(
     tables: np.ndarray, c: np.ndarray, shares: np.ndarray, d: int, item: int, others: int, corners: np.ndarray
 ) -> tuple[Lanes, Lanes]:

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from simstudy.correlations.bivariate import discordant, discordant_slope
-from simstudy.numerics.jit import kernel
+from simstudy.numerics.jit import subroutine
 
 _SMALLEST_X = 1e-6  # rho = 1 - 2e-12
 
 
-@kernel
+@subroutine
 def root_by_integral(table: np.ndarray, h: np.ndarray, k: np.ndarray, start: float) -> float:
     """The root of the score for rho > 0, by secant steps in x inside a bracket.
 
@@ -36,7 +36,7 @@ def root_by_integral(table: np.ndarray, h: np.ndarray, k: np.ndarray, start: flo
     return np.nan
 
 
-@kernel
+@subroutine
 def _score(table: np.ndarray, h: np.ndarray, k: np.ndarray, x: float) -> tuple[float, float]:
     """The derivative of the log likelihood with respect to x, and its outer-product information."""
     gap, slope = np.zeros((len(h), len(k))), np.zeros((len(h), len(k)))

@@ -22,7 +22,7 @@ from simstudy.correlations.bivariate import (
 )
 from simstudy.correlations.margins import cuts_of
 from simstudy.correlations.zero_cells import FILLS, ZeroCells
-from simstudy.numerics.jit import kernel, ordered_kernel
+from simstudy.numerics.jit import inlined, kernel, subroutine
 from simstudy.numerics.lanes import WIDTH, Lanes, largest, load, store, where
 from simstudy.responses import Responses
 
@@ -109,14 +109,14 @@ def _solve_by_series(
     return empty_cells, beyond_series
 
 
-@ordered_kernel
+@inlined
 def _filled(count: float, expected: float, fill: float, cap: float) -> float:
     if count > 0:
         return count
     return fill if fill < cap * expected else cap * expected
 
 
-@ordered_kernel
+@inlined
 def _fit_table(
     table: tuple[float, float, float, float],
     shares: tuple[float, float, float, float],
@@ -153,7 +153,7 @@ def _fit_table(
     return sign * abs(independent - cell), cell
 
 
-@ordered_kernel
+@inlined
 def _invert_series(c: np.ndarray, item: int, others: int, covariance: Lanes, spread: Lanes) -> Lanes:
     """Each rho at which the series equals the covariance, or NaN where it is not exact enough."""
     linear, quadratic = c[0, item] * load(c, (0, others)), c[1, item] * load(c, (1, others))
@@ -182,7 +182,7 @@ def _solve_by_integral(cuts: np.ndarray, cells: np.ndarray, matrices: np.ndarray
                     matrices[d, i, j] = matrices[d, j, i] = rho
 
 
-@kernel
+@subroutine
 def _invert_integral(h: float, k: float, cell: float) -> float:
     """The rho >= 0 whose discordant cell has this probability: Newton's method inside a bracket."""
     low, high, x = 0.0, 1.0, 0.4

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from simstudy.numerics.jit import kernel, ordered_kernel
+from simstudy.numerics.jit import inlined, kernel
 from simstudy.numerics.lanes import LANE, WIDTH, load, padded, splat, store, total, where
 
 SMALL = 100  # LAPACK's blocked routines win from about here
@@ -60,10 +60,13 @@ def _decompose(matrices: np.ndarray, values: np.ndarray, with_vectors: bool) -> 
             _reflections(a, q)
         if not _diagonalise(diagonal, off, q):
             return False
+        for i in range(a.shape[1]):
+            a[0, i] = diagonal[i] if i < size else -np.inf
         for i in range(size):
             rank = 0
-            for j in range(size):
-                rank += (diagonal[j] > diagonal[i]) | ((diagonal[j] == diagonal[i]) & (j < i))
+            for j in range(0, size, WIDTH):
+                others, earlier = load(a, (0, j)), load(LANE, 0) < i - j
+                rank += int(total(where((others > diagonal[i]) | ((others == diagonal[i]) & earlier), 1, 0)))
             values[m, rank] = diagonal[i]
             for j in range(size if with_vectors else 0):
                 matrices[m, rank, j] = q[i, j]
@@ -87,7 +90,7 @@ def _leading_above(matrix: np.ndarray, thresholds: np.ndarray) -> int:
     return size
 
 
-@ordered_kernel
+@inlined
 def _tridiagonalise(matrix: np.ndarray, a: np.ndarray, diagonal: np.ndarray, off: np.ndarray) -> None:
     """Row k of `a` is left holding the v of the reflection I - vv'. Its last row is room for w."""
     w = len(diagonal)
@@ -127,7 +130,7 @@ def _tridiagonalise(matrix: np.ndarray, a: np.ndarray, diagonal: np.ndarray, off
     diagonal[0] = a[0, 0]
 
 
-@ordered_kernel
+@inlined
 def _reflections(a: np.ndarray, q: np.ndarray) -> None:
     """The product of the reflections, with the new basis as rows."""
     for k in range(len(q)):
@@ -142,7 +145,7 @@ def _reflections(a: np.ndarray, q: np.ndarray) -> None:
             store(q, (k, j), where(load(LANE, 0) == k - j, 1.0, 0.0))
 
 
-@ordered_kernel
+@inlined
 def _diagonalise(d: np.ndarray, e: np.ndarray, q: np.ndarray) -> bool:
     """Chase the subdiagonal `e` to zero, rotating the rows of `q` along. False if that fails, as with NaN."""
     negligible = 0.0

@@ -5,26 +5,32 @@ from typing import Any, TypeVar
 
 import numba
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
+
+from simstudy.numerics.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _compiler(**options: Any) -> Callable[[Function], Function]:
-    def decorate(function: Function) -> Function:
-        settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
-        try:
-            return numba.njit(cache=True, **settings)(function)
-        except RuntimeError:
-            # Neither the install nor the user's cache folder can be written: compile in memory.
-            return numba.njit(**settings)(function)
-
-    return decorate
-
-
 # Reordering sums is what lets loops use vector lanes. The flags that assume away NaN and infinity stay off.
-kernel = _compiler(fastmath={"contract", "reassoc"})
-ordered_kernel = _compiler(fastmath={"contract"}, forceinline=True)
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, on its first call, and keep the machine code on disk."""
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
+    return dispatcher
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a function that only kernels call, which is quicker than making it a `kernel` too."""
+    return register_jitable(**_OPTIONS)(function)
+
+
+def inlined(function: Function) -> Function:
+    """A `subroutine` that becomes part of its callers' loops, and keeps the order of its own sums."""
+    return register_jitable(error_model="numpy", fastmath={"contract"}, forceinline=True)(function)
 
 
 @intrinsic
@@ -40,7 +46,7 @@ def _power_of_two(_: Any, shifted: Any) -> Any:
     return shifted(shifted), generate
 
 
-@ordered_kernel
+@inlined
 def exp64(x: float) -> float:
     """exp(x) to 1e-15 for x in [-700, 700], clamped outside. Unlike libm's, it runs in vector lanes."""
     x = -700.0 if x < -700.0 else x
@@ -55,7 +61,7 @@ def exp64(x: float) -> float:
     return series * _power_of_two(shifted)
 
 
-@ordered_kernel
+@inlined
 def exp32(x: Any) -> Any:
     """The single-precision twin of `exp64`: relative error 5e-6 for x in [-80, 80], clamped outside."""
     f = numba.float32
@@ -79,7 +85,7 @@ def _binary_exponent(_: Any, value: Any) -> Any:
     return types.float64(types.float64), generate
 
 
-@ordered_kernel
+@inlined
 def log64(x: float) -> float:
     """log(x) to 1e-11 for x in [1e-300, 1e300], in vector lanes."""
     k = _binary_exponent(x * 1.4142135623730951)

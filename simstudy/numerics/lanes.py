@@ -119,6 +119,8 @@ def where(_: Any, mask: Any, if_true: Any, if_false: Any) -> Any:
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any) -> Any:
+    # A function that names its vectors gains nothing from unrolled loops, which are slow to compile.
+    builder.function.attributes.add("optsize")
     array_type, index_type = signature.args[:2]
     if isinstance(index_type, types.BaseTuple):
         parts = zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True)

@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import get_cython_function_address, intrinsic
 
-from simstudy.numerics.jit import kernel
+from simstudy.numerics.jit import kernel, subroutine
 
 
 def _routine(name: str) -> Any:
@@ -53,19 +53,20 @@ def invert_factored(factor: np.ndarray) -> None:
             factor[i, j] = factor[j, i]
 
 
-@kernel
+@subroutine
 def solve_factored(factor: np.ndarray, vector: np.ndarray) -> None:
     """Overwrite `vector` with the solution of U'U x = vector."""
+    # Unsigned indices spare the test for negative ones, which would keep these loops out of vector lanes.
     size = len(vector)
     for i in range(size):
         vector[i] /= factor[i, i]
-        pivot, row, rest = vector[i], factor[i, i + 1 :], vector[i + 1 :]
-        for j in range(len(rest)):
-            rest[j] -= pivot * row[j]
+        pivot = vector[i]
+        for j in range(i + 1, size):
+            vector[np.uint64(j)] -= pivot * factor[i, np.uint64(j)]
     for i in range(size - 1, -1, -1):
-        total, row, rest = vector[i], factor[i, i + 1 :], vector[i + 1 :]
-        for j in range(len(rest)):
-            total -= row[j] * rest[j]
+        total = vector[i]
+        for j in range(i + 1, size):
+            total -= factor[i, np.uint64(j)] * vector[np.uint64(j)]
         vector[i] = total / factor[i, i]
 
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
-from scipy.special import ndtri
 
+from simstudy.correlations.margins import normal_cuts
 from simstudy.errors import InputError
 from simstudy.methods import Real, problem
 from simstudy.numerics.spectrum import Spectrum
@@ -60,7 +60,6 @@ class HighamWeighted(Smoother):
         # Near independence, the variance of a polychoric correlation is inversely proportional to the
         # product of this number for its two items.
         counts = responses.counts
-        below = np.pad(counts.cumsum(axis=1), ((0, 0), (1, 0)))
-        density = np.exp(-(ndtri(below / below[:, -1:]) ** 2) / 2)
-        worth = (np.diff(density) ** 2 / np.maximum(counts, 1)).sum(axis=1) * below[:, -1] ** 2.0
+        density = np.pad(np.exp(-(normal_cuts(counts) ** 2) / 2), ((0, 0), (1, 1)))
+        worth = (np.diff(density) ** 2 / np.maximum(counts, 1)).sum(axis=1) * counts.sum(axis=1) ** 2.0
         return np.maximum(worth, worth.max() / _WIDEST_RATIO)

@@ -11,7 +11,7 @@ import warnings
 import numpy as np
 
 from simstudy.errors import MethodError
-from simstudy.numerics.jit import kernel
+from simstudy.numerics.jit import kernel, subroutine
 from simstudy.numerics.lapack import cholesky, invert_factored, solve_factored
 
 _MAX_ITERATIONS = 100
@@ -21,12 +21,15 @@ _MAX_ITERATIONS = 100
 def interior_point(r0: np.ndarray, lowest: float, target: float) -> tuple[np.ndarray, float, int]:
     """Return h, the duality gap per item, and the iteration count. `lowest` is R0's smallest eigenvalue."""
     p = len(r0)
-    h = np.full(p, -1.3 * lowest)
-    x, dx, work, factor = np.eye(p), np.empty((p, p)), np.empty((p, p)), np.empty((p, p))
+    x, dx, work, factor = np.empty((p, p)), np.empty((p, p)), np.empty((p, p)), np.empty((p, p))
     inverse, schur = np.empty((p, p)), np.empty((p, p))
-    dh, predicted = np.zeros(p), np.empty(p)
+    h, dh, predicted = np.empty(p), np.empty(p), np.empty(p)
+    gap, shortest = -1.3 * lowest, 1.0
+    for i in range(p):
+        h[i], dh[i] = gap, 0.0
+        for j in range(p):
+            x[i, j] = i == j
     _dual_step(r0, h, dh, inverse)
-    gap, shortest = h.sum() / p, 1.0
     for iteration in range(_MAX_ITERATIONS):
         invert_factored(inverse)
         for i in range(p):
@@ -58,15 +61,16 @@ def interior_point(r0: np.ndarray, lowest: float, target: float) -> tuple[np.nda
         _primal_direction(inverse, work, x, mu, dx)
 
         shortest = min(_primal_step(x, dx, factor), _dual_step(r0, h, dh, inverse))
-        gap = h.sum()
+        gap = 0.0
         for i in range(p):
+            gap += h[i]
             for j in range(p):
                 gap += r0[i, j] * x[i, j]
         gap /= p
     return h, gap, _MAX_ITERATIONS
 
 
-@kernel
+@subroutine
 def _primal_direction(
     inverse: np.ndarray, work: np.ndarray, x: np.ndarray, mu: float, dx: np.ndarray
 ) -> None:
@@ -78,7 +82,7 @@ def _primal_direction(
         dx[i, i] = 0.0
 
 
-@kernel
+@subroutine
 def _primal_step(x: np.ndarray, dx: np.ndarray, factor: np.ndarray) -> float:
     """Move X along dX while it stays positive definite, with room to spare."""
     length = 1.0
@@ -96,7 +100,7 @@ def _primal_step(x: np.ndarray, dx: np.ndarray, factor: np.ndarray) -> float:
     return 0.0
 
 
-@kernel
+@subroutine
 def _dual_step(r0: np.ndarray, h: np.ndarray, dh: np.ndarray, factor: np.ndarray) -> float:
     """Move h along dh while Z stays positive definite, and leave Z's Cholesky factor in `factor`."""
     length = 1.0

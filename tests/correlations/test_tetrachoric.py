@@ -8,10 +8,12 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import simstudy
-from simstudy.correlations.bivariate import discordant
+from simstudy.correlations import bivariate
 from simstudy.correlations.tetrachoric import from_tables
 from simstudy.errors import InputError
-from support import binary, expected, shared
+from support import binary, compiled, expected, shared
+
+discordant = compiled(bivariate.discordant)
 
 
 def of_table(table, zero_cells):

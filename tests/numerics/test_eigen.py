@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 from simstudy.numerics.eigen import SMALL, eigenpairs, eigenvalues, leading_above
 from simstudy.numerics.lapack import cholesky, invert_factored, solve_factored
 from simstudy.numerics.spectrum import Spectrum
-from support import HARMAN, indefinite
+from support import HARMAN, compiled, indefinite
 
 
 def assert_matches_lapack(matrix):
@@ -56,7 +56,7 @@ def test_a_nan_is_never_hidden(bad):
 def test_cholesky_solves_and_inverts():
     factor, vector = HARMAN.copy(), np.arange(8.0)
     assert cholesky(factor)
-    solve_factored(factor, vector)
+    compiled(solve_factored)(factor, vector)
     np.testing.assert_allclose(vector, np.linalg.solve(HARMAN, np.arange(8.0)))
     invert_factored(factor)
     np.testing.assert_allclose(factor, np.linalg.inv(HARMAN))

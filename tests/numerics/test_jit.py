@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
-from simstudy.numerics.jit import exp32, exp64, log64
+from simstudy.numerics import jit
+from support import compiled
+
+exp32, exp64, log64 = map(compiled, (jit.exp32, jit.exp64, jit.log64))
 
 
 def test_exponentials_and_logarithm_match_numpy():

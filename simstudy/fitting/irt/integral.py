@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from simstudy.numerics.jit import exp32, exp64, kernel, log64, ordered_kernel
+from simstudy.numerics.jit import exp32, exp64, inlined, kernel, log64, subroutine
 
 _F = np.float32  # a single probability needs no more; sums and products are kept in double precision
 _STEEPEST = _F(25)  # logits are clamped here, so that a product of 24 probabilities cannot underflow
@@ -72,7 +72,7 @@ def integrate(
     return log_likelihood
 
 
-@kernel
+@subroutine
 def _accumulate(
     scores: np.ndarray, nodes: np.ndarray, weight: np.ndarray, gradient: np.ndarray, information: np.ndarray
 ) -> None:
@@ -91,7 +91,7 @@ def _accumulate(
                     information[j, k, m] += _dot(squared, nodes[m])
 
 
-@kernel
+@subroutine
 def _dot(first: np.ndarray, second: np.ndarray) -> np.float32:
     total = _F(0)
     for i in range(len(first)):
@@ -99,7 +99,7 @@ def _dot(first: np.ndarray, second: np.ndarray) -> np.float32:
     return total
 
 
-@kernel
+@subroutine
 def _place(
     mean: np.ndarray,
     root: np.ndarray,
@@ -123,7 +123,7 @@ def _place(
             log_weight[n] -= theta[k, s, n] * theta[k, s, n] / 2
 
 
-@ordered_kernel
+@inlined
 def _respond(sign: Any, logit: Any, floor: Any) -> tuple[Any, Any, Any]:
     """The probability of a response (sign +1 for a 1, -1 for a 0, 0 if missing), and the derivatives of
     its log: by the logit, and by the floor times (1 - floor)."""
@@ -137,7 +137,7 @@ def _respond(sign: Any, logit: Any, floor: Any) -> tuple[Any, Any, Any]:
     return p, sign * (one - floor) * odds * shared, by_floor
 
 
-@kernel
+@subroutine
 def _normalise(log_weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each person, the log of the summed weights, and the weights scaled to sum to 1."""
     size, lanes = log_weight.shape

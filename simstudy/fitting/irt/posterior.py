@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from simstudy.numerics.jit import exp64, kernel
+from simstudy.numerics.jit import exp64, kernel, subroutine
 
 
 @kernel
@@ -58,19 +58,19 @@ def adapt(
             break
 
 
-@kernel
+@subroutine
 def _scale_into(target: np.ndarray, factor: float, source: np.ndarray) -> None:
     for n in range(len(target)):
         target[n] = factor * source[n]
 
 
-@kernel
+@subroutine
 def _add_scaled(target: np.ndarray, factor: float, source: np.ndarray) -> None:
     for n in range(len(target)):
         target[n] += factor * source[n]
 
 
-@kernel
+@subroutine
 def _invert_to_root(precision: np.ndarray, root: np.ndarray) -> None:
     """In every lane, factor precision = C'C with C lower triangular, then set root = C^-1."""
     dims, _, lanes = precision.shape
@@ -93,7 +93,7 @@ def _invert_to_root(precision: np.ndarray, root: np.ndarray) -> None:
                 root[k, m, n] /= c[k, k, n]
 
 
-@kernel
+@subroutine
 def _step(mean: np.ndarray, root: np.ndarray, gradient: np.ndarray, share: float) -> float:
     """Take a share of Newton's step, at most two posterior SDs long. Return its mean squared length."""
     dims, lanes = mean.shape

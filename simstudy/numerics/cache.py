@@ -1,0 +1,95 @@
+"""Compiled kernels on disk.
+
+numba's own cache notices a change only in a kernel's own file, though the machine code also holds all that
+the kernel calls. It trusts a damaged file, and lets two processors on a shared disk claim one name.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+import pickle
+import sys
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+from numba.core import event, serialize
+from numba.core.caching import CompileResultCacheImpl, NullCache
+from numba.core.runtime import rtsys
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+
+
+class KernelCache(NullCache):
+    """One file for each signature and processor. It starts with a checksum of its content and of the
+    kernels' sources. A file that fails it, or cannot be read or written, is a miss."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            content = self._path(sig, target_context).read_bytes()
+        except (OSError, RuntimeError):
+            return None
+        checksum, _, payload = content.partition(b"\n")
+        if checksum != self._checksum(payload):
+            return None
+        # Running needs only this much. numba would also import its whole compiler, which takes 0.3 s.
+        rtsys.initialize(target_context)
+        return self._store.rebuild(target_context, pickle.loads(payload))
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        with contextlib.suppress(OSError, RuntimeError):
+            if self._store.check_cachable(cres):
+                path, payload = (
+                    self._path(sig, cres.target_context),
+                    serialize.dumps(self._store.reduce(cres)),
+                )
+                partial = path.with_suffix(f".{uuid.uuid4().hex[:12]}.tmp")
+                try:
+                    partial.write_bytes(self._checksum(payload) + b"\n" + payload)
+                    os.replace(partial, path)
+                finally:
+                    partial.unlink(missing_ok=True)
+
+    @functools.cached_property
+    def _store(self) -> Any:
+        """numba's choice of folder, and its pickling. RuntimeError if no folder can be written."""
+        return CompileResultCacheImpl(self._function)
+
+    def _path(self, sig: Any, context: Any) -> Path:
+        toolchain = (sys.implementation.cache_tag, numba.__version__, llvmlite.__version__)
+        variant = hashlib.sha256(repr((sig, context.codegen().magic_tuple(), toolchain)).encode()).hexdigest()
+        name = f"{self._function.__module__.rpartition('.')[2]}.{self._function.__name__}-{variant[:16]}.nbc"
+        return Path(self._store.locator.get_cache_path(), name)
+
+    def _checksum(self, payload: bytes) -> bytes:
+        return (
+            hashlib.sha256(Path(self._function.__code__.co_filename).read_bytes() + payload)
+            .hexdigest()
+            .encode()
+        )
+
+
+@contextlib.contextmanager
+def on_first_compile(callback: Callable[[], None]) -> Iterator[None]:
+    """Inside this block, call `callback` once, before the first kernel that is not cached is compiled."""
+
+    class Listener(event.Listener):
+        called = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.called:
+                self.called = True
+                callback()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
