@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from simstudy.numerics.jit import kernel, ordered_kernel
+from simstudy.numerics.jit import inlined, kernel
 
 _LANES = 64
 _FEWEST = 4096  # below this, reading and setting the state costs more than the lanes save
@@ -52,7 +52,7 @@ def _fill(words: np.ndarray, high: np.ndarray, low: np.ndarray, numbers: np.ndar
             high[lane], low[lane], out[lane] = state[0], state[1], _output(state)
 
 
-@ordered_kernel
+@inlined
 def _step(s: tuple, a: tuple, c: tuple) -> tuple:
     """a * s + c modulo 2^128. Vector units have no high word of a product, so it is built from halves."""
     s1, s0, a1, a0 = s[1] >> _HALF, s[1] & _LOW_HALF, a[1] >> _HALF, a[1] & _LOW_HALF
@@ -63,7 +63,7 @@ def _step(s: tuple, a: tuple, c: tuple) -> tuple:
     return carried + s[0] * a[1] + s[1] * a[0] + c[0], (second << _HALF) | (bottom & _LOW_HALF)
 
 
-@ordered_kernel
+@inlined
 def _output(s: tuple) -> float:
     """The two words' exclusive or, rotated by the top six bits. Its top 53 bits make the number."""
     folded, turn = s[0] ^ s[1], s[0] >> np.uint64(58)
