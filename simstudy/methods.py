@@ -53,6 +53,8 @@ def explain(error: ValidationError) -> tuple[tuple[str | int, ...], str]:
         return place, "this key is required. Add it."
     if first["type"] in ("model_type", "dict_type"):
         return place, "needs `key: value` entries."
+    if first["type"] == "tuple_type":
+        return place, f"should be a list in brackets, but is {str(first['input'])[:60]!r}."
     message = first["msg"].removeprefix("Value error, ").replace("Input should", "should")
     return place, f"{message}, but is {str(first['input'])[:60]!r}."
 
@@ -61,14 +63,23 @@ class Options(BaseModel):
     """A frozen section of a config that refuses keys it does not know."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    # Shown to a user who gave a bare value in place of the section.
+    example: ClassVar[str] = ""
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
+        if cls.example and not isinstance(data, dict | cls):
+            raise problem(f"needs `key: value` entries, as in `{cls.example}`.")
         for key in data if isinstance(data, dict) else ():
             if key not in cls.model_fields:
-                raise problem(f"unknown key '{key}'. {suggestion(key, cls.model_fields)}", str(key))
+                raise problem(f"unknown key '{key}'. {suggestion(key, _candidates(key, cls))}", str(key))
         return data
+
+
+def _candidates(key: object, section: type[Options]) -> list[str]:
+    """The keys of which this one is a word, as `skew` is of `trait_skew`; otherwise all."""
+    return [name for name in section.model_fields if key in name.split("_")] or list(section.model_fields)
 
 
 class Method(Options):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.errors import MethodError
-from simstudy.numerics.jit import kernel
+from simstudy.numerics.jit import kernel, subroutine
 from simstudy.numerics.lapack import cholesky
 
 _MAX_SWEEPS = 1_000
@@ -105,7 +105,7 @@ def _solve(
     return 0.0, -1
 
 
-@kernel
+@subroutine
 def _regress(
     j: int,
     s: np.ndarray,

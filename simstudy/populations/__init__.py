@@ -27,4 +27,6 @@ def parse_population(section: Any) -> Population:
         section = {"method": "matrix" if "matrix" in section else "factors", **section}
     if not isinstance(section, dict | Population) and ":" not in str(section):
         raise problem("needs `key: value` entries such as `factors: 2`, or a function as `module:function`.")
+    if isinstance(section, dict) and section["method"] == "scales":
+        raise problem("scales are set by `scale_types` and the design. Remove `population`.", "method")
     return POPULATIONS.parse(section)

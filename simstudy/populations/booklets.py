@@ -2,7 +2,7 @@
 
 import math
 from itertools import combinations
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
@@ -21,6 +21,8 @@ class Blocks(Options):
     blocks: Whole = Field(ge=2, le=1_000)
     per_booklet: Whole = Field(default=2, ge=1)
     rotation: Literal["balanced", "cyclic"] = "balanced"
+
+    example: ClassVar[str] = "{blocks: 6, per_booklet: 2}"
 
     @model_validator(mode="after")
     def _possible(self) -> Self:

@@ -1,6 +1,6 @@
 """Local dependence: small sets of items whose errors correlate."""
 
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -22,6 +22,8 @@ class Testlets(Options):
     items: tuple[_ItemSet, ...] | None = None
     count: Annotated[Value, whole_from(0, MAX_ITEMS)] | None = None
     size: Whole = Field(default=4, ge=2)
+
+    example: ClassVar[str] = "{count: 2, correlation: 0.3}"
 
     @model_validator(mode="after")
     def _listed_or_drawn(self) -> Self:

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
 from simstudy.methods import Options, Real, problem
 
+Number = Annotated[Real, Field(ge=-10_000, le=10_000, allow_inf_nan=False)]
 Location = Annotated[Real, Field(ge=-100, le=100)]
 Spread = Annotated[Real, Field(ge=0, le=10)]
 
@@ -18,8 +19,8 @@ class Moments(Options):
 
 
 class Range(Options):
-    low: Real
-    high: Real
+    low: Number
+    high: Number
 
     @model_validator(mode="after")
     def _rising(self) -> Self:
@@ -36,11 +37,10 @@ class LogNormal(Options):
 def _range_or_moments(entry: Any) -> Any:
     if isinstance(entry, list | tuple) and len(entry) == 2:
         return Range(low=entry[0], high=entry[1])
-    if isinstance(entry, dict):
-        return (Range if entry.keys() & {"low", "high"} else Moments).model_validate(entry)
-    if not isinstance(entry, Range | Moments):
-        raise problem("needs `[low, high]` or `{mean: ..., sd: ...}`.")
-    return entry
+    for form in (Range, Moments):
+        if isinstance(entry, form) or (isinstance(entry, dict) and entry.keys() & form.model_fields.keys()):
+            return form.model_validate(entry)
+    raise problem("needs `[low, high]` or `{mean: ..., sd: ...}`.")
 
 
 class Distribution(Options):
@@ -49,7 +49,7 @@ class Distribution(Options):
     uniform: Annotated[Range | Moments, BeforeValidator(_range_or_moments)] | None = None
     normal: Moments | None = None
     lognormal: LogNormal | None = None
-    choice: Annotated[tuple[Real, ...], Field(min_length=1)] | None = None
+    choice: Annotated[tuple[Number, ...], Field(min_length=1)] | None = None
     fixed: Location | None = None
 
     @model_validator(mode="before")

@@ -35,6 +35,8 @@ class CrossLoadings(Options):
     share: Real = Field(default=1.0, ge=0, le=1)
     factors: Literal["next", "random", "all"] = "next"
 
+    example: ClassVar[str] = "{loadings: 0.3, share: 0.25}"
+
     def add_to(self, loadings: np.ndarray, own_factor: np.ndarray, rng: np.random.Generator) -> None:
         factors, count = loadings.shape[1], int(self.share * len(own_factor) + 0.5)
         if factors < 2:

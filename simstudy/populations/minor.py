@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -25,6 +25,8 @@ class MinorFactors(Options):
     variance: Share | None = None
     count: Whole | None = Field(default=None, ge=1, le=1_000)
     decay: Real = Field(default=0.1, ge=0, lt=1)
+
+    example: ClassVar[str] = "{share: 0.2}"
 
     @model_validator(mode="after")
     def _one_size(self) -> Self:

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, TypeAdapter
 
-from simstudy.methods import Real, problem
-from simstudy.populations.distributions import Distribution, Range
+from simstudy.methods import problem
+from simstudy.populations.distributions import Distribution, Number, Range
 
-_NUMBER = TypeAdapter(Real, config={"allow_inf_nan": False})
+_NUMBER = TypeAdapter(Number)
 Drawn = float | Distribution
 
 
@@ -56,8 +56,7 @@ def by_depth(*forms: Any) -> BeforeValidator:
     Pydantic would try them all, and report the errors of the forms that the user did not mean.
     """
     readers: list[Callable[[Any], Any]] = [
-        TypeAdapter(form, config={"allow_inf_nan": False, "defer_build": True}).validate_python
-        for form in forms
+        TypeAdapter(form, config={"defer_build": True}).validate_python for form in forms
     ]
 
     def read(entry: Any) -> Any:

@@ -252,6 +252,11 @@ def test_impossible_draws_are_drawn_again_and_counted():
     ("text", "place", "message"),
     [
         ("loading: 0.5", "loading", "Did you mean 'loadings'"),
+        ("skew: 1", "skew", "trait_skew"),
+        ("minor_factors: 0.2", "minor_factors", "{share: 0.2}"),
+        ("testlets: {items: [1, 2], correlation: 0.2}", "testlets.items.0", "a list in brackets"),
+        ("trait_skew: 1.0e+200", "trait_skew", "10000"),
+        ("loadings: {uniform: {min: 0, max: 1}}", "loadings.uniform", "[low, high]"),
         ("loadings: null", "loadings", "required"),
         ("loadings: high", "loadings", "valid number"),
         ("loadings: .nan", "loadings", "finite"),

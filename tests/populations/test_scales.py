@@ -4,7 +4,7 @@ from scipy import stats
 from scipy.optimize import minimize
 from scipy.special import expit, ndtr
 
-from simstudy.populations import Scales
+from simstudy.populations import Scales, parse_population
 from simstudy.populations.distributions import Distribution, ScaleType
 
 MILD = ScaleType(
@@ -93,3 +93,8 @@ def test_the_factor_model_of_a_data_set_gives_data_like_it(link, correlation):
     assert data.model.dimensions == data.dimensions
     np.testing.assert_allclose(twin.counts / 200_000, data.responses.counts / 200_000, atol=0.006)
     np.testing.assert_allclose(np.corrcoef(twin.by_item), np.corrcoef(data.responses.by_item), atol=0.012)
+
+
+def test_scales_cannot_be_written_as_a_population_section():
+    with pytest.raises(ValueError, match="scale_types"):
+        parse_population({"method": "scales", "scales": [], "lengths": []})
