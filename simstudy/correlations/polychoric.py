@@ -4,7 +4,7 @@ An empty cell is filled where it would otherwise decide the estimate: in every t
 and in a staircase, whose persons all agree on the sign, so that its likelihood is highest at +1 or -1.
 """
 
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -22,9 +22,23 @@ from simstudy.responses import Responses
 _LAST_STEP = 3e-6  # Newton's method squares the error
 
 
+class _Data(NamedTuple):
+    """A batch of data sets, as the kernels count and fill their tables."""
+
+    flags: np.ndarray
+    shares: np.ndarray  # data sets x categories x items
+    used: np.ndarray  # data sets x items: the number of categories with any person
+    fill: float
+    cap: float
+    filled_up_to: int  # a table is filled if one of its items uses at most this many categories
+
+
 class Polychoric(Estimator):
+    """With `fill_every_table`, every table is filled as one with a binary item is."""
+
     method: Literal["polychoric"] = "polychoric"
     zero_cells: ZeroCells = "capped"
+    fill_every_table: bool = False
 
     citation: ClassVar[str] = "Olsson (1979)"
     version: ClassVar[int] = 2
@@ -47,7 +61,8 @@ class Polychoric(Estimator):
         flags, margins = pack(codes, categories)
         cuts, shares = cuts_of(margins), margins / np.maximum(margins.sum(axis=1, keepdims=True), 1)
         used = (margins > 0).sum(axis=1, dtype=float)
-        data = (flags, shares, used, *FILLS[self.zero_cells])
+        filled_up_to = categories if self.fill_every_table else 2
+        data = _Data(flags, shares, used, *FILLS[self.zero_cells], filled_up_to)
         matrices, starts = np.empty((sets, items, items)), np.zeros((sets, items, items))
         empty_cells, beyond_series = _solve_by_series(data, cuts.reshape(sets, -1), matrices, starts)
         if beyond_series:
@@ -60,13 +75,13 @@ class Polychoric(Estimator):
 
 @kernel
 def _solve_by_series(
-    data: tuple, cuts: np.ndarray, matrices: np.ndarray, starts: np.ndarray
+    data: _Data, cuts: np.ndarray, matrices: np.ndarray, starts: np.ndarray
 ) -> tuple[int, int]:
     """Fill in `matrices`, but for the pairs beyond the series, which get a first estimate in `starts`.
 
     Returns the number of empty cells, and of such pairs.
     """
-    shares = data[1]
+    shares = data.shares
     sets, categories, _ = shares.shape
     tables, columns = np.empty((categories, categories, WIDTH)), np.empty((categories, WIDTH))
     corners, found = np.empty((3, categories, WIDTH)), np.empty((2, WIDTH))
@@ -90,10 +105,10 @@ def _solve_by_series(
 
 @inlined
 def _count_tables(
-    data: tuple, d: int, item: int, others: int, tables: np.ndarray, columns: np.ndarray
+    data: _Data, d: int, item: int, others: int, tables: np.ndarray, columns: np.ndarray
 ) -> int:
     """Count and fill the item's tables with the earlier items from `others` on. Returns their empty cells."""
-    flags, shares, used, fill, cap = data
+    flags, shares, used, fill, cap, filled_up_to = data
     categories = len(tables)
     wanted = load(LANE, 0) < item - others
     persons = concordant = discordant = empty = splat(0.0)
@@ -116,7 +131,8 @@ def _count_tables(
 
     # A staircase's empty cells share one fill. A whole one each would pull a copied item down to about 0.9.
     fills = where(concordant * discordant == 0, fill / empty, 0.0)
-    fills = where((splat(used[d, item]) == 2) | (load(used, (d, others)) == 2), fill, fills)
+    shorter_side = where(load(used, (d, others)) < used[d, item], load(used, (d, others)), used[d, item])
+    fills = where(shorter_side > filled_up_to, fills, fill)
     # Beyond 2 x 2 the cap is the whole expected count. That still reverses no sign, and with half of it
     # the few persons who endorse a rare item would pass for a dimension.
     caps = where(used[d, item] * load(used, (d, others)) > 4, 2 * cap, cap)
@@ -188,7 +204,7 @@ def _newton(
 
 
 @kernel
-def _solve_by_integral(data: tuple, cuts: np.ndarray, starts: np.ndarray, matrices: np.ndarray) -> None:
+def _solve_by_integral(data: _Data, cuts: np.ndarray, starts: np.ndarray, matrices: np.ndarray) -> None:
     categories = cuts.shape[2] - 1
     tables, columns = np.empty((categories, categories, WIDTH)), np.empty((categories, WIDTH))
     table, turned = np.empty((categories, categories)), np.empty(categories + 1)

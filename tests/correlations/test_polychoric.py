@@ -62,6 +62,15 @@ def test_sparse_tables_match_the_slow_root_of_their_filled_table(table, zero_cel
     assert of_table(table, zero_cells) == pytest.approx(exact, abs=1e-8)
 
 
+def test_every_table_can_be_filled():
+    table = np.array([[30, 9, 1], [8, 25, 7], [0, 6, 20]])
+    rows = responses(frame(np.repeat(np.argwhere(table >= 0), table.ravel(), axis=0)))
+    for every, fill in ((False, 0), (True, 0.5)):
+        exact = oracles.polychoric(np.maximum(table, fill), table.sum(axis=1), table.sum(axis=0))
+        estimate = Polychoric(zero_cells="half", fill_every_table=every).estimate(rows)
+        assert estimate.matrix[0, 1] == pytest.approx(exact, abs=1e-8)
+
+
 def test_rare_ratings_that_never_co_occur_correlate_weakly():
     table = [[246, 1, 1], [1, 0, 0], [1, 0, 0]]
     assert of_table(table, "none") == -1

@@ -11,3 +11,6 @@ knol-berger: {design: {persons: 40}, smoothers: {method: knol_berger, delta: 0.0
 ridge: {design: {persons: 40}, smoothers: {method: ridge, delta: 0.01}}
 none-miss: {design: {persons: 80}, smoothers: none}
 none-keep: {design: {persons: 40}, smoothers: {method: none, indefinite: keep}}
+polychoric-sparse: {design: {persons: 25, categories: 3}, estimators: polychoric}
+polychoric-filled:
+  {design: {persons: 40, categories: 4}, estimators: {method: polychoric, zero_cells: half, fill_every_table: true}}
