@@ -12,16 +12,17 @@ from simstudy.errors import InputError, RunError
 PARTIAL = ".partial-"
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    """A reader sees the old file or the new one, whenever the process dies."""
+def write_atomically(path: Path, content: bytes | str, durable: bool = True) -> None:
+    """A reader sees the old file or the new one, whenever the process dies; if `durable`, the machine too."""
     partial = path.with_name(f"{PARTIAL}{os.getpid()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
                 file.write(content.encode() if isinstance(content, str) else content)
-                file.flush()
-                os.fsync(file.fileno())
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)

@@ -98,10 +98,11 @@ class Writer:
         if not file.exists() or file.read_bytes() != text.encode():
             write_atomically(file, text)
 
-    def save_block(self, table: pa.Table, part: str = ROWS) -> None:
+    def save_block(self, table: pa.Table, part: str = ROWS, durable: bool = True) -> None:
+        """A block that is not `durable` may be damaged by a power cut, which its checksum then shows."""
         key, content = table["condition"][0].as_py(), rows.encode(table)
         name = f"{table['replication'][0].as_py():08d}-{_checksum(key, content)}.parquet"
-        write_atomically(self._store.path / part / key / name, content)
+        write_atomically(self._store.path / part / key / name, content, durable)
 
     def tidy(self) -> None:
         """Remove what a killed run half wrote, and move the damaged blocks out of the rows."""

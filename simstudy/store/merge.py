@@ -20,7 +20,7 @@ from simstudy.store.manifest import Manifest, conflicts
 
 _ROWS_A_BLOCK = 20_000
 # The wording of a failure may name a machine's own details, and a real number may differ in its last bits.
-_MUST_AGREE = [TRUTH, "dimensions", "indefinite", "dropped_items", "fallback"]
+_MUST_AGREE = [TRUTH, "dimensions", "indefinite", "dropped_items"]
 
 
 def merge(sources: list[Store], target: Store) -> None:

@@ -76,7 +76,8 @@ def run_study(request: Request, store: Store, execution: Execution) -> Tally:
                 with closing(compute(plan.blocks())) as results:
                     for block, outcomes in results:
                         table = rows.to_table(block.labels, block.columns(outcomes), config.design.factors)
-                        writer.save_block(table, ADDITIONS if block.addition else ROWS)
+                        # Waiting for the disk can take longer than computing the block again would.
+                        writer.save_block(table, ADDITIONS if block.addition else ROWS, durable=False)
                         tally.add(block, outcomes)
                         fruitless = 0
                         execution.progress("Data sets", tally.data_sets, total)

@@ -1,6 +1,7 @@
 """A study's rows depend on its config and seed, and on nothing else."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,6 @@ from pandas.testing import assert_frame_equal
 
 import simstudy
 from simstudy.correlations import ESTIMATORS
-from simstudy.files import writing
 from simstudy.retention import RULES
 from simstudy.smoothers import SMOOTHERS, Higham
 from simstudy.study.replicate import Block
@@ -167,12 +167,13 @@ def test_a_damaged_block_never_reaches_a_table_and_is_recomputed(damage, compute
 def test_a_full_disk_loses_only_the_block_in_flight(monkeypatch):
     writes = iter(range(3))
 
-    def fsync(_):
+    def replace(partial, path):
         if next(writes, None) is None:
             raise OSError(28, "No space left on device")
+        os.replace(partial, path)
 
     with monkeypatch.context() as patch:
-        patch.setattr(writing.os, "fsync", fsync)
+        patch.setattr(Path, "replace", replace)
         assert "No space left" in run(config(), status=3).stderr
     assert len(blocks("out")) == 2 and not list(Path("out").rglob(".partial*"))
     assert_frame_equal(fresh(config(), "out"), fresh(config()))
