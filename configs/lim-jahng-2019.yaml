@@ -2,7 +2,7 @@
 # analysis on components. The design is as in Sangdon Lim's code. docs/published.md has the agreement.
 name: lim-jahng-2019
 seed: 2019
-replications: 100
+replications: 20   # the paper has 100
 
 design:
   - &one_binary
@@ -34,9 +34,9 @@ population:
   alternate_thresholds: true
 
 analysis:
-  # DIFFERS: R's psych puts half a person in every empty cell. For two four-category items, simstudy fills
-  # empty cells only where they would make the correlation +1 or -1.
-  estimators: {method: polychoric, zero_cells: half}
+  # INFERRED: the code calls R's psych with its defaults. From 2016 to 2020, those put half a person in every
+  # empty cell of every table.
+  estimators: {method: polychoric, zero_cells: half, fill_every_table: true}
   smoothers: knol_berger
   rules:
     - {method: parallel, reference: bootstrap, draws: 100, percentile: mean, label: PA-PCA-m}

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
 from simstudy.methods import Options, Real, problem
 
-Number = Annotated[Real, Field(ge=-10_000, le=10_000, allow_inf_nan=False)]
+Number = Annotated[Real, Field(allow_inf_nan=False), Field(ge=-10_000, le=10_000)]
 Location = Annotated[Real, Field(ge=-100, le=100)]
 Spread = Annotated[Real, Field(ge=0, le=10)]
 
