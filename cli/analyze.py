@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from simstudy_cli.console import PATH, progress, say
+from simstudy_cli.console import PATH, progress, say, say_compiling
 from simstudy_cli.reading import file_options, response_options
 
 _METHOD = "NAME[,OPTION=VALUE...]"
@@ -67,12 +67,13 @@ def command(
 ) -> None:
     """Find the dimensions of a response file or a correlation matrix, and the items that make them up."""
     from simstudy.api.analyze import analyze
+    from simstudy.numerics.cache import on_first_compile
     from simstudy.report.analysis.saving import Outputs
 
     if scores and options["matrix"]:
         raise click.UsageError("--scores needs the responses. With --matrix, leave it out.")
     outputs = Outputs(file, force, report=report, export=export, scores=scores, study=study)
-    with progress() as update:
+    with on_first_compile(say_compiling), progress() as update:
         analysis = analyze(file, progress=update, **{k: v for k, v in options.items() if v is not None})
     # The files come first: a reader of the output, such as `head`, may end the command early.
     outputs.write(analysis)

@@ -17,6 +17,10 @@ def say(message: str | None) -> None:
         click.echo(message, file=sys.stderr)
 
 
+def say_compiling() -> None:
+    say("Compiling for this computer. That takes some seconds, on first use only.")
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from simstudy_cli.console import PATH, say
+from simstudy_cli.console import PATH, say, say_compiling
 from simstudy_cli.reading import file_options
 
 
@@ -39,14 +39,15 @@ def command(
     from simstudy.files.matrix import read_matrix
     from simstudy.files.outputs import output_file
     from simstudy.files.writing import csv_text, write_atomically
+    from simstudy.numerics.cache import on_first_compile
     from simstudy.report.analysis.sentences import smoothing_line
 
     target = output_file(out, matrix_file, force) if out else None
     given = read_matrix(matrix_file, bounded=False, sheet=sheet, sep=sep)
     options["weights"] = options["weights"] and options["weights"].split(",")
-    result = smooth(
-        given.values, method, **{name: value for name, value in options.items() if value is not None}
-    )
+    chosen = {name: value for name, value in options.items() if value is not None}
+    with on_first_compile(say_compiling):
+        result = smooth(given.values, method, **chosen)
     text = csv_text([given.names, *result.matrix.tolist()])
     if target:
         write_atomically(target, text)

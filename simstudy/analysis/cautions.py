@@ -57,6 +57,6 @@ def no_components(pairs: ItemCorrelations, names: Sequence[str]) -> str:
         first, second = (names[item] for item in np.argwhere(np.isnan(pairs.values))[0].tolist())
         cause = f"{pairs.absent_pairs:,} pairs, such as {first} and {second}, have no correlation"
     return (
-        f"The matrix is incomplete: {cause}. The factors rest on the pairs that exist, and there are no "
-        "principal components."
+        f"The matrix is incomplete: {cause}. The factors rest on the pairs that exist, alpha and omega "
+        "are for a person who answers every item, and there are no principal components."
     )

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from simstudy.fitting.ladder import Ladder, Moments, Rung
 from simstudy.fitting.pair_tests import FreedPairs, ZScores
@@ -44,7 +44,7 @@ class Dependence:
 def find_dependence(ladder: Ladder, count: int, names: Sequence[str]) -> Dependence:
     """In the model with `count` factors. Sizes are those of a last fit, with every such pair set free."""
     moments, rung = ladder.moments, ladder.rung(count)
-    critical = -ndtri(FALSE_ALARMS / moments.paired.sum())
+    critical = -NormalDist().inv_cdf(FALSE_ALARMS / moments.paired.sum())
     model = FreedPairs(moments, rung.slopes)
     z_scores = _captors(moments, rung, critical)
     model.free(z_scores)
@@ -58,11 +58,15 @@ def find_dependence(ladder: Ladder, count: int, names: Sequence[str]) -> Depende
 
 
 def _captors(moments: Moments, rung: Rung, critical: float) -> ZScores:
-    """Near twins can draw a factor wholly to themselves, and a test made at that fit sees little. So two
-    items that are each other's closest are set free on trial, and kept if their own covariance is clear."""
-    closeness = np.abs(rung.loadings @ rung.loadings.T) * moments.paired
-    closest = closeness.argmax(axis=1).tolist()
-    twins = [(i, j) for i, j in enumerate(closest) if i < j and closest[j] == i and closeness[i, j] > _TWINS]
+    """Near twins can draw a factor wholly to themselves, and a test made at that fit sees little. So they
+    are set free on trial, each item with its closest partner, and kept if their own covariance is clear."""
+    close = np.argwhere(np.triu(np.abs(rung.loadings @ rung.loadings.T) * moments.paired > _TWINS))
+    observed = np.abs(moments.matrix[*close.T] / moments.overlap[*close.T])
+    twins, taken = [], np.zeros(moments.items, dtype=bool)
+    for first, second in close[np.argsort(-observed, kind="stable")].tolist():
+        if not taken[first] and not taken[second]:
+            taken[first] = taken[second] = True
+            twins.append((first, second))
     if not twins:
         return {}
     trial = FreedPairs(moments, rung.slopes)

@@ -18,6 +18,8 @@ class Factors:
     ----------
     model
         Its loadings are the pattern, on the latent responses.
+    hermite
+        Terms x items: how each item's score follows from its latent response, as in the ladder.
     residuals
         Observed minus implied Pearson correlations, with NaN for a pair that nobody answered.
     general_share
@@ -26,6 +28,7 @@ class Factors:
 
     rotation: str
     model: FactorModel
+    hermite: np.ndarray
     residuals: np.ndarray
     general_share: float | None
 
@@ -38,7 +41,7 @@ class Factors:
         share = None
         if count > 1:
             share = general_share(oblimin(rung.loadings) if rotation == "varimax" else rotated)
-        return cls(rotation, model, rung.residuals.copy(), share)
+        return cls(rotation, model, ladder.moments.hermite, rung.residuals.copy(), share)
 
     @property
     def count(self) -> int:

@@ -12,7 +12,7 @@ _VERDICT = "parallel"
 _BESIDE = ("parallel", "map", "ega")
 _ALL = "all"
 # The default draws of parallel analysis, for tests of up to so many items. A draw costs their cube.
-_DRAWS_BY_ITEMS = ((120, 1000), (250, 200), (500, 100), (2000, 40))
+_DRAWS_BY_ITEMS = ((250, 1000), (500, 100), (2000, 40))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Any
 
-from simstudy.analysis.power_study import REPLICATIONS, PowerStudy
+from simstudy.analysis.power_study import PowerStudy
 from simstudy.numerics.work import Work
 
 TARGET = 0.8
@@ -55,7 +55,7 @@ def estimate_power(study: PowerStudy, work: Work) -> Power:
     config = study.config({chance.correlation: list(chance.by_persons) for chance in chances})
     moved = [study.factors.model.names[item] for item in study.moved]
     host = study.factors.names[study.host]
-    return Power(study.persons, REPLICATIONS, TARGET, fitted, further, moved, host, config)
+    return Power(study.persons, config["replications"], TARGET, fitted, further, moved, host, config)
 
 
 def _chance(study: PowerStudy, case: float | None, work: Work) -> Chance:

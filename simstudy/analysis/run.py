@@ -6,26 +6,25 @@ from simstudy.analysis import cautions, validity
 from simstudy.analysis.answers import Answer
 from simstudy.analysis.bootstrap import bootstrap
 from simstudy.analysis.choices import Plan, SampleChoices
-from simstudy.analysis.components import Components
+from simstudy.analysis.components import Components, Composite
 from simstudy.analysis.correlations import ItemCorrelations, correlate
-from simstudy.analysis.dependence import Dependence, find_dependence
 from simstudy.analysis.factors import Factors
-from simstudy.analysis.persons import person_results
+from simstudy.analysis.persons import PersonResults, person_results
 from simstudy.analysis.power import estimate_power
 from simstudy.analysis.power_study import PowerStudy, require_study
 from simstudy.analysis.result import Analysis
 from simstudy.analysis.sample import Sample
-from simstudy.analysis.scales import Observed, describe_scales
+from simstudy.analysis.scales import Observed
+from simstudy.analysis.structure import Structure, fit_structure
+from simstudy.correlations.bits import pair_persons
 from simstudy.errors import InputError, MethodError, RunError, listing, option
 from simstudy.evidence import Evidence
 from simstudy.files.matrix import NamedMatrix
-from simstudy.fitting.ladder import Ladder
 from simstudy.numerics.work import Work
 from simstudy.retention import RULES, Recipe, Rule
 from simstudy.retention.detectable import ladder_of
 
-# Kaiser's rule can keep hundreds of components. A ladder that high takes hours, and shows only noise.
-_MOST_FACTORS = 60
+_AS_PEARSON = "The matrix is taken to hold Pearson correlations."
 
 
 def analyse_sample(sample: Sample, choices: SampleChoices, plan: Plan, work: Work) -> Analysis:
@@ -65,51 +64,29 @@ def _analyse(
     sample = source if isinstance(source, Sample) else None
     names = list(source.responses.names if isinstance(source, Sample) else source.names)
     persons = sample.responses.persons if sample else evidence.persons
-    solution, rules = plan.solution, plan.panel.rules(evidence)
+    solution, certainty, rules = plan.solution, plan.certainty, plan.panel.rules(evidence)
 
     pairs = correlate(evidence, names)
-    verdict = _verdict(rules[0], evidence, pairs)
-    assert verdict.decision is not None
-    count = verdict.decision.dimensions if solution.components is None else int(solution.components)
-    warnings = [
-        *(sample.warnings if sample else []),
-        *cautions.small_sample(persons, len(names)),
-        *verdict.decision.caveats,
-    ]
-
-    components, people, composites = None, None, []
-    if pairs.obstacle is None:
-        components = Components.of(evidence.spectrum, count)
-        people = person_results(sample, components, solution.cutoff, choices.outcome) if sample else None
-        covariance = people.covariance if people else components.matrix
-        composites = components.composites(names, solution.cutoff, covariance)
-    elif choices.outcome:
+    if pairs.obstacle and choices.outcome:
         raise InputError(
             f"{option('outcome')} needs the components, and there are none: {pairs.obstacle}. Name the "
             f"column under {option('exclude')} instead."
         )
-    else:
-        warnings.append(cautions.no_components(pairs, names))
+    verdict = _verdict(rules[0], evidence, pairs)
+    assert verdict.decision is not None
+    count = verdict.decision.dimensions if solution.components is None else int(solution.components)
 
-    ladder, factors, dependence = None, None, Dependence([], [])
-    try:
-        ladder = ladder_of(evidence)
-        warnings += cautions.thin_link(ladder.pair_persons, names)
-        factors = _factors(ladder, count, solution.rotation, names)
-        dependence = find_dependence(ladder, count, names)
-    except MethodError as error:
-        warnings.append(f"There is no factor model: {error}.")
-    observed = Observed.of(sample) if sample else Observed(pairs.values)
-    scales = describe_scales(names, observed, factors, ladder.moments.hermite if ladder else None)
-
-    answers = [verdict, *(Answer.of(rule, evidence) for rule in rules[1:])]
-    study = None
-    if factors and factors.count:
-        recipe = Recipe(evidence.estimator, evidence.smoother, verdict.rule)
-        study = PowerStudy(factors, evidence.persons, sample.responses if sample else None, recipe, plan.seed)
-    power = estimate_power(require_study(study), evidence.work) if plan.certainty.power else None
-    resamples = plan.certainty.resamples
+    components, people, composites = (
+        (None, None, [])
+        if pairs.obstacle
+        else _components(evidence, sample, names, count, solution.cutoff, choices.outcome)
+    )
     kmo, sphericity, remaining = validity.checks(evidence, sample, pairs, count, names)
+    observed = Observed.of(sample) if sample else Observed(pairs.values)
+    structure = fit_structure(evidence, observed, names, count, solution.rotation)
+
+    study, resamples = _study(evidence, verdict.rule, structure.factors), int(certainty.resamples or 0)
+    power = estimate_power(require_study(study), evidence.work) if certainty.power else None
     return Analysis(
         persons=persons,
         item_names=names,
@@ -117,20 +94,18 @@ def _analyse(
         left_out=sample.selection.left_out if sample else [],
         codes=sample.codes if sample else None,
         group=choices.group,
-        notes=list(source.notes)
-        if sample
-        else [*source.notes, "The matrix is taken to hold Pearson correlations."],
-        warnings=warnings,
+        notes=sample.notes if sample else [*source.notes, _AS_PEARSON],
+        warnings=[*_warnings(sample, persons, names, pairs, structure), *verdict.decision.caveats],
         seed=plan.seed,
-        answers=answers,
+        answers=[verdict, *(Answer.of(rule, evidence) for rule in rules[1:])],
         detectable=Answer.of(RULES.build("detectable"), evidence).dimensions,
-        bootstrap=bootstrap(evidence, verdict.rule, factors, int(resamples)) if resamples else None,
+        bootstrap=bootstrap(evidence, verdict.rule, structure.factors, resamples) if resamples else None,
         power=power,
         study=study,
-        factors=factors,
-        scales=scales,
-        dependent_pairs=dependence.pairs,
-        dependent_clusters=dependence.clusters,
+        factors=structure.factors,
+        scales=structure.scales,
+        dependent_pairs=structure.dependence.pairs,
+        dependent_clusters=structure.dependence.clusters,
         pairs=pairs,
         components=components,
         kmo=kmo,
@@ -161,10 +136,36 @@ def _verdict(rule: Rule, evidence: Evidence, pairs: ItemCorrelations) -> Answer:
     )
 
 
-def _factors(ladder: Ladder, count: int, rotation: str, names: list[str]) -> Factors:
-    if count > min(ladder.limit, _MOST_FACTORS):
-        raise MethodError(
-            f"at most {min(ladder.limit, _MOST_FACTORS)} can be fitted to these items, not {count} factors; "
-            f"{option('components')} sets their number"
-        )
-    return Factors.of(ladder, count, rotation, tuple(names))
+def _components(
+    evidence: Evidence,
+    sample: Sample | None,
+    names: list[str],
+    count: int,
+    cutoff: float,
+    outcome: str | None,
+) -> tuple[Components, PersonResults | None, list[Composite]]:
+    components = Components.of(evidence.spectrum, count)
+    people = person_results(sample, components, cutoff, outcome) if sample else None
+    covariance = people.covariance if people else components.matrix
+    return components, people, components.composites(names, cutoff, covariance)
+
+
+def _warnings(
+    sample: Sample | None, persons: int, names: list[str], pairs: ItemCorrelations, structure: Structure
+) -> list[str]:
+    warnings = cautions.small_sample(persons, len(names))
+    if sample:
+        warnings += sample.warnings + cautions.thin_link(pair_persons(sample.responses.answered), names)
+    if pairs.obstacle:
+        warnings.append(cautions.no_components(pairs, names))
+    if structure.obstacle:
+        warnings.append(f"There is no factor model: {structure.obstacle}.")
+    return warnings
+
+
+def _study(evidence: Evidence, rule: Rule, factors: Factors | None) -> PowerStudy | None:
+    if factors is None or not factors.count:
+        return None
+    responses = evidence.data if evidence.has_responses else None
+    recipe = Recipe(evidence.estimator, evidence.smoother, rule)
+    return PowerStudy(factors, evidence.persons, responses, recipe, evidence.seed)

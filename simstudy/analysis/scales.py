@@ -48,9 +48,7 @@ class Observed:
     @classmethod
     def of(cls, sample: Sample) -> "Observed":
         """In a binary test every item counts as 0 or 1, whatever its two codes."""
-        scores = sample.scores
-        by_name = {item.name: item for item in sample.selection.items}
-        items = [by_name[name] for name in scores.names]
+        scores, items = sample.scores, sample.items
         proportions = all(len(item.levels) == 2 for item in items)
         means, missing, units = np.ones((3, len(items)))
         for number, item in enumerate(items):
@@ -75,15 +73,13 @@ class Scales:
     proportions: bool
 
 
-def describe_scales(
-    names: list[str], observed: Observed, factors: Factors | None, hermite: np.ndarray | None
-) -> Scales:
-    if factors is None or hermite is None or not factors.count:
+def describe_scales(names: list[str], observed: Observed, factors: Factors | None) -> Scales:
+    if factors is None or not factors.count:
         rest = reliability.item_rest(observed.covariances)
         scales: list[Reliability] = []
         placed: list[tuple[str | None, float | None, list[str]]] = [(None, None, []) for _ in names]
     else:
-        rest, scales = _by_factor(names, observed.covariances, factors, hermite)
+        rest, scales = _by_factor(names, observed.covariances, factors)
         placed = [
             (factors.names[home], float(communality), _flags(row))
             for home, communality, row in zip(
@@ -98,14 +94,14 @@ def describe_scales(
 
 
 def _by_factor(
-    names: list[str], covariances: np.ndarray, factors: Factors, hermite: np.ndarray
+    names: list[str], covariances: np.ndarray, factors: Factors
 ) -> tuple[np.ndarray, list[Reliability]]:
     signs = np.where(factors.main_loadings < 0, -1.0, 1.0)
     rest, scales = np.full(len(names), np.nan), []
     for number, factor in enumerate(factors.names):
         own = np.flatnonzero(factors.homes == number)
         spreads = signs[own] * np.sqrt(covariances.diagonal()[own])
-        true = reliability.true_score_moments(factors.model.orthogonal_loadings[own], hermite[:, own])
+        true = reliability.true_score_moments(factors.model.orthogonal_loadings[own], factors.hermite[:, own])
         keyed = covariances[np.ix_(own, own)] * np.outer(signs[own], signs[own])
         # A pair that nobody answered counts as the model implies.
         keyed = np.where(np.isnan(keyed), true * np.outer(spreads, spreads), keyed)

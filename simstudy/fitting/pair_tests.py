@@ -83,10 +83,15 @@ class FreedPairs:
             longest = np.abs(step / moments.overlap[first, second]).max()
             if number and longest < _SETTLED:
                 break
-            self._own[first, second] += step * _LONGEST_STEP / max(longest, _LONGEST_STEP)
-            self._own[second, first] = self._own[first, second]
+            change = np.zeros_like(self._own)
+            change[first, second] = change[second, first] = step * _LONGEST_STEP / max(longest, _LONGEST_STEP)
+            rest = moments.matrix - self._own - change
+            # A weakly identified pair can wander off, and an indefinite matrix has no best fit.
+            if np.linalg.eigvalsh(rest)[0] < 1e-6:
+                break
+            self._own += change
             if len(self._slopes):
-                self._slopes = fit(replace(moments, matrix=moments.matrix - self._own), self._slopes)
+                self._slopes = fit(replace(moments, matrix=rest), self._slopes)
             self._linearise()
 
     def wald_tests(self) -> ZScores:

@@ -3,7 +3,6 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from simstudy.analysis.factors import Factors
 from simstudy.analysis.result import Analysis
@@ -28,7 +27,7 @@ def scree_figure(scree: Scree) -> Figure:
         axes.fill_between(x, *scree.band, color="0.82", linewidth=0, label="Middle 95% of its draws")
         axes.legend(fontsize=8)
     axes.set(xlabel="Component", ylabel="Eigenvalue", ylim=(0, None), xlim=(0.5, x[-1] + 0.5))
-    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
+    axes.set_xticks(x[:: -(-len(x) // 10)])
     axes.tick_params(labelsize=8)
     return figure
 

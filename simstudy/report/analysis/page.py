@@ -12,6 +12,7 @@ from simstudy.report.analysis import sentences, tables
 from simstudy.report.analysis.page_plots import HeatMap, ScreeDrawing, cell_styles
 from simstudy.report.analysis.paragraph import methods
 from simstudy.report.analysis.scree import scree_of
+from simstudy.report.analysis.words import proper
 from simstudy.report.html import page
 
 _RESIDUAL_SPAN = 0.2
@@ -36,6 +37,7 @@ def analysis_page(analysis: Analysis, source: str) -> str:
         "analysis.html",
         title=f"Dimensions of {source}",
         analysis=analysis,
+        estimator=proper(analysis.estimator),
         sentences=sentences,
         tables=tables,
         factors=factors,
@@ -81,8 +83,13 @@ def _component_tables(analysis: Analysis, components: Components) -> list[Shaded
 
 
 def _heat_maps(analysis: Analysis) -> list[HeatMap]:
-    names, order = analysis.item_names, tables.item_order(analysis)
-    maps = [HeatMap.of(f"The {analysis.estimator} correlations", analysis.pairs.values, names, order, 1)]
+    """Within a factor the items keep the file's order, in which testlets and booklets show as blocks."""
+    names, order = analysis.item_names, list(range(analysis.items))
+    if analysis.factors and analysis.factors.count:
+        order = np.argsort(analysis.factors.homes, kind="stable").tolist()
+    maps = [
+        HeatMap.of(f"The {proper(analysis.estimator)} correlations", analysis.pairs.values, names, order, 1)
+    ]
     if analysis.factors:
         residuals = analysis.factors.residuals
         maps.append(HeatMap.of("What the factors leave", residuals, names, order, _RESIDUAL_SPAN))

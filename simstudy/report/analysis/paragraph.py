@@ -18,9 +18,9 @@ from simstudy.fitting.rotation import CITATIONS
 from simstudy.methods import Method
 from simstudy.report.analysis import sentences
 from simstudy.report.analysis.references import Bibliography
-from simstudy.report.analysis.words import counted, joined, percent, probability
+from simstudy.report.analysis.words import counted, joined, percent, probability, proper
 
-_LISTED = 8
+_LISTED = 10  # a longer list belongs in a table
 _ROTATIONS = {
     "oblimin": "gamma = 0, no row normalisation",
     "varimax": "Kaiser normalisation",
@@ -60,7 +60,7 @@ def _data(analysis: Analysis) -> list[str]:
         data = f"the correlations of {analysis.items:,} items in {analysis.persons:,} persons"
     lines = [f"We analysed {data} with {software}."]
     if analysis.dropped_items:
-        lines.append(f"We left out {joined(analysis.dropped_items, _LISTED)} for lack of variance.")
+        lines.append(f"We left out {_named(analysis.dropped_items)} for lack of variance.")
     if missing := float(np.mean([item.missing or 0 for item in analysis.scales.items])):
         share = f"{missing:.1%}" if missing >= 0.001 else "less than 0.1%"
         lines.append(
@@ -84,7 +84,7 @@ def _rules(analysis: Analysis, works: Bibliography) -> list[str]:
     if others := [_rule(answer, works) for answer in analysis.answers[1:] if answer.decision]:
         lines.append(f"For comparison we ran {joined(others)}.")
     if pairs.estimator and any(a.decision and a.rule.reads_matrix for a in analysis.answers):
-        name = pairs.estimator.name.replace("pearson", "Pearson")
+        name = proper(pairs.estimator.name)
         citation = "" if name == "Pearson" else pairs.estimator.citation
         cited = works.cite(citation, _changed(pairs.estimator))
         lines.append(f"The rules that read a matrix were given {name} correlations{cited}.")
@@ -180,9 +180,17 @@ def _solution(analysis: Analysis, factors: Factors, works: Bibliography) -> list
     ]
     if scales:
         lines.append(f"Alpha and omega were {', '.join(scales)}.")
-    if flags := [f"{flag}: {joined(items, _LISTED)}" for flag, items in sentences.flagged(analysis).items()]:
-        lines.append(f"Items were flagged, with {SALIENT} as a salient loading, as {'; '.join(flags)}.")
+    flags = [
+        f"{_named(items)} {'was' if len(items) == 1 else 'were'} {flag}"
+        for flag, items in sentences.flagged(analysis).items()
+    ]
+    if flags:
+        lines.append(f"With {SALIENT} as a salient loading, {'; '.join(flags)}.")
     return lines
+
+
+def _named(items: list[str]) -> str:
+    return joined(items) if len(items) <= _LISTED else counted(len(items), "item")
 
 
 def _span(values: list[float]) -> str:
@@ -200,10 +208,10 @@ def _dependence(analysis: Analysis) -> list[str]:
         f"(residual correlation {first.size:.2f})."
     ]
     if clusters:
-        which = "" if len(clusters) == 1 else " the tightest being"
+        which = ":" if len(clusters) == 1 else ", the tightest being"
         lines.append(
-            f"They formed {counted(len(clusters), 'cluster')} of three or more items,{which} "
-            f"{joined(clusters[0].items, _LISTED)}."
+            f"They formed {counted(len(clusters), 'cluster')} of three or more items{which} "
+            f"{joined(clusters[0].items)}."
         )
     return lines
 

@@ -8,7 +8,7 @@ from simstudy.analysis.power import Chance, Power
 from simstudy.analysis.result import Analysis
 from simstudy.analysis.scales import SALIENT
 from simstudy.analysis.validity import Test
-from simstudy.report.analysis.words import counted, joined, percent, probability
+from simstudy.report.analysis.words import counted, joined, percent, probability, proper
 from simstudy.retention import Parallel, UserRule
 
 _CLOSE_RUNNER_UP = 0.1
@@ -203,7 +203,7 @@ def dependence_lines(analysis: Analysis, most: int | None) -> list[str]:
 
 def matrix_lines(analysis: Analysis, most: int | None) -> list[str]:
     pairs = analysis.pairs
-    subject = f"The {analysis.estimator} matrix"
+    subject = f"The {proper(analysis.estimator)} matrix"
     if pairs.absent_pairs:
         lines = [f"{subject} lacks {counted(pairs.absent_pairs, 'pair')} of items."]
     else:
@@ -226,10 +226,10 @@ def smoothing_line(smoothing: Smoothing, most: int | None) -> str:
 
 def kmo_line(analysis: Analysis) -> str:
     kmo = analysis.kmo
-    if kmo.items is None:
+    if kmo.items is None or kmo.matrix is None:
         return f"KMO is not given: {kmo.reason}."
     value, lowest = min((value, item) for item, value in kmo.items.items() if not np.isnan(value))
-    return f"KMO is {kmo.overall:.2f} on the {kmo.matrix} matrix (lowest: {lowest}, {value:.2f})."
+    return f"KMO is {kmo.overall:.2f} on the {proper(kmo.matrix)} matrix (lowest: {lowest}, {value:.2f})."
 
 
 def bartlett_lines(analysis: Analysis) -> list[str]:
@@ -241,10 +241,12 @@ def bartlett_lines(analysis: Analysis) -> list[str]:
 
 
 def _test_line(title: str, test: Test) -> str:
-    if test.p_value is None:
+    if test.p_value is None or test.matrix is None:
         return f"{title} is not given: {test.reason}."
     p = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
-    return f"{title}, on the {test.matrix} matrix: chi-square({test.df}) = {test.chi_square:,.1f}, {p}."
+    return (
+        f"{title}, on the {proper(test.matrix)} matrix: chi-square({test.df}) = {test.chi_square:,.1f}, {p}."
+    )
 
 
 def composite_lines(analysis: Analysis) -> list[str]:

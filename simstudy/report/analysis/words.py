@@ -34,6 +34,10 @@ def percent(share: float) -> str:
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
+def proper(estimator: str) -> str:
+    return "Pearson" if estimator == "pearson" else estimator
+
+
 def clipped(label: str, most: int) -> str:
     """On one line, and cut in the middle: long names of items tend to start alike."""
     text = " ".join("".join(letter if letter.isprintable() else " " for letter in label).split())
