@@ -1,6 +1,7 @@
-"""Simulated tables with nothing wrong. `python tests/clean_tables.py N` counts how many are refused."""
+"""Simulated tables with nothing wrong. `python tests/clean_tables.py N [FIRST_SEED]` counts refusals."""
 
 import sys
+import tempfile
 from collections import Counter
 
 import numpy as np
@@ -75,12 +76,17 @@ def clean_table(kind, size, seed):
 
 
 def outcome(table):
-    try:
-        selection = select_items(table, Reading())
-    except InputError as error:
-        return "refused", error.reason
-    if selection.left_out or len(selection.table.lines) < len(table):
-        return "cut", str(selection.notes + selection.table.notes)
+    """Through a file, with the persons' names in every other one."""
+    named = table.shape[1] % 2 == 0
+    names = ["".join(chr(97 + int(digit)) for digit in f"{row:04}") for row in range(len(table))]
+    with tempfile.TemporaryDirectory() as folder:
+        table.set_axis(names).to_csv(f"{folder}/t.csv", index=named, index_label="name")
+        try:
+            selection = select_items(f"{folder}/t.csv", Reading())
+        except InputError as error:
+            return "refused", error.reason.replace(folder, "")
+    if [item.name for item in selection.items] != list(table) or len(selection.table.lines) != len(table):
+        return "misread", str(selection.notes + selection.table.notes)
     warnings = [warning for warning in selection.warnings if "transpose" not in warning]
     return ("warned", warnings[0]) if warnings else ("read", "")
 

@@ -11,7 +11,6 @@ from simstudy.errors import InputError, listing, option
 from simstudy.files.cells import meaning
 from simstudy.files.codes import CodeCounts, count_codes
 from simstudy.files.coding import Item, check_decimal_marks, code_item, measured, ranked
-from simstudy.files.ids import stem
 from simstudy.files.items import Selection, answered, select_items
 from simstudy.files.labels import check_labels
 from simstudy.files.reading import Reading
@@ -44,7 +43,8 @@ class Sample:
 
 def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
     """From a path, a data frame or an array."""
-    reading = replace(reading, reserved=tuple(name for name in (choices.group, choices.outcome) if name))
+    reserved = tuple(name for name in (choices.group, choices.outcome) if name)
+    reading = replace(reading, reserved=reserved, any_scale=choices.estimator == "pearson")
     selection = select_items(data, reading)
     table = selection.table
     notes = [*table.notes, *selection.notes]
@@ -66,7 +66,7 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
             "It needs at least 3 and 2."
         )
 
-    estimator = choices.build_estimator(_estimator_name(items, choices, table, reading, notes))
+    estimator = choices.build_estimator(_estimator_name(items, choices, table, notes))
     scores = measured(items, rows)
     if groups is not None:
         bounds = np.searchsorted(groups, np.arange(groups[-1] + 2))
@@ -126,9 +126,7 @@ def _varies(item: Item, rows: np.ndarray, groups: np.ndarray | None) -> bool:
     return bool((np.abs(centred(item.values()[rows], groups)) > 1e-10 * np.ptp(item.levels)).any())
 
 
-def _estimator_name(
-    items: list[Item], choices: SampleChoices, table: Table, reading: Reading, notes: list[str]
-) -> str:
+def _estimator_name(items: list[Item], choices: SampleChoices, table: Table, notes: list[str]) -> str:
     if choices.group:
         if choices.estimator not in (None, "pearson"):
             raise InputError(
@@ -141,25 +139,10 @@ def _estimator_name(
     continuous = [item for item in items if not item.categorical]
     if not continuous:
         return "polychoric" if any(len(item.levels) > 2 for item in items) else "tetrachoric"
-    if 2 * len(continuous) < len(items):
-        if not reading.columns:
-            _refuse_odd_measurements(items, table, reading)
+    if len(continuous) < len(items):
         names = listing(item.name for item in continuous)
         notes.append(f"All correlations are Pearson's, because of the many values of {names}.")
     return "pearson"
-
-
-def _refuse_odd_measurements(items: list[Item], table: Table, reading: Reading) -> None:
-    """A few columns should change the estimator for all only if they are named as items too."""
-    series = {stem(item.name) for item in items if item.categorical and item.column.named} - {None}
-    most = 2 * np.median([len(item.levels) for item in items])
-    odd = [i.name for i in items if not i.categorical and len(i.levels) > most and stem(i.name) not in series]
-    if odd:
-        raise InputError(
-            f"{table.source}: {listing(odd)} has many values, but other columns are categories. "
-            f"If all are items, give {option('estimator', 'pearson')} instead.",
-            {"exclude": [*reading.exclude, *odd]},
-        )
 
 
 def check_categories(items: list[Item], estimator: str, table: Table) -> None:

@@ -66,6 +66,20 @@ class Item:
         steps = np.diff(self.levels)
         return len(steps) < 2 or bool(np.ptp(steps) <= 1e-12 * steps[0])
 
+    @cached_property
+    def odd_fractions(self) -> np.ndarray:
+        """A rare fraction or two between whole numbers: a slip, or a mean in place of a missing response."""
+        fractions = self.levels % 1 != 0
+        rare = (
+            fractions.sum() <= 2 <= (~fractions).sum()
+            and self.counts[fractions].sum() < self.counts.sum() / 20
+        )
+        return self.levels[fractions & rare]
+
+    @property
+    def step(self) -> float:
+        return float(np.diff(np.setdiff1d(self.levels, self.odd_fractions)).min())
+
     @property
     def level_names(self) -> list[str]:
         return list(self.labels) or [tidy(level) for level in self.levels.tolist()]

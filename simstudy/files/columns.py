@@ -24,7 +24,7 @@ def check_columns(items: list[Item], table: Table, reading: Reading) -> tuple[li
         out += sums
     if reading.columns:
         return [], [f"{reason}. That can add a dimension: leave it out." for reason in reasons]
-    foreign, doubtful = find_foreign([item for item in usable if item not in out])
+    foreign, doubtful = find_foreign([item for item in usable if item not in out], reading.any_scale)
     if foreign:
         reasons.append(f"name, scale or weak correlations set {_names(foreign)} apart")
     if out + foreign:

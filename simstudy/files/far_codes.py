@@ -41,7 +41,8 @@ def _main_run(item: Item) -> slice:
     """The longest run of levels without a gap. Of equal ones, that with the smallest codes from 0."""
     levels, steps = item.levels, np.diff(item.levels)
     if item.categorical:
-        gaps = steps > 1.5 * steps.min()
+        skips_zero = (levels[:-1] == -levels[1:]) & (levels[0] < levels[:-1])  # as -3 to 3 may
+        gaps = (steps > 1.5 * item.step) & ~(skips_zero & (steps == 2 * item.step))
     else:
         trimmed = min(MOST_CODES, len(levels) // 4)
         gaps = steps > np.ptp(levels[trimmed : len(levels) - trimmed]) / 2
@@ -56,7 +57,8 @@ def _far_in_its_item(code: float, item: Item, run: slice, mostly_binary: bool) -
     main, enough = item.levels[run], item.counts.sum() >= 50
     distance = np.abs(others - code).min()
     if enough and item.counts[item.levels == code][0] >= _OFTEN:
-        return bool(np.abs(main - code).min() > 2.5 * np.diff(item.levels).min())
+        least = 2.5 * item.step if item.categorical else np.ptp(main) / 2
+        return bool(np.abs(main - code).min() > least)
     if item.categorical:
         return bool(enough and mostly_binary and len(others) == 2 and np.ptp(others) < distance)
     return bool(_TYPICAL_CODE.fullmatch(tidy(code)) and distance > np.ptp(main) * (1 if enough else 3))
@@ -70,7 +72,7 @@ def _far_in_all(code: float, item: Item, run: slice, levels: np.ndarray, counts:
     way = np.flatnonzero((side * levels >= side * edge) & (side * levels <= side * code))[::side]
     gaps = np.abs(np.diff(levels[way]))
     gap, inside = gaps.max(), way[gaps.argmax()]
-    span, step = abs(levels[inside] - start), np.diff(item.levels).min()
+    span, step = abs(levels[inside] - start), item.step
     if gap < 1.5 * step:
         return False
     typical = bool(_TYPICAL_CODE.fullmatch(tidy(code)))

@@ -4,7 +4,9 @@ Three things set a column apart: its name, its scale, and how little it correlat
 The more the first two do, the more closely it has to correlate.
 """
 
+import re
 from collections import Counter
+from itertools import compress
 from statistics import NormalDist
 
 import numpy as np
@@ -18,19 +20,62 @@ ALIKE, UNCLEAR, APART = 0, 1, 2
 _NEEDED = np.array([[0.0, 0.0, 0.35], [0.0, 0.45, 0.6], [0.5, 0.6, 0.8]])
 
 
-def find_foreign(items: list[Item]) -> tuple[list[Item], list[Item]]:
+def find_foreign(items: list[Item], any_scale: bool) -> tuple[list[Item], list[Item]]:
     """Those that are not items, and those that stand apart but correlate as items do."""
-    if len(items) < 4:
+    if len(items) < 3:
         return [], []
+    measurements = np.zeros(len(items), dtype=bool) if any_scale else _measurements_among_categories(items)
+    rest = [item for item, measured in zip(items, measurements, strict=True) if not measured]
+    foreign, doubtful = _by_name_scale_and_correlation(rest) if len(rest) > 3 else ([], [])
+    return [item for item in items if item not in rest or item in foreign], doubtful
+
+
+def _measurements_among_categories(items: list[Item]) -> np.ndarray:
+    """They would change the estimator for all, so they have to be named as the items are."""
+    categorical = [item for item in items if item.categorical]
+    series = Counter(_shape_of_name(item) for item in categorical if item.column.named and stem(item.name))
+    if 2 * len(categorical) <= len(items) and max(series.values(), default=0) < max(4, len(items) / 4):
+        return np.zeros(len(items), dtype=bool)
+    most = 2 * np.median([len(item.levels) for item in categorical])
+    return np.array(
+        [not i.categorical and len(i.levels) > most and _shape_of_name(i) not in series for i in items]
+    )
+
+
+def _shape_of_name(item: Item) -> str | None:
+    """Stricter than the stem: q1_time is not named as q1 is."""
+    return re.sub(r"\d+", "#", item.name) if _is_numbered(item) else stem(item.name)
+
+
+def _by_name_scale_and_correlation(items: list[Item]) -> tuple[list[Item], list[Item]]:
     scales = _scale_distances(items)
     names = _name_distances(items, scales)
-    foreign = np.array([_is_ordered_id(item) for item in items]) | _of_another_kind(items, names)
+    # A scale that many columns share is the test's second format.
+    spans = [(item.levels[0], item.levels[-1]) for item in items]
+    sharing = Counter(spans)
+    second_format = np.array([sharing[span] >= max(3, len(items) / 5) for span in spans]) & (names < APART)
+    scales = np.where(second_format, np.minimum(scales, UNCLEAR), scales)
+    sizes = np.array([len(item.levels) for item in items])
+    users = Counter(label for item in items for label in item.labels)
+    own_labels = np.array([len(i.labels) > 2 and max(users[label] for label in i.labels) < 3 for i in items])
+    foreign = np.array([_is_ordered_id(item) for item in items]) | (own_labels & (names > ALIKE))
+    # An essay may have a name and a scale of its own, but it has more levels than the others, not fewer.
+    foreign |= (names == APART) & (scales == APART) & (sizes < np.median(sizes[names == names.min()]) / 2)
     if _NEEDED[names, scales].any():
         foreign |= _unrelated(items, names, scales)
+    if (names == ALIKE).any():
+        foreign |= (names > ALIKE) & _in_a_foreign_series(items, foreign)
     if 2 * foreign.sum() > len(items) and not (names[foreign] == APART).all():
         return [], []
     doubtful = ~foreign & (scales == APART) & (names > ALIKE)
-    return [items[n] for n in np.flatnonzero(foreign)], [items[n] for n in np.flatnonzero(doubtful)]
+    return list(compress(items, foreign)), list(compress(items, doubtful))
+
+
+def _in_a_foreign_series(items: list[Item], foreign: np.ndarray) -> np.ndarray:
+    """D2 goes with D1 and D3, even if it happens to be on the items' scale."""
+    stems = [stem(item.name) for item in items]
+    members, gone = Counter(stems), Counter(compress(stems, foreign))
+    return np.array([found is not None and 2 * gone[found] > members[found] for found in stems])
 
 
 def _scale_distances(items: list[Item]) -> np.ndarray:
@@ -64,9 +109,11 @@ def _scale_distances(items: list[Item]) -> np.ndarray:
 def _name_distances(items: list[Item], scales: np.ndarray) -> np.ndarray:
     stems = [stem(item.name) if item.column.named else None for item in items]
     members = Counter(stems)
-    on_scale = {found for found, scale in zip(stems, scales, strict=True) if scale == ALIKE}
+    on_scale = Counter(compress(stems, scales == ALIKE))
     numbered = np.array([_is_numbered(item) for item in items])
-    in_series = np.array([s is not None and members[s] > 1 and s in on_scale for s in stems])
+    in_series = np.array(
+        [s is not None and members[s] > 1 and 2.5 * on_scale[s] >= members[s] for s in stems]
+    )
     in_series &= numbered | np.array([members[s] > 2 for s in stems])
     if 3 * in_series.sum() < len(items):
         return np.full(len(items), UNCLEAR)
@@ -82,21 +129,13 @@ def _is_ordered_id(item: Item) -> bool:
     return bool(rising or np.ptp(item.levels) < min(persons / 30, 10) * persons)
 
 
-def _of_another_kind(items: list[Item], names: np.ndarray) -> np.ndarray:
-    """Outside the items' series of names: measurements among categories, or labels of their own."""
-    users = Counter(label for item in items for label in item.labels)
-    own_labels = [len(i.labels) > 2 and max(map(users.__getitem__, i.labels)) < 3 for i in items]
-    categorical = np.array([item.categorical for item in items])
-    most = np.median([len(item.levels) for item in items])
-    wide = np.array([len(item.levels) > 2 * most for item in items]) & ~categorical
-    return (np.array(own_labels) & (names > ALIKE)) | (wide & (names == APART) & (categorical.mean() > 0.5))
-
-
 def _unrelated(items: list[Item], names: np.ndarray, scales: np.ndarray) -> np.ndarray:
     values = sampled_values(items)
     matrix, persons = correlations(values)
     shrinkage = np.array([_shrinkage(item) for item in items])
-    anchors = np.flatnonzero((names < APART) | (scales == ALIKE))
+    # Names outside the series vouch for each other only if they are enough to be a scale of their own.
+    other_scale = (names == APART) & (scales == ALIKE)
+    anchors = np.flatnonzero((names < APART) | (other_scale & (other_scale.sum() >= max(4, len(items) / 5))))
     # The second closest item, since two status columns may well go together.
     ranking = np.argsort(-(np.abs(matrix) * np.sqrt(persons))[:, anchors], axis=1)
     each, partner = np.arange(len(items)), anchors[ranking[:, min(1, len(anchors) - 1)]]

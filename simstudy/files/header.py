@@ -120,7 +120,8 @@ def _completed(rows: list[list[str]], best: int) -> list[str]:
 
 
 def _aligned(names: list[str], body: list[list[Cell]], width: int) -> list[str]:
-    if len(names) == width - 1 and all(tidy(cells[-1]) for cells in body if len(cells) == width):
+    # A last column that is mostly empty holds notes in the margin, and shifts no name.
+    if len(names) == width - 1 and 2 * sum(bool(tidy(cells[-1])) for cells in body) > len(body):
         first = [cells[0] for cells in body]
         if len(set(first)) == len(first):
             return ["", *names]  # R writes no name above its row names
@@ -141,15 +142,20 @@ def _numbers_the_columns(row: Meanings, below: list[Meanings], place: str) -> bo
         seen = [v for other in below for v in other[column : column + 1] if isinstance(v, float)]
         if len(set(seen)) <= max(len(seen) / 4, 1):
             unlike += value not in seen
-        elif whole and len(seen) >= 10:
+        elif len(seen) >= 10:
             span = max(seen) - min(seen)
             far = not min(seen) - span <= value <= max(seen) + span
-            unlike += far or sum(number.is_integer() for number in seen) < len(seen) / 5
+            unlike += far or (whole and sum(number.is_integer() for number in seen) < len(seen) / 5)
     steps = {after - before for before, after in pairwise(numbers)}
     counting = whole and steps == {1} and (numbers[0] in (0, 1) or len(numbers) > 4)
     if unlike > max(len(numbers) / 2, 2) or (counting and (unlike or len(numbers) > 7)):
         return True
-    if counting or (whole and len(numbers) > 5 and _rises(row) and not any(map(_rises, below))):
+    stepping = len(numbers) > 3 and len(steps) == 1 and min(steps) > 2
+    if (
+        counting
+        or stepping
+        or (len(numbers) > (5 if whole else 7) and _rises(row) and not any(map(_rises, below)))
+    ):
         raise InputError(
             f"{place} could be item numbers or a person's responses. If it is a person, give "
             f"{option('header', False)} instead.",

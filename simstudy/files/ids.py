@@ -16,9 +16,15 @@ _CALLED_AN_ID = re.compile(
 
 
 def stem(name: str) -> str | None:
-    """What a series of names shares: q for q1 and q2a, anx for anx_calm."""
-    match = re.match(r"([^\W\d_]*)(?:[ #-]?\d|[_.])", name)
-    return match[1].casefold() if match else None
+    """What a series of names shares: q# for q1 and q2_rev, q4_# for q4_1, anx for anx_calm."""
+    if numbered := re.fullmatch(r"(.*?)\d+\D*", name.casefold()):
+        return numbered[1] + "#"
+    prefix = re.match(r"([^\W_]+)[_.]", name.casefold())
+    return prefix[1] if prefix else None
+
+
+def called_an_id(column: Column) -> bool:
+    return bool(_CALLED_AN_ID.search(column.name))
 
 
 def find_ids(table: Table) -> list[Column]:
@@ -30,7 +36,7 @@ def find_ids(table: Table) -> list[Column]:
     found = []
     for column in table.columns:
         in_series = column.named and bool(re.search(r"\d", column.name)) and series[stem(column.name)] > 2
-        called_id = bool(_CALLED_AN_ID.search(column.name)) and not in_series
+        called_id = called_an_id(column) and not in_series
         in_margin = mostly_named and not column.named
         if column.worded:
             is_id = _is_free_text(column, called_id) or (

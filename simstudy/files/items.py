@@ -76,7 +76,7 @@ def _load(data: Any, reading: Reading) -> Table:
         refuse_matrix(data, reading)
     if not table.columns or not len(table.lines):
         raise InputError(f"{table.source} is empty. It needs one row per person and one column per item.")
-    return table if reading.long else persons_only(table)
+    return table if reading.long else persons_only(table, reading.missing_meanings)
 
 
 def _select(table: Table, reading: Reading) -> Selection:

@@ -95,6 +95,10 @@ def score(items: list[Item], key: tuple[str, ...], table: Table) -> tuple[list[I
         notes.append(f"Skipped {table.unit} {table.lines[row]}: the key, not a person.")
         for item in scored:
             item.codes[row] = MISSING
+    elif len(items) == len(table.columns) and all(item.codes[0] == 1 for item in scored):
+        notes.append(
+            f"Kept {table.unit} {table.lines[0]}, which has every item right. If it is the key, delete it."
+        )
     warnings = [f"Nobody chose {listing(never_chosen, 4)}. Check {option('key')}."] if never_chosen else []
     if odd := _no_options(items, key):
         warnings.append(

@@ -14,8 +14,8 @@ from simstudy.files.table import Table
 
 # What a label says can be known only from its words. Other wordings are left to the tests on the values.
 NO_ANSWER = re.compile(
-    r"(?i)(do ?n.?t|do not|can.?t|cannot|can not) (know|say|choose|tell|remember)|^d/?k$|^n\.?/?a\.?$|refus"
-    r"|no (answer|response|opinion)|not (applicable|answered|asked|reached|administered|stated)"
+    r"(?i)(do ?n.?t|do not|can.?t|cannot|can not) (know|say|choose|tell|remember)|^\?+$|^d/?k$|refus"
+    r"|^n\.?/?a\.?$|no (answer|response|opinion)|not (applicable|answered|asked|reached|administered|stated)"
     r"|does ?n.?t apply|does not apply|prefer not|rather not say|declined|^(missing|skipped|omitted)"
     r"|wei(ß|ss) (ich )?nicht|keine an(gabe|twort)|verweigert|sai[st] pas|^nsp$|sans réponse|no s(é|abe)\b"
     r"|no contesta|^ns/nc$|não s(ei|abe)|non s[oa]\b|weet (ik )?niet|ve[td] (ej|inte|ikke)|nie wiem|не знаю"
@@ -38,9 +38,12 @@ def check_labels(items: list[Item], table: Table, reading: Reading) -> None:
     order = _suggested_order(alike)
     strays = _distinct(word for item in unsettled for word in item.stray_text)
     if first.stray_text and not (len(strays) == 2 and {*order[:1], *order[-1:]} == set(strays)):
+        # Text with a digit is a mistyped number, such as 1,234.5.
+        may_be_codes = len(strays) <= _MOST_MISSING_WORDS and not re.search(r"\d", "".join(strays))
         raise InputError(
-            f"{_first_place(strays, unsettled, table)} among numbers. Correct it, or declare it missing.",
-            {"missing": [*reading.missing, *strays]} if len(strays) <= _MOST_MISSING_WORDS else None,
+            f"{_first_place(strays, unsettled, table)} among numbers. Write it as a plain number, or declare "
+            f"it with {option('missing')}.",
+            {"missing": [*reading.missing, *strays]} if may_be_codes else None,
         )
     labels = _distinct(label for item in alike for label in _all_labels(item))
     reason = f"{table.source}: column {first.name} has the labels {listing(_all_labels(first))}"

@@ -7,6 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from simstudy.errors import InputError, option
+from simstudy.files.coding import MOST_CATEGORIES
+from simstudy.files.ids import called_an_id
 from simstudy.files.reading import Reading
 from simstudy.files.table import Column, Table, by_first_appearance, check_size
 
@@ -80,7 +82,7 @@ def refuse_long(table: Table) -> None:
         if not _identify_the_rows(*pair):
             continue
         person, item = sorted(pair, key=lambda column: -len(column.cells))
-        if "item" in person.name.casefold():
+        if "item" in person.name.casefold() or (called_an_id(item) and "item" not in item.name.casefold()):
             item, person = person, item
         varying = [
             column
@@ -88,7 +90,11 @@ def refuse_long(table: Table) -> None:
             if column not in pair and all(_combinations(column, key) > len(key.cells) for key in pair)
         ]
         sizes = [len(column.cells) for column in varying]
-        if varying and max(map(sizes.count, sizes)) < 3 and len(varying) < 6:
+        if (
+            varying
+            and max(map(sizes.count, sizes)) < 3
+            and len(varying) < (6 if min(sizes) <= MOST_CATEGORIES else 4)
+        ):
             response = min(varying, key=lambda column: len(column.cells))
             raise InputError(
                 f"{table.source} seems to have one row per response: the person in {person.name}, the item "

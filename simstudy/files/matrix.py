@@ -62,7 +62,8 @@ def from_array(data: Any, bounded: bool) -> NamedMatrix:
             f"The matrix must be square, with up to {MAX_ITEMS:,} items, but has shape {values.shape}."
         )
     names = tuple(map(str, getattr(data, "columns", _numbered(len(values)))))
-    return _checked(NamedMatrix(values, names), bounded, lambda row: "The matrix")
+    matrix = NamedMatrix(values, names)
+    return _checked(_as_correlations(matrix) if bounded else matrix, bounded, lambda row: "The matrix")
 
 
 def read_matrix(path: Path, bounded: bool, sheet: str | None = None, sep: str | None = None) -> NamedMatrix:
@@ -83,6 +84,8 @@ def read_matrix(path: Path, bounded: bool, sheet: str | None = None, sep: str | 
         raise InputError(f"{path} has two items of the same name. Give each its own.")
     values = np.where(np.isnan(printed.values), printed.values.T, printed.values)
     matrix = NamedMatrix(values, tuple(names), tuple(printed.notes))
+    if bounded and not printed.starred:  # stars mark significant correlations
+        matrix = _as_correlations(matrix)
     return _checked(matrix, bounded, lambda row: f"{path}, line {printed.lines[row]}")
 
 
@@ -94,22 +97,15 @@ def _checked(matrix: NamedMatrix, bounded: bool, place: Callable[[int], str]) ->
     def refuse(wrong: np.ndarray, fault: str) -> None:
         if wrong.any():
             row, column = np.argwhere(wrong)[0]
-            wording = fault.format(here=given[row, column], there=given[column, row])
+            wording = fault.format(here=values[row, column], there=values[column, row])
             raise InputError(f"{place(row)}: the entry for {names[row]} and {names[column]} {wording}.")
 
-    given, names = matrix.values, matrix.names
-    refuse(~np.isfinite(given), "is missing. Fill it in")
-    if bounded and _holds_covariances(given):
-        deviations = np.sqrt(given.diagonal())
-        note = (
-            "The diagonal is not 1, so the entries were taken as covariances, and turned into correlations."
-        )
-        matrix = replace(matrix, values=given / np.outer(deviations, deviations), notes=(*matrix.notes, note))
-    values = matrix.values
+    values, names = matrix.values, matrix.names
+    refuse(~np.isfinite(values), "is missing. Fill it in")
     refuse(
         np.diag(np.abs(values.diagonal() - 1) > _ROUNDING),
         "is {here:g}, not 1. Put 1 on the diagonal of correlations, also in place of reliabilities or SDs, "
-        "and add it to a triangle that has none",
+        "and add it to a triangle that has none. Multiply covariances this small by 10",
     )
     refuse(
         np.abs(values - values.T) > _ROUNDING,
@@ -121,13 +117,19 @@ def _checked(matrix: NamedMatrix, bounded: bool, place: Callable[[int], str]) ->
     return replace(matrix, values=values)
 
 
-def _holds_covariances(values: np.ndarray) -> bool:
-    """Not correlations with a slip, with reliabilities on the diagonal, or without their diagonal."""
-    variances = values.diagonal()
-    if (variances <= 0).any() or np.mean(np.abs(variances - 1) <= _ROUNDING) > 0.5:
-        return False
+def _as_correlations(matrix: NamedMatrix) -> NamedMatrix:
+    """Rescale covariances. Correlations with a slip, reliabilities or no diagonal are left to be refused."""
+    values, variances = matrix.values, matrix.values.diagonal()
+    if (
+        not np.isfinite(values).all()
+        or variances.min() <= 0
+        or np.mean(np.abs(variances - 1) <= _ROUNDING) > 0.5
+    ):
+        return matrix
     scaled = values / np.sqrt(np.outer(variances, variances))
-    as_in_print = np.allclose(values.round(3), values, rtol=0, atol=1e-9)
-    if as_in_print and variances.max() <= 1:
-        return bool(variances.max() < 0.4 and np.linalg.eigvalsh(scaled)[0] > 0)
-    return bool(np.abs(scaled).max() <= 1 + _ROUNDING)
+    if variances.max() <= 1:
+        like_reliabilities = variances.min() >= 0.5 and np.allclose(variances.round(2), variances, 0, 1e-9)
+        if like_reliabilities or np.linalg.eigvalsh(scaled)[0] < -0.05:
+            return matrix
+    note = "The diagonal is not 1, so the entries were taken as covariances, and turned into correlations."
+    return NamedMatrix(scaled, matrix.names, (*matrix.notes, note))

@@ -2,10 +2,13 @@
 
 import re
 import warnings
+from collections.abc import Collection
+from itertools import product
 
 import numpy as np
 
 from simstudy.errors import InputError, listing
+from simstudy.files.cells import tidy
 from simstudy.files.table import Table
 
 _MOST_ROWS, _COLUMNS_EXAMINED = 12, 40
@@ -13,14 +16,17 @@ _MOST_ROWS, _COLUMNS_EXAMINED = 12, 40
 _CALLED_A_SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|mean|average|summe|gesamt|mittelwert) ?:?")
 
 
-def persons_only(table: Table) -> Table:
+def persons_only(table: Table, missing: Collection[object]) -> Table:
     rows = np.arange(len(table.lines))
     if wording := sorted({*_wording(table, rows), *_wording(table, rows[::-1])}):
         table = _without(table, wording, "text, not a person")
-    for step in (-1, 1):
-        if summaries := _summaries(table, np.arange(len(table.lines))[::step]):
+    codes = [code for code in missing if isinstance(code, float)]
+    # A spreadsheet's formula may or may not have passed over the missing codes.
+    for step, ignored in product((-1, 1), ([], codes) if codes else ([],)):
+        if summaries := _summaries(table, np.arange(len(table.lines))[::step], ignored):
             table = _without(table, sorted(summaries), "a summary of the columns, not a person")
-    _refuse_other_summaries(table)
+    _refuse_labelled_summaries(table)
+    _refuse_odd_outer_rows(table)
     return table
 
 
@@ -42,36 +48,47 @@ def _wording(table: Table, inwards: np.ndarray) -> list[int]:
     return found
 
 
-def _summaries(table: Table, inwards: np.ndarray) -> list[int]:
+def _summaries(table: Table, inwards: np.ndarray, ignored: list[float]) -> list[int]:
     """The largest block of outer rows in which each is a statistic of all the rows beyond the block."""
     columns = [column for column in table.columns if not column.worded][-_COLUMNS_EXAMINED:]
     if len(columns) < 2:
         return []
     values = np.array([column.values()[inwards] for column in columns]).T
     outer = np.flatnonzero(np.isfinite(values).sum(axis=1) > 1)[:_MOST_ROWS]
-    # A person may well have the columns' minima or medians, so those count only beside a label.
     labelled = [_has_own_label(table, inwards[row]) for row in outer]
-    unique = [np.nanmean((values == values[row]).sum(axis=0) == 1) > 0.5 for row in outer]
+    unique = [np.mean((values == values[row]).sum(axis=0) == 1) > 0.5 for row in outer]
     candidates = next((n for n in range(len(outer)) if not labelled[n] and not unique[n]), len(outer))
-    for size in range(min(candidates, len(outer) - 3), 0, -1):
-        telling, plain = _statistics(values[outer[size - 1] + 1 :])
-        is_telling = [_is_among(values[row], telling) for row in outer[:size]]
-        is_plain = [labelled[n] and _is_among(values[row], plain) for n, row in enumerate(outer[:size])]
-        if any(is_telling) and all(np.logical_or(is_telling, is_plain)):
+    for size in range(min(candidates, (len(values) - 1) // 2), 0, -1):
+        beyond = values[outer[size - 1] + 1 :]
+        telling, plain, spread = _statistics(np.where(np.isin(beyond, ignored), np.nan, beyond))
+        # Among few persons, one may have the sums of the others by chance, but not values that none has.
+        is_telling = [
+            _is_among(values[row], telling, spread)
+            and (len(beyond) >= 20 or np.mean((beyond == values[row]).any(axis=0)) < 0.3)
+            for row in outer[:size]
+        ]
+        # A person may well have the columns' minima or medians, so those count only beside a label.
+        # So does whatever comes after a row of means.
+        belongs = [
+            is_telling[n] or (labelled[n] and (any(is_telling[n:]) or _is_among(values[row], plain, spread)))
+            for n, row in enumerate(outer[:size])
+        ]
+        if any(is_telling) and all(belongs):
             return inwards[outer[:size]].tolist()
     return []
 
 
 def _has_own_label(table: Table, row: int) -> bool:
-    """Text without a digit, where the other rows have numbers, nothing, or ids such as P17."""
+    """Text without a digit, which no other row has."""
     for column in table.columns[:3] + table.columns[-1:]:
         label = column.labels.get(column.codes[row])
-        if label and column.counts[column.codes[row]] == 1 and not re.match(r"\D*\d+$", label):
+        if label and column.counts[column.codes[row]] == 1 and not re.search(r"\d", label):
             return True
     return False
 
 
-def _statistics(values: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
+def _statistics(values: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray]:
+    """Those that no person has by chance, those that one may have, and the SDs."""
     with warnings.catch_warnings(action="ignore"):  # of columns without a number
         count, mean = np.isfinite(values).sum(axis=0), np.nanmean(values, axis=0)
         variances = [np.nanvar(values, axis=0, ddof=lost) for lost in (0, 1)]
@@ -79,18 +96,21 @@ def _statistics(values: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]
         total = np.nansum(values, axis=0)
         telling = [total, count, mean, 100 * mean, *variances, *deviations, deviations[1] / np.sqrt(count)]
         low, median, high = np.nanpercentile(values, [0, 50, 100], axis=0)
-    return telling, [low, median, high, high - low, len(values) - count]
+    return telling, [low, median, high, high - low, len(values) - count], deviations[0]
 
 
-def _is_among(row: np.ndarray, statistics: list[np.ndarray]) -> bool:
+def _is_among(row: np.ndarray, statistics: list[np.ndarray], spread: np.ndarray) -> bool:
     """To the row's own decimals, in nearly all of its cells: a few columns may be ids."""
-    filled = np.isfinite(row)
+    filled, varies = np.isfinite(row), spread > 0
     decimals = next((d for d in range(6) if np.allclose(row[filled].round(d), row[filled], 0, 1e-9)), 6)
-    hits = [(np.abs(row - statistic)[filled] <= 0.51 * 10.0**-decimals).sum() for statistic in statistics]
-    return max(hits) >= max(2, 0.75 * filled.sum())
+    # Rounded too coarsely, the means would be any average person's responses.
+    rounding = 0.51 * 10.0**-decimals
+    tolerance = np.where(rounding < spread / (4 if decimals else 10), rounding, 1e-9)
+    hits = [((np.abs(row - statistic) <= tolerance) & varies).sum() for statistic in statistics]
+    return max(hits) >= max(2, 0.75 * (filled & varies).sum())
 
 
-def _refuse_other_summaries(table: Table) -> None:
+def _refuse_labelled_summaries(table: Table) -> None:
     """A subtotal, or a total that is out of date."""
     for column in table.columns[:2]:
         if column.worded and len(column.cells) < len(table.lines) / 2:
@@ -102,3 +122,17 @@ def _refuse_other_summaries(table: Table) -> None:
                     f"{table.place(row)} is labelled '{column.text(row)}', but does not hold the sums or "
                     "means of the other rows. Delete it or, if it is a person, change the label."
                 )
+
+
+def _refuse_odd_outer_rows(table: Table) -> None:
+    """A row whose values nobody else has, among categories: some other statistic, or the items' numbers."""
+    rows = len(table.lines)
+    columns = [column for column in table.columns if len(column.cells) <= min(20, rows / 4)]
+    for row in (0, rows - 1):
+        own = [c.numbers[c.codes[row]] for c in columns if c.counts[c.codes[row]] == 1]
+        own = [number for number in own if not np.isnan(number)]
+        if len(set(own)) > 2 and len(own) > 0.7 * len(columns):
+            raise InputError(
+                f"{table.place(row)} has values that no other row has ({listing(map(tidy, own), 4)}), so it "
+                "does not look like a person. Delete it."
+            )

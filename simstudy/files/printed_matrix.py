@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,7 +34,8 @@ class PrintedMatrix:
     lines: list[int]
     row_names: list[str]
     column_names: list[str]
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
+    starred: bool
 
 
 def find_matrix(rows: list[Row], source: str) -> PrintedMatrix:
@@ -42,7 +43,7 @@ def find_matrix(rows: list[Row], source: str) -> PrintedMatrix:
     margin = min((next(n for n, cell in enumerate(cells) if tidy(cell)) for _, cells in rows), default=0)
     lines = [_parsed(number, cells[margin:]) for number, cells in rows]
     numeric = [n for n, line in enumerate(lines) if _holds_entries(line)]
-    if len(numeric) > 2 and _numbers_the_columns(lines[numeric[0]]):
+    if len(numeric) > 2 and _numbers_the_columns(lines[numeric[0]], len(numeric) - 1):
         del numeric[0]
     if len(numeric) < 2:
         raise InputError(f"{source} holds no matrix. {SHAPE}")
@@ -81,6 +82,7 @@ def find_matrix(rows: list[Row], source: str) -> PrintedMatrix:
         labels if all(labels) else [],
         header if len(header) == size and not _counts_up([meaning(name) for name in header]) else [],
         notes,
+        any(str(cell).endswith("*") for _, cells in rows for cell in cells),
     )
 
 
@@ -120,13 +122,16 @@ def _counts_up(values: list) -> bool:
     return len(values) > 1 and any(values == list(range(first, first + len(values))) for first in (0, 1))
 
 
-def _numbers_the_columns(line: _Line) -> bool:
-    return _counts_up([value for value in line.values if not math.isnan(value)])
+def _numbers_the_columns(line: _Line, rows_below: int) -> bool:
+    values = [value for value in line.values if not math.isnan(value)]
+    item_codes = len(set(values)) == len(values) == rows_below and all(v.is_integer() for v in values)
+    return item_codes or _counts_up(values)
 
 
 def _numbering_columns(body: list[_Line]) -> int:
     """1 if the rows open with their own numbers."""
-    return int(_counts_up([line.values[0] if line.values else None for line in body]))
+    firsts = [line.values[0] for line in body if line.values and line.values[0].is_integer()]
+    return int(len(set(firsts)) == len(body) and len(body[-1].values) > len(body))
 
 
 def _correlation_lines(body: list[_Line]) -> tuple[list[_Line], list[str]]:
@@ -166,8 +171,10 @@ def _unit_diagonal(grid: np.ndarray) -> tuple[int, int] | None:
                 return offset, size
         elif len(diagonal) == len(grid) > 2 and (marked | np.isnan(diagonal)).all():
             # Above a lower triangle every diagonal is blank, so the numbers beside this one have to differ.
-            beside = (grid[:, :offset], grid[:, offset + len(grid) :])
-            if all(_are_extras(part) or not np.isfinite(part).any() for part in beside):
+            block = slice(offset, offset + len(grid))
+            beside = np.delete(grid, block, axis=1)
+            like_means = (np.abs(beside) > 1).mean(axis=0).max(initial=0) > 0.5
+            if (like_means or not np.isfinite(beside).any()) and not _are_extras(grid[:, block]):
                 return offset, len(grid)
     return None
 

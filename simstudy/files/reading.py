@@ -1,6 +1,6 @@
 """What the user has said about how to read the data."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,15 @@ _LISTS = ("long", "key", "columns", "exclude", "ids", "missing", "order")
 
 @dataclass(frozen=True)
 class Reading:
-    """The reading keywords of `analyze`. `reserved` columns have another role, such as the group."""
+    """The reading keywords of `analyze`.
+
+    Attributes
+    ----------
+    reserved
+        Columns with another role, such as the group.
+    any_scale
+        The user has asked for Pearson correlations, so measurements may stand beside categories.
+    """
 
     header: bool | None = None
     sheet: str | None = None
@@ -27,6 +35,7 @@ class Reading:
     order: tuple[str, ...] = ()
     keep_codes: bool = False
     reserved: tuple[str, ...] = ()
+    any_scale: bool = False
 
     @classmethod
     def of(cls, **keywords: Any) -> "Reading":
@@ -38,7 +47,7 @@ class Reading:
         return cls(**keywords)
 
     def changed(self, keywords: dict[str, Any]) -> "Reading":
-        return Reading.of(**vars(self) | keywords)
+        return Reading.of(**asdict(self) | keywords)
 
     @cached_property
     def missing_meanings(self) -> set[object]:

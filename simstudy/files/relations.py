@@ -7,17 +7,15 @@ from simstudy.files.coding import Item
 _MOST_ROWS = 4_000
 
 
-def sampled_rows(item: Item) -> np.ndarray:
+def sampled_rows(item: Item, most: int = _MOST_ROWS) -> np.ndarray:
     """All rows, or a fixed random share: every k-th could be all of one booklet."""
     rows = len(item.codes)
-    if rows <= _MOST_ROWS:
-        return np.arange(rows)
-    return np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False)
+    return np.arange(rows) if rows <= most else np.random.default_rng(0).choice(rows, most, replace=False)
 
 
-def sampled_values(items: list[Item]) -> np.ndarray:
+def sampled_values(items: list[Item], most: int = _MOST_ROWS) -> np.ndarray:
     """Items x persons, with NaN for a missing response."""
-    rows = sampled_rows(items[0])
+    rows = sampled_rows(items[0], most)
     return np.array([np.append(item.levels, np.nan)[item.codes[rows]] for item in items])
 
 

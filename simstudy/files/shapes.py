@@ -8,7 +8,8 @@ from simstudy.errors import InputError, listing, option
 from simstudy.files.coding import MOST_CATEGORIES, Item
 from simstudy.files.table import Column, Table
 
-_RUN_TOGETHER = re.compile(r"[\d.]{5,}|[A-Ea-e.]{5,}")
+_RUN_TOGETHER = re.compile(r"[\d.]{3,}|[A-Ea-e.]{3,}")
+_CALLED_AN_ITEM = re.compile(r"(?i)(q|i|it|item|question|frage)[ _.]?\d")
 _CALLED_A_COUNT = re.compile(r"(?i)n|f|fr[eé]q.*|counts?|anzahl|h(ä|ae)ufigkeit")
 
 
@@ -19,7 +20,7 @@ def refuse_fixed_width(table: Table) -> None:
         if len(texts) < 10 or len(set(map(len, texts))) > 1 or not all(map(_RUN_TOGETHER.fullmatch, texts)):
             continue
         symbols = [len(set(place)) for place in zip(*texts, strict=True)]
-        if min(symbols[-5:]) > 1 and max(symbols) < 9:
+        if min(symbols[-5:]) > 1 and max(symbols) < min(9, len(texts) / 4):
             raise InputError(
                 f"{table.place(0)}: '{texts[0][:40]}' looks like responses run together, one digit or letter "
                 "per item, as in a fixed-width file. Give each item its own column, and save it as .csv."
@@ -34,14 +35,15 @@ def refuse_frequencies(table: Table) -> None:
     columns = [column for column in table.columns if column not in numbering]
     for counts in columns:
         values = counts.values()
-        if len(counts.cells) < 4 or not ((values >= 0) & (values % 1 == 0)).all():
+        shares = abs(values.sum() - 1) < 0.02 or abs(values.sum() - 100) < 1
+        if len(counts.cells) < 4 or not ((values >= 0).all() and (shares or not (values % 1).any())):
             continue
         few = min(MOST_CATEGORIES, len(counts.cells) - 1, len(values) // 2)
         items = [column for column in columns if 1 < len(column.cells) <= few]
         if len(items) < max(2, len(columns) - 3):
             continue
         repeats = len(values) ** 2 / 2 * np.prod([((c.counts / len(values)) ** 2).sum() for c in items])
-        improbable = repeats > 7 and values.max() > max(len(column.cells) for column in items) + 3
+        improbable = repeats > 7 and (shares or values.max() > max(len(c.cells) for c in items) + 3)
         if (improbable or _CALLED_A_COUNT.fullmatch(counts.name)) and _all_rows_differ(items):
             raise InputError(
                 f"{table.source} looks like a frequency table: each pattern occurs once, with its "
@@ -80,7 +82,8 @@ def check_orientation(items: list[Item], table: Table, chosen: bool) -> list[str
         f"There are {len(items):,} columns for {persons:,} rows. If the items are in rows, transpose "
         "the table, so that it has one row per person."
     )
-    if len(items) > 4 * persons and not chosen:
+    rows_called_items = all(_CALLED_AN_ITEM.match(table.columns[0].text(row)) for row in range(persons))
+    if (len(items) > 4 * persons or rows_called_items) and not chosen:
         raise InputError(
             f"{table.source}: {message} If it is right as it is, name the items with {option('columns')}."
         )

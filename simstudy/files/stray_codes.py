@@ -4,7 +4,7 @@ import numpy as np
 
 from simstudy.errors import InputError, listing, option
 from simstudy.files.cells import tidy
-from simstudy.files.coding import Item
+from simstudy.files.coding import MOST_CATEGORIES, Item
 from simstudy.files.far_codes import MOST_CODES, Strays, far_codes
 from simstudy.files.labels import NO_ANSWER
 from simstudy.files.reading import Reading
@@ -24,6 +24,7 @@ def check_codes(items: list[Item], table: Table, reading: Reading) -> list[str]:
 
     refuse(_labelled_no_answer(numeric), "which the file labels as no answer")
     refuse(far_codes(numeric), "far from its others")
+    refuse(_odd_fractions(numeric), "between whole numbers")
     refuse(_lone_negatives(numeric), "below an otherwise positive scale")
     warnings = []
     for end in ends_of_scales(numeric):
@@ -31,7 +32,7 @@ def check_codes(items: list[Item], table: Table, reading: Reading) -> list[str]:
         unearned = _is_rare_third_code(end, numeric) and not _is_earned(end)
         if unearned and (end.count < 3 or 2 * len(end.items) > len(numeric) or end.falls_short(2)):
             refuse(strays, "in an otherwise binary test")
-        if end.falls_short(3.5):
+        if end.falls_short(3.5) and end.count >= 10:
             refuse(strays, "which persons give wherever they stand on the other items")
         rare_zero = end.codes == [0] and end.share < _RARE
         if len(end.codes) == 1 and end.falls_short(0 if unearned else 1 if rare_zero else 2.5):
@@ -85,6 +86,17 @@ def _labelled_no_answer(items: list[Item]) -> Strays:
         if marked and len(real := item.without(marked).levels):
             strays[item] = [float(c) for c in marked if c in item.levels and not real[0] < c < real[-1]]
     return {item: codes for item, codes in strays.items() if codes}
+
+
+def _odd_fractions(items: list[Item]) -> Strays:
+    """A few. Where there are many, somebody has filled the gaps on purpose."""
+    strays = {
+        i: i.odd_fractions.tolist()
+        for i in items
+        if len(i.odd_fractions) and len(i.levels) <= MOST_CATEGORIES
+    }
+    whole = sum(not (item.levels % 1).any() for item in items)
+    return strays if whole > 2 * len(items) / 3 and sum(map(len, strays.values())) <= MOST_CODES else {}
 
 
 def _lone_negatives(items: list[Item]) -> Strays:

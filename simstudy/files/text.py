@@ -20,9 +20,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    text = (
-        UnicodeDammit(read_bytes(path, limit), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    )
+    content = read_bytes(path, limit) or b"\n"  # the library logs a complaint about no bytes at all
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
     return text

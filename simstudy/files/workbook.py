@@ -18,6 +18,8 @@ from simstudy.files.text import read_bytes
 MAX_UNPACKED_BYTES = 500_000_000
 # Tables of responses unpack to 5 to 30 times their size. Far more comes from filling whole columns.
 _MOST_GROWTH, _ALWAYS_UNPACKED_BYTES = 100, 20_000_000
+_FAR_ROW = 50_000
+_PLACE = re.compile(rb' r="([A-Z]+)(\d+)"')
 _NO_STORED_VALUE = re.compile(rb"(?:</f>|<f\b[^>]*/>)\s*(?:<v\s*/>|<v></v>)?\s*</c>")
 
 
@@ -28,6 +30,7 @@ def worksheet_rows(path: Path, name: str | None) -> Iterator[Row]:
         archive = zipfile.ZipFile(content) if zipfile.is_zipfile(content) else None
         if archive:
             _check_unpacked_size(archive, path)
+            _check_spread(archive, path)
         content.seek(0)
         sheet = _choose_sheet(CalamineWorkbook.from_filelike(content), name, path)
         uncomputed = _uncomputed_cells(archive, sheet.name) if archive else {}
@@ -66,6 +69,19 @@ def _check_unpacked_size(archive: zipfile.ZipFile, path: Path) -> None:
         )
 
 
+def _check_spread(archive: zipfile.ZipFile, path: Path) -> None:
+    """calamine holds the whole rectangle of a sheet's values, so one far out would take gigabytes."""
+    for part in archive.infolist():
+        if part.filename.startswith("xl/worksheets/") and part.file_size < _ALWAYS_UNPACKED_BYTES:
+            xml = archive.read(part)
+            last = _PLACE.search(xml, max(xml.rfind(b"<c ", 0, xml.rfind(b"</c>")), 0))
+            if last and int(last[2]) > _FAR_ROW and xml.count(b"<row") < int(last[2]) / 10:
+                raise InputError(
+                    f"{path} has a value in cell {last[1].decode()}{int(last[2])}, far below all others. "
+                    "Delete it."
+                )
+
+
 def _choose_sheet(book: CalamineWorkbook, name: str | None, path: Path) -> CalamineSheet:
     names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if name is not None and name not in names:
@@ -100,7 +116,7 @@ def _uncomputed_cells(archive: zipfile.ZipFile, name: str) -> dict[int, list[int
     found: dict[int, list[int]] = {}
     for formula in _NO_STORED_VALUE.finditer(xml) if b"<f" in xml else ():
         opening = xml[xml.rfind(b"<c ", 0, formula.start()) : formula.end()]
-        place = re.search(rb' r="([A-Z]+)(\d+)"', opening)
+        place = _PLACE.search(opening)
         stores_empty_text = b't="str"' in opening and b"<v" in opening
         if place and not stores_empty_text:
             column = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(place[1])))

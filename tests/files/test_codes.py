@@ -38,6 +38,17 @@ def test_persons_who_skip_a_lot_do_not_vouch_for_their_code():
     assert_advice_gives(RATINGS.mask(gaps, 0), RATINGS.mask(gaps))
 
 
+def test_a_fraction_among_whole_numbers():
+    table = RATINGS.astype(float)
+    table.iloc[7, 3] = 2.5
+    assert "row 8: q4 has the value 2.5" in str(refusal(table))
+
+
+def test_gaps_that_were_filled_with_means_are_accepted():
+    table = RATINGS.clip(3, 5).mask(holes(RATINGS))
+    assert_reads_as(table.fillna(table.mean()), table.fillna(table.mean()))
+
+
 def test_a_code_for_items_that_were_not_shown():
     gaps = holes(BINARY, 0.6)
     assert_advice_gives(BINARY.mask(gaps, 9), BINARY.mask(gaps))

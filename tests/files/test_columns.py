@@ -97,6 +97,31 @@ def test_ids_with_gaps_among_measurements(name, step):
     assert_advice_gives(MEASURED.assign(**{name: ids}), MEASURED)
 
 
+def test_a_survey_tool_numbers_the_background_questions_too():
+    items = RATINGS.add_prefix("Q3_")
+    assert_advice_gives(items.assign(Q1=rng.integers(1, 3, N), Q2=rng.integers(1, 8, N)), items)
+
+
+def test_status_columns_on_the_items_own_scale():
+    assert_advice_gives(
+        BINARY.assign(done=DONE, agreed=DONE * (rng.random(N) < 0.9), valid=DONE * (rng.random(N) < 0.8)),
+        BINARY,
+    )
+
+
+def test_a_response_time_beside_each_item():
+    assert_advice_gives(BINARY.join(np.exp(MEASURED / 20).add_suffix("_time")), BINARY)
+
+
+def test_sums_among_few_persons():
+    few = binary(22, (10, 10))
+    assert_advice_gives(few.assign(a=few.iloc[:, :10].sum(axis=1), b=few.iloc[:, 10:].sum(axis=1)), few)
+
+
+def test_a_copy_with_gaps_of_its_own():
+    assert_advice_gives(RATINGS.assign(q11=(6 - RATINGS["q1"]).mask(rng.random(N) < 0.1)), RATINGS)
+
+
 def test_items_that_are_named_like_ids_stay():
     names = [*(f"ID_{n}" for n in range(1, 6)), *(f"id{n}" for n in range(1, 6))]
     for table in (RATINGS, MEASURED):

@@ -18,6 +18,7 @@ RAGGED = "\n".join(" ".join(map(str, row[: n + 1])) for n, row in enumerate(HARM
 
 NO_DIAGONAL = FULL.where(np.tri(8, k=-1, dtype=bool))
 MEANS = pd.DataFrame({"MW": np.linspace(2, 4, 8), "s": 0.7}, NAMES)
+CODES = [101, 205, 206, 317, 400, 402, 511, 512]
 SDS = np.linspace(0.5, 9, 8)
 SPSS = (
     "Korrelationen\n;;"
@@ -33,6 +34,8 @@ SPSS = (
 SAVED_AS = {
     "covariances": ((FULL * np.outer(SDS, SDS)).to_csv(), NAMES),
     "covariances in a triangle": ((LOWER / 7).to_csv(), NAMES),
+    "large covariances in a triangle": ((LOWER * 1.1).to_csv(), NAMES),
+    "item codes": (pd.DataFrame(HARMAN, CODES, CODES).to_csv(), list(map(str, CODES))),
     "SPSS, in German": (SPSS, NAMES),
     "means before": (MEANS.join(LOWER.set_axis(range(1, 9), axis=1)).to_csv(), NAMES),
     "means after": (LOWER.join(MEANS).to_csv(), NAMES),
@@ -77,6 +80,7 @@ def test_every_layout_gives_the_same_matrix(kind):
         (FULL.to_csv().replace("0.881", "O.881"), "line 3: 'O.881' is not a number"),
         (LOWER.to_csv().replace("0.881", ""), "q2 and q3 is missing"),
         ((FULL - 0.1 * np.eye(8)).round(3).to_csv(), "in place of reliabilities"),
+        (LOWER.to_csv().replace("1.0", "1.4").replace("0.846", ".846**"), "reliabilities or SDs"),
         (FULL.to_csv().replace("1.0", "10", 1), "q1 and q1 is 10, not 1"),
         (re.sub(r" ?1\.0", "", RAGGED), "a triangle that has none"),
         (FULL.where(np.tri(8, k=-1, dtype=bool)).iloc[1:, :-1].to_csv(), "a triangle that has none"),

@@ -44,6 +44,23 @@ def test_a_person_with_the_lowest_responses_is_no_row_of_minima():
     assert_reads_as(saved(pd.concat([with_ids(table), table.agg(["mean"]).round(2)]).reset_index()), table)
 
 
+def test_other_statistics_are_skipped_after_a_mean_and_refused_alone():
+    table = with_ids(RATINGS)
+    assert_reads_as(saved(pd.concat([table, table.agg(["mean", "skew"]).round(2)]).to_csv()), RATINGS)
+    assert "line 152 has values" in str(refusal(saved(pd.concat([table, table.agg(["skew"])]).to_csv())))
+
+
+def test_means_that_passed_over_a_missing_code():
+    clean = RATINGS.mask(np.eye(150, 8, dtype=bool))
+    assert_reads_as(pd.concat([clean.fillna(99), clean.agg(["mean"]).round(2)]), clean, missing=99)
+
+
+def test_an_average_person_is_no_row_of_means():
+    table = pd.concat([RATINGS, RATINGS.agg(["mean"]).round(), RATINGS[:2]], ignore_index=True)
+    names = ["".join(chr(97 + int(digit)) for digit in f"{n:03}") for n in range(len(table))]
+    assert_reads_as(saved(table.set_axis(names).to_csv()), table)
+
+
 def test_a_total_that_does_not_add_up_is_asked_about():
     text = with_ids(MEASURED).to_csv() + "Mean," + ",".join(["47.5"] * 8)
     assert "line 152 is labelled 'Mean'" in str(refusal(saved(text)))
@@ -73,7 +90,7 @@ HEADERS = {
     + "\n"
     + ",".join(f"QID{n}" for n in range(8)),
     "scales above": "Anxiety,,,,Mood,,,\n{names}",
-    "a question that spans its items": "How much do you agree?,,,,,,q7,q8\nq1,q2,q3,q4,q5,q6,Response,Response",
+    "a question that spans its items": "Agree?,,,,,,q7,q8\nq1,q2,q3,q4,q5,q6,Response,Response",
     "a title too": "Spring survey,,,,,,,\n\n{names}\n" + ",".join(["1-5"] * 8),
 }
 

@@ -66,7 +66,7 @@ def test_the_message_says_what_the_table_is(kind):
 
 
 def test_somewhat_more_items_than_persons_get_a_warning():
-    assert "transpose" in select(RATINGS[:30].T.to_numpy()).warnings[0]
+    assert "transpose" in select(RATINGS[:40].T.to_numpy()).warnings[0]
 
 
 @pytest.mark.parametrize("sep", [":", "~", "tab", "space"])

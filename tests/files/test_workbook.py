@@ -34,6 +34,10 @@ def test_a_coloured_cell_far_out_is_nothing():
     assert_reads_as(edited(XFD1048576=None), RATINGS)
 
 
+def test_a_value_far_below_the_table_is_named():
+    assert "cell BZ1048576" in str(refusal(edited(BZ1048576="x")))
+
+
 def test_a_formula_without_a_value_matters_only_in_an_item():
     assert "line 5: column q2 has a formula" in str(refusal(edited(C5="=B5")))
     sums = {"J1": "sum"} | {f"J{row}": f"=SUM(B{row}:I{row})" for row in range(2, 82)}
