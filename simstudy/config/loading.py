@@ -10,9 +10,10 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import PydanticCustomError
 
-from simstudy.config.populations import explain_any, own_modules, ready_to_run
+from simstudy.config.populations import own_modules
 from simstudy.config.published import Cell, read_published
-from simstudy.config.schema import Config
+from simstudy.config.readiness import ready_to_run
+from simstudy.config.schema import Config, explain_any
 from simstudy.config.yaml_reader import Document, Place, place_text
 from simstudy.errors import InputError, option
 from simstudy.methods import UserMethod, problem

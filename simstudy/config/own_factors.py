@@ -14,6 +14,7 @@ from simstudy.config.scales import Persons
 from simstudy.config.yaml_reader import Place, plain_value
 from simstudy.errors import listing, suggestion
 from simstudy.methods import problem
+from simstudy.populations.distributions import Distribution
 
 Name = str | int | float
 _LONGEST_NAME = 100
@@ -45,6 +46,13 @@ def level_name(value: Any) -> Name:
 def _named_levels(written: Any) -> dict[Name, JsonValue]:
     written = as_json(written)
     if isinstance(written, dict) and written:
+        if written.keys() <= Distribution.model_fields.keys() and any(
+            isinstance(v, list) for v in written.values()
+        ):
+            raise problem(
+                f"`{next(iter(written))}` would be the name of a level here. Name a distribution, as in "
+                "`{drawn: {uniform: [0.3, 0.6]}}`, or give the level another name."
+            )
         entries: list[tuple[str | int, Any, Any]] = [(name, name, value) for name, value in written.items()]
     else:
         entries = [(index, value, value) for index, value in enumerate(as_list(written))]

@@ -109,5 +109,5 @@ def population(levels: Mapping[str, Any], scale_types: Mapping[str, ScaleType]) 
     return Scales(
         scales=tuple(scale_types[name] for name in type_names(levels["scales"])),
         lengths=tuple(levels["items"] * share // sum(shares) for share in shares),
-        **{name: levels[name] for name in ("correlation", "link", "guessing", "categories", "missing")},
+        **{name: levels[name] for name in levels.keys() & Scales.model_fields.keys() - {"scales", "lengths"}},
     )

@@ -16,9 +16,11 @@ from pydantic import (
     PlainSerializer,
     PlainValidator,
     SerializeAsAny,
+    ValidationError,
     ValidationInfo,
     model_validator,
 )
+from pydantic_core import PydanticCustomError
 
 from simstudy.config import scales
 from simstudy.config.automatic import Automatic
@@ -31,7 +33,7 @@ from simstudy.config.yaml_reader import Place
 from simstudy.correlations import ESTIMATORS, Estimator
 from simstudy.errors import suggestion
 from simstudy.measures import MEASURES, Measure
-from simstudy.methods import Family, Method, Options, Whole, problem
+from simstudy.methods import Family, Method, Options, Whole, explain, problem
 from simstudy.populations.distributions import ScaleType
 from simstudy.retention import RULES, Parallel, Recipe, Rule
 from simstudy.smoothers import SMOOTHERS, BentlerYuan, Smoother
@@ -111,7 +113,32 @@ class Config(Options):
 
     def changed(self, **changes: Any) -> "Config":
         """A checked copy."""
-        return Config.model_validate({**{key: value for key, value in self if value != ()}, **changes})
+        return Config.model_validate({**dict(self), **changes})
+
+    def grown_into(self, newer: "Config") -> "Config":
+        """`newer`, with all the conditions, methods and replications of this one too."""
+        # A scale type that `newer` defines but does not use must not replace the one that was used here.
+        levels = () if self.design.own else self.design.levels("scales")
+        used = {name: self.scale_types[name] for level in levels for name in scales.type_names(level)}
+        return newer.changed(
+            replications=max(self.replications, newer.replications),
+            design=self.design.joined(newer.design),
+            analysis=[*self.analysis, *(part for part in newer.analysis if part not in self.analysis)],
+            measures=list({measure.name: measure for measure in (*self.measures, *newer.measures)}.values()),
+            scale_types=self.scale_types | newer.scale_types | used,
+            matrices=self.matrices | newer.matrices,
+        )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_needless_measures(cls, data: Any) -> Any:
+        """Every study has the rates and the errors of the count, so asking for them changes nothing."""
+        if not isinstance(data, dict) or "measures" not in data:
+            return data
+        written = data["measures"] if isinstance(data["measures"], list | tuple) else [data["measures"]]
+        measures = [entry for entry in written if entry not in (None, *RATES, *COUNT_ERRORS)]
+        others = {key: value for key, value in data.items() if key != "measures"}
+        return others | {"measures": measures} if measures else others
 
     @model_validator(mode="before")
     @classmethod
@@ -203,6 +230,14 @@ class Config(Options):
         if self.plots and self.plots.loops:
             _refuse_unknown(self.plots.loops, keys, "a factor", ("plots", "loops"))
         return self
+
+
+def explain_any(error: ValidationError | PydanticCustomError) -> tuple[Place, str]:
+    """The place and the wording of a problem, raised inside a model's validation or outside one."""
+    if isinstance(error, ValidationError):
+        return explain(error)
+    context = error.context or {}
+    return tuple(context["place"]), context["message"]
 
 
 def file_name(column: str) -> str:

@@ -11,7 +11,8 @@ from simstudy.config.columns import METHOD_KEYS, RATES
 from simstudy.config.published import Cell
 from simstudy.errors import InputError, listing
 from simstudy.report.formats import aligned
-from simstudy.report.summary import Summary, estimate, find_level, select, totals_of, without_repeats
+from simstudy.report.pooling import estimate, find_level, select, totals_of, without_repeats
+from simstudy.report.summary import Summary
 
 MAX_RMS_Z = 1.4
 MAX_Z = 5.0

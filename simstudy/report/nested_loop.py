@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from simstudy.config.columns import RATES, TRUTH
 from simstudy.errors import listing
 from simstudy.report.figures import COLOURS, short, styled
-from simstudy.report.summary import Summary, pooled, recipe_labels
+from simstudy.report.pooling import pooled
+from simstudy.report.summary import Summary, recipe_labels
 from simstudy.report.tables import label
 from simstudy.report.variance import variance_shares
 

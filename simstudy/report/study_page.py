@@ -14,17 +14,9 @@ from simstudy.report.figures import image
 from simstudy.report.formats import Sheet
 from simstudy.report.html import embedded, page, shades
 from simstudy.report.nested_loop import nested_loop
+from simstudy.report.pooling import estimate, methods_behind, totals_of
 from simstudy.report.status import cautions, failures, incidents
-from simstudy.report.summary import (
-    BLANK,
-    Summary,
-    estimate,
-    methods_behind,
-    recipe_labels,
-    shortest_labels,
-    summarise,
-    totals_of,
-)
+from simstudy.report.summary import BLANK, Summary, recipe_labels, shortest_labels, summarise
 from simstudy.report.tables import build_tables, label, title_of
 from simstudy.report.variance import NOISE, variance_shares
 from simstudy.store.folder import Store

@@ -11,7 +11,8 @@ from simstudy.config.columns import CONDITION_COUNTS, COUNT_ERRORS, METHOD_KEYS,
 from simstudy.config.schema import Config, file_name
 from simstudy.config.table_specs import TableSpec
 from simstudy.report.formats import Sheet, one_line
-from simstudy.report.summary import BLANK, Summary, methods_behind, pooled, select, without_repeats
+from simstudy.report.pooling import methods_behind, pooled, select, without_repeats
+from simstudy.report.summary import BLANK, Summary
 
 _TITLES = {
     "correct": "Percent with the right number of dimensions",

@@ -4,7 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
-from simstudy.report.summary import Summary, estimate
+from simstudy.report.pooling import estimate
+from simstudy.report.summary import Summary
 
 NOISE = "Monte Carlo error"
 _MOST_SWEEPS, _SETTLED = 200, 1e-10

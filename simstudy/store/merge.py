@@ -9,9 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import PydanticCustomError
 
 from simstudy.config.columns import TRUTH
-from simstudy.config.populations import explain_any
-from simstudy.config.scales import type_names
-from simstudy.config.schema import Config
+from simstudy.config.schema import explain_any
 from simstudy.errors import InputError, listing
 from simstudy.store import rows
 from simstudy.store.folder import ADDITIONS, Store
@@ -55,7 +53,7 @@ def _joint_manifest(sources: list[Store], target: Store) -> Manifest:
         differences = _differences(joint, manifest)
         if not differences:
             try:
-                joint = replace(joint.followed_by(manifest), config=_covering(joint.config, manifest.config))
+                joint = replace(joint.followed_by(manifest), config=joint.config.grown_into(manifest.config))
             except (ValidationError, PydanticCustomError) as error:
                 differences = [explain_any(error)[1].rstrip(".")]
         if differences:
@@ -73,25 +71,6 @@ def _differences(old: Manifest, new: Manifest) -> list[str]:
     if not found and old.config.population != new.config.population:
         return ["their `population` sections differ"]
     return found
-
-
-def _covering(old: Config, new: Config) -> Config:
-    """Shards run before and after a study grew merge into the grown study."""
-    # A scale type that a shard defines but does not use must not replace the one that another used.
-    used = (
-        [name for level in old.design.levels("scales") for name in type_names(level)]
-        if old.scale_types
-        else []
-    )
-    measures = {measure.name: measure for measure in (*old.measures, *new.measures)}
-    return new.changed(
-        replications=max(old.replications, new.replications),
-        design=old.design.joined(new.design),
-        analysis=[*old.analysis, *(part for part in new.analysis if part not in old.analysis)],
-        scale_types=old.scale_types | new.scale_types | {name: old.scale_types[name] for name in used},
-        matrices=old.matrices | new.matrices,
-        **({"measures": list(measures.values())} if measures else {}),
-    )
 
 
 def _news(sources: list[Store], target: Store, key: str) -> tuple[pa.Table, pa.Table]:

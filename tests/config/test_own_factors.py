@@ -73,6 +73,11 @@ def test_a_factor_may_just_tell_apart_designs_whose_levels_share_their_names():
     assert config.design.levels("kind") == (None, "rating")
 
 
+def test_measures_that_every_study_has_may_be_listed():
+    assert load(TEXT.replace("[loading_rmse]", "[bias, loading_rmse, mae]")) == load()
+    assert load(TEXT.replace("[loading_rmse]", "[]")).measures == ()
+
+
 def test_a_config_survives_being_stored():
     config = load(TEXT.replace("[0, 0.5]", "[0, null, {uniform: [0, 0.5]}]"))
     again = Config.model_validate(config.model_dump(mode="json", exclude_none=True))
@@ -129,6 +134,7 @@ def test_designs_of_scales_can_be_listed_and_a_shared_condition_counts_once():
             "design[1].missing: this factor is not used",
         ),
         ("[0, 0.5]", "[0, 0.0]", "line 7: design[1].r[2]: duplicate"),
+        ("[0, 0.5]", "{uniform: [0, 0.5]}", "`uniform` would be the name of a level"),
         ("[0, 0.5]", "[]", "design[1].r: is empty"),
         ("[0, 0.5]", "$model", "refers to itself"),
         ("[0, 0.5]", "[0, 1.5]", "r=1.5"),
