@@ -16,7 +16,7 @@ from simstudy.numerics import seeds
 from simstudy.numerics.eigen import leading_above
 from simstudy.numerics.spectrum import Spectrum
 from simstudy.numerics.work import Work
-from simstudy.responses import Responses
+from simstudy.responses import Responses, read_only
 from simstudy.smoothers import BentlerYuan, Smoother
 from simstudy.smoothers.base import Repair
 
@@ -55,7 +55,7 @@ class Evidence:
     @classmethod
     def of(cls, responses: Responses, seed: int, shared_seed: int, **settings: Any) -> "Evidence":
         """Constant items are dropped."""
-        kept = responses.varying()
+        kept = read_only(responses.varying())
         return cls(responses.select(kept), kept, responses.effective_persons, seed, shared_seed, **settings)
 
     @classmethod

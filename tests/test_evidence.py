@@ -1,9 +1,14 @@
+import contextlib
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from simstudy.correlations import Pearson
 from simstudy.evidence import Evidence
 from simstudy.responses import Responses
+from simstudy.retention import RULES
 from simstudy.smoothers import Higham
 from support import binary, latent_scores, responses
 
@@ -16,15 +21,33 @@ def test_a_random_stream_runs_on_and_restarts_in_another_view():
     assert Evidence.of(responses(binary()), 4, 3).random().random() != first
 
 
+def vandal(evidence):
+    arrays = (evidence.matrix, evidence.eigenvalues, evidence.responses, evidence.data.by_item, evidence.kept)
+    for array in (*arrays, evidence.data.as_floats()):
+        with contextlib.suppress(ValueError):
+            array[:] = 0
+    return 0
+
+
+def two_draws(evidence):
+    return int(evidence.random().random() != evidence.random().random())
+
+
+@pytest.fixture
+def own(monkeypatch):
+    monkeypatch.setitem(sys.modules, "own", SimpleNamespace(vandal=vandal, two_draws=two_draws))
+
+
+def test_a_users_rule_gets_a_new_draw_from_each_call(own):
+    assert RULES.build("own:two_draws").answer(Evidence.of(responses(binary()), 1, 1)).dimensions == 1
+
+
 @pytest.mark.parametrize("coded", [True, False])
-def test_nothing_that_a_rule_is_handed_can_change_the_data(coded):
-    scores = latent_scores(50, (4,)).T.copy()
+def test_a_users_rule_cannot_change_what_later_rules_read(coded, own):
+    scores = latent_scores(50, (4,)).T
     values = (scores > 0).astype(np.int8) if coded else scores
-    evidence = Evidence.of(Responses(values, tuple("abcd")), 1, 1)
-    for copy in (evidence.responses, evidence.matrix, evidence.eigenvalues):
-        copy[:] = 0
-    with pytest.raises(ValueError, match="read-only"):
-        evidence.data.by_item[:] = 0
-    assert ((scores > 0 if coded else latent_scores(50, (4,)).T) == evidence.responses.T).all()
+    evidence = Evidence.of(Responses(values.copy(), tuple("abcd")), 1, 1)
+    assert RULES.build("own:vandal").answer(evidence).dimensions == 0
+    assert (values == evidence.data.by_item).all() and evidence.kept.all()
     np.testing.assert_allclose(evidence.matrix, np.corrcoef(values))
     assert evidence.eigenvalues.sum() == pytest.approx(4)

@@ -1,4 +1,4 @@
-"""Standard normal numbers, at a fraction of the cost of numpy's, whose ziggurat cannot run in vector lanes."""
+"""Standard normal numbers, far quicker than numpy's, whose ziggurat cannot run in vector lanes."""
 
 import math
 

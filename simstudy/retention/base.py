@@ -8,6 +8,7 @@ import numpy as np
 from simstudy.correlations.base import Estimator
 from simstudy.evidence import Evidence
 from simstudy.methods import Method
+from simstudy.model import FactorModel
 from simstudy.smoothers.base import Smoother
 
 # Eigenvalues that are equal but for rounding are a tie, and a tie retains nothing.
@@ -30,6 +31,8 @@ class Decision:
         Of 0, 1, 2, ... dimensions, if the rule gives any.
     caveats
         Sentences on why this answer deserves less trust than usual.
+    model
+        The fitted model with that many dimensions, if the rule gives it.
     """
 
     dimensions: int
@@ -39,6 +42,7 @@ class Decision:
     at_limit: bool = False
     probabilities: np.ndarray | None = None
     caveats: tuple[str, ...] = ()
+    model: FactorModel | None = None
 
     @classmethod
     def leading(

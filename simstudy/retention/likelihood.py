@@ -2,19 +2,20 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from simstudy.evidence import Evidence
-from simstudy.fitting.irt.model import Fit, Fitter
 from simstudy.methods import Whole
-from simstudy.retention.base import Decision, Rule
+from simstudy.model import FactorModel
+from simstudy.numerics.work import Work
+from simstudy.responses import Responses
+from simstudy.retention.base import TIE, Decision, Rule
 
-# What the guessing floor must gain in log likelihood: about the 1% point for a parameter on its boundary.
-_FLOOR_PENALTY = 3.0
+# What the lower asymptote must gain in log likelihood: about the 1% point for a parameter on its boundary.
+_ASYMPTOTE_PENALTY = 3.0
 
 
 class Likelihood(Rule):
@@ -43,41 +44,48 @@ class Likelihood(Rule):
     def unsuited(self, items: int, categories: int | None) -> str | None:
         return None if categories == 2 else "needs binary items. Use another rule"
 
+    def definition(self) -> dict[str, Any]:
+        return super().definition() | {"version": 2 if self.guessing else 1}
+
     def decide(self, evidence: Evidence) -> Decision:
         data, work = evidence.data, evidence.work
         # Ledermann's bound: more dimensions than this have more slopes than there are pairs of items.
         identified = max(1, int((2 * data.items + 1 - math.sqrt(8 * data.items + 1)) / 2))
         limit = min(self.max_dimensions, identified)
-        fits = self._log_likelihoods(Fitter(data, work))
-        last, gains, penalties = next(fits), [], []
+        models = self._models(data, work)
+        (last, kept), gains, penalties = next(models), [], []
         for k in range(limit):
             work.progress(f"Fitting a model of dimension {k + 1}", k, k + 1)
-            current = next(fits)
+            current, model = next(models)
             gains.append(current - last)
             penalties.append(self._penalty(data.items - k, data.persons))
-            last = current
-            if gains[-1] <= penalties[-1]:
+            if gains[-1] <= penalties[-1] + TIE:
                 break
-        decision = Decision.leading(np.array(gains), np.array(penalties))
-        return replace(decision, at_limit=decision.dimensions == limit)
+            last, kept = current, model
+        count = kept.dimensions
+        return Decision(count, np.array(gains), np.array(penalties), at_limit=count == limit, model=kept)
 
     def _penalty(self, slopes: int, persons: int) -> float:
-        return (
-            slopes * {"aic": 1, "edge": 1 + slopes ** (-2 / 3), "bic": math.log(persons) / 2}[self.criterion]
-        )
+        per_slope = {"aic": 1, "edge": 1 + slopes ** (-2 / 3), "bic": math.log(persons) / 2}
+        return slopes * per_slope[self.criterion]
 
-    def _log_likelihoods(self, fitter: Fitter) -> Iterator[float]:
-        """For 0, 1, 2, ... dimensions: that of the 2PL model or, if it is better, of the one with a floor."""
+    def _models(self, data: Responses, work: Work) -> Iterator[tuple[float, FactorModel]]:
+        """For 0, 1, 2, ... dimensions: the 2PL model or, if it is better, the one with a lower asymptote;
+        each after its log likelihood."""
+        from simstudy.fitting.irt.fitter import Fit, Fitter  # it needs scipy.special, which is slow to load
+
+        fitter = Fitter(data, work)
         plain = fitter.independence()
-        floored: Fit | None = None
-        yield fitter.log_likelihood(plain)
+        guessed: Fit | None = None
+        yield fitter.log_likelihood(plain), plain.model(data.names)
         while True:
             plain = fitter.maximise(fitter.widen(plain), guessing=False)
-            best = fitter.log_likelihood(plain)
+            candidates = [(fitter.log_likelihood(plain), plain)]
             if self.guessing:
-                floored = fitter.maximise(fitter.widen(floored) if floored else plain, guessing=True)
-                if floored.floor > 0 and floored.objective > plain.objective + _FLOOR_PENALTY:
-                    best = max(best, fitter.log_likelihood(floored) - _FLOOR_PENALTY)
+                guessed = fitter.maximise(fitter.widen(guessed) if guessed else plain, guessing=True)
+                if guessed.asymptote > 0 and guessed.objective > plain.objective + _ASYMPTOTE_PENALTY:
+                    candidates.append((fitter.log_likelihood(guessed) - _ASYMPTOTE_PENALTY, guessed))
                 else:
-                    floored = None
-            yield best
+                    guessed = None
+            value, best = max(candidates, key=lambda candidate: candidate[0])
+            yield value, best.model(data.names)

@@ -42,16 +42,18 @@ class RevisedParallel(Rule):
         matrix = evidence.spectrum.matrix
         observed = eigenvalues(reduced(matrix) if self.eigenvalues == "axes" else matrix)
         limit = min(self.max_dimensions, len(observed) - 1)
-        fewest, steps = fewest_draws(evidence, self.draws), []
+        fewest, thresholds, samples = fewest_draws(evidence, self.draws), [], []
         for k in range(limit):
             pool = self._pool(evidence, axis_loadings(matrix, k))
-            steps.append(pool.decide(observed[k : k + 1], self.draws, self.percentile, fewest, evidence.work))
-            if steps[-1].dimensions == 0:
+            step = pool.decide(observed[k : k + 1], self.draws, self.percentile, fewest, evidence.work)
+            assert step.threshold is not None and step.draws is not None
+            thresholds.append(step.threshold[0])
+            samples.append(step.draws)
+            if step.dimensions == 0:
                 break
-        thresholds = np.concatenate([step.threshold for step in steps])
-        common = min(len(step.draws) for step in steps)
-        draws = np.hstack([step.draws[:common] for step in steps])
-        decision = Decision.leading(observed[: len(steps)], thresholds, draws)
+        in_all_steps = min(map(len, samples))
+        draws = np.hstack([sample[:in_all_steps] for sample in samples])
+        decision = Decision.leading(observed[: len(samples)], np.array(thresholds), draws)
         return replace(decision, at_limit=decision.dimensions == limit)
 
     def _pool(self, evidence: Evidence, loadings: np.ndarray) -> Pool:

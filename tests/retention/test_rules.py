@@ -3,6 +3,7 @@ import pytest
 from scipy.special import expit
 
 from simstudy.correlations import Pearson
+from simstudy.model import FactorModel
 from simstudy.retention import RULES, EmpiricalKaiser, Kaiser, Likelihood, RevisedParallel, VelicerMap
 from simstudy.retention.base import Decision
 from support import HARMAN, binary, decide, decide_on_matrix, frame, latent_scores
@@ -98,6 +99,17 @@ def test_guessing_is_not_mistaken_for_a_dimension():
     data = frame((rng.random(p.shape) < p).astype(int))
     assert decide(Likelihood(guessing=False), data).dimensions > 1
     assert decide(Likelihood(), data).dimensions == 1
+
+
+def test_the_likelihood_rule_returns_the_model_behind_the_data():
+    loadings = np.kron(np.eye(2), np.linspace(0.6, 0.8, 8)[:, None])
+    truth = FactorModel(loadings, None, np.sin(np.arange(16))[:, None] / 2, "logistic", guessing=0.15)
+    sample = frame(truth.sample(20_000, np.random.default_rng(0)).by_item.T)
+    model = decide(Likelihood(), sample).model
+    assert (model.dimensions, model.link, model.names) == (2, "logistic", tuple(sample.columns))
+    np.testing.assert_allclose(model.correlations, truth.correlations, atol=0.05)
+    np.testing.assert_allclose(model.thresholds, truth.thresholds, atol=0.08)
+    np.testing.assert_allclose(model.guessing, 0.15, atol=0.03)
 
 
 def test_criteria_set_the_penalty_and_a_limit_is_reported():

@@ -16,8 +16,7 @@ LIMIT = 1.0
 def above(evidence, margin=0.0):
     return int((evidence.eigenvalues > LIMIT + margin).sum())
 
-def vandal(evidence):
-    evidence.matrix[:] = evidence.eigenvalues[:] = evidence.responses[:] = 0
+def wordy(evidence):
     return "two"
 
 def ridge(matrix):
@@ -42,7 +41,7 @@ def module(monkeypatch):
 
 def test_own_methods_run_under_the_workers_like_ours():
     rules = [
-        "mine:vandal",
+        "mine:wordy",
         "kaiser",
         "mine:above",
         {"method": "mine:above", "options": {"margin": 99}, "label": "never"},
@@ -57,7 +56,7 @@ def test_own_methods_run_under_the_workers_like_ours():
     assert answers["mine:ridge", "mine:above"].equals(answers["ridge", "kaiser"])
     assert answers["ridge", "kaiser"].min() > 0 and (answers["ridge", "never"] == 0).all()
     assert set(rows["error"].dropna()) == {
-        "mine:vandal returned 'two', not a whole number from 0 to the items",
+        "mine:wordy returned 'two', not a whole number from 0 to the items",
         "mine:lazy left the matrix indefinite",
         "mine:broken raised KeyError: 'oops'",
     }

@@ -29,12 +29,11 @@ def ascend(
     history: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_MEMORY)
     gains = deque([np.inf] * 3, maxlen=3)
     for iteration in range(1, _MAX_ITERATIONS + 1):
-        free = np.ones(len(x))
-        free[-1] = x[-1] < last_at_most if gradient[-1] > 0 else x[-1] > 0
+        free = _free_parameters(x, gradient, last_at_most)
         step = free * _direction(free * gradient, history, precondition)
         step /= max(1.0, np.abs(step).max() / _LONGEST_MOVE)
         for _ in range(4):
-            step[-1] = min(max(step[-1], -x[-1]), last_at_most - x[-1])
+            step[-1] = np.clip(step[-1], -x[-1], last_at_most - x[-1])
             new_value, new_gradient = objective(x + step, iteration % _REFRESH_EVERY == 0)
             # Over a short step the gradients measure the gain better than the difference of two noisy values.
             gain = (gradient + new_gradient) @ step / 2
@@ -49,11 +48,23 @@ def ascend(
         change = free * (gradient - new_gradient)
         if change @ step > 0:
             history.append((step, change))
-        gains.append(min(gain, max(new_value - value, 0.0) + tolerance / 4))
+        # The gradients' word is taken only as far as the values bear it out, give or take their noise.
+        borne_out = max(new_value - value, 0.0) + tolerance / 4
+        gains.append(min(gain, borne_out))
         x, value, gradient = x + step, new_value, new_gradient
         if sum(gains) < tolerance:
             return x, value
     raise MethodError("the item response model did not converge")
+
+
+def _free_parameters(x: np.ndarray, gradient: np.ndarray, last_at_most: float) -> np.ndarray:
+    """1 for each parameter, but 0 for the last while the gradient presses it against a bound."""
+    free = np.ones(len(x))
+    at_upper_bound = gradient[-1] > 0 and x[-1] >= last_at_most
+    at_lower_bound = gradient[-1] <= 0 and x[-1] <= 0
+    if at_upper_bound or at_lower_bound:
+        free[-1] = 0.0
+    return free
 
 
 def _direction(

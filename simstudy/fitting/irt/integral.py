@@ -8,7 +8,8 @@ import numpy as np
 from simstudy.numerics.jit import exp32, exp64, inlined, kernel, log64, subroutine
 
 _F = np.float32  # a single probability needs no more; sums and products are kept in double precision
-_STEEPEST = _F(25)  # logits are clamped here, so that a product of 24 probabilities cannot underflow
+# Logits are clamped, so that a product of this many probabilities cannot underflow.
+_STEEPEST, _FACTORS_A_LOG = _F(25), 24
 
 
 @kernel
@@ -16,28 +17,29 @@ def integrate(
     x: np.ndarray,
     slopes: np.ndarray,
     intercepts: np.ndarray,
-    floor: float,
+    asymptote: float,
     mean: np.ndarray,
     root: np.ndarray,
     points: np.ndarray,
     log_ratio: np.ndarray,
+    order: int,
     gradient: np.ndarray,
     information: np.ndarray,
 ) -> np.ndarray:
-    """Each person's log likelihood. Unless `gradient` is empty, add to it the derivatives with respect
-    to each item's slopes, its intercept and the floor (items x (dimensions + 2)). Unless `information`
-    is empty, add to it the lower triangle of each item's complete-data information."""
+    """Each person's log likelihood. From `order` 1, add to `gradient` the derivatives with respect to each
+    item's slopes, its intercept and the asymptote (items x (dimensions + 2)). At `order` 2, add to
+    `information` the lower triangle of each item's complete-data information."""
     items, lanes = x.shape
     size, dims, _ = points.shape
     theta = np.ones((dims + 1, size, lanes), dtype=_F)  # the last row multiplies the intercept
     log_weight = np.empty((size, lanes))
-    by_logit = np.empty((items, size if len(gradient) else 1, lanes), dtype=_F)
+    by_logit = np.empty((items, size if order >= 1 else 1, lanes), dtype=_F)
     signs = np.empty((items, lanes), dtype=_F)
     for j in range(items):
         for n in range(lanes):
             signs[j, n] = 2 * x[j, n] - 1 if x[j, n] >= 0 else 0
     logit, p, product = np.empty(lanes, dtype=_F), np.empty(lanes, dtype=_F), np.ones(lanes)
-    by_floor = np.zeros((size, lanes), dtype=_F)
+    by_asymptote = np.zeros((size, lanes), dtype=_F)
     for s in range(size):
         _place(mean, root, points[s], log_ratio[s], theta, s, log_weight[s])
         for j in range(items):
@@ -48,13 +50,13 @@ def integrate(
                 slope = _F(slopes[j, k])
                 for n in range(lanes):
                     logit[n] += slope * theta[k, s, n]
-            row = s if len(gradient) else 0
+            row = s if order >= 1 else 0
             for n in range(lanes):
-                p[n], by_logit[j, row, n], change = _respond(signs[j, n], logit[n], _F(floor))
-                by_floor[s, n] += change
+                p[n], by_logit[j, row, n], change = _respond(signs[j, n], logit[n], _F(asymptote))
+                by_asymptote[s, n] += change
             for n in range(lanes):
                 product[n] *= p[n]
-            if j % 24 == 23 or j == items - 1:
+            if (j + 1) % _FACTORS_A_LOG == 0 or j == items - 1:
                 for n in range(lanes):
                     log_weight[s, n] += log64(product[n])
                     product[n] = 1.0
@@ -63,20 +65,25 @@ def integrate(
     for k in range(dims):
         for n in range(lanes):
             log_likelihood[n] += math.log(root[k, k, n])
-    if len(gradient):
+    if order >= 1:
         for s in range(size):
             for n in range(lanes):
-                gradient[0, dims + 1] += weight[s, n] * by_floor[s, n] / (1 - floor)
+                gradient[0, dims + 1] += weight[s, n] * by_asymptote[s, n] / (1 - asymptote)
         scores, nodes = by_logit.reshape(items, -1), theta.reshape(dims + 1, -1)
-        _accumulate(scores, nodes, weight.reshape(-1), gradient, information)
+        _accumulate(scores, nodes, weight.reshape(-1), order, gradient, information)
     return log_likelihood
 
 
 @subroutine
 def _accumulate(
-    scores: np.ndarray, nodes: np.ndarray, weight: np.ndarray, gradient: np.ndarray, information: np.ndarray
+    scores: np.ndarray,
+    nodes: np.ndarray,
+    weight: np.ndarray,
+    order: int,
+    gradient: np.ndarray,
+    information: np.ndarray,
 ) -> None:
-    """Sum each item's weighted scores over all nodes and, if asked, their outer products."""
+    """Sum each item's weighted scores over all nodes and, at `order` 2, their outer products."""
     weighted, squared = np.empty_like(nodes), np.empty_like(weight)
     for k in range(len(nodes)):
         for i in range(len(weight)):
@@ -84,7 +91,7 @@ def _accumulate(
     for j in range(len(scores)):
         for k in range(len(nodes)):
             gradient[j, k] += _dot(scores[j], weighted[k])
-            if len(information):
+            if order == 2:
                 for i in range(len(weight)):
                     squared[i] = max(scores[j, i] * scores[j, i], _F(1e-12)) * weighted[k, i]
                 for m in range(k + 1):
@@ -124,17 +131,18 @@ def _place(
 
 
 @inlined
-def _respond(sign: Any, logit: Any, floor: Any) -> tuple[Any, Any, Any]:
+def _respond(sign: Any, logit: Any, asymptote: Any) -> tuple[Any, Any, Any]:
     """The probability of a response (sign +1 for a 1, -1 for a 0, 0 if missing), and the derivatives of
-    its log: by the logit, and by the floor times (1 - floor)."""
+    its log: by the logit, and by the asymptote times (1 - asymptote)."""
     one, towards = _F(1), sign * logit
     towards = -_STEEPEST if towards < -_STEEPEST else towards
-    odds = exp32(-_STEEPEST if towards > _STEEPEST else -towards)
-    scaled = one + floor * odds if sign > 0 else one - floor  # the probability times (1 + odds)
+    towards = _STEEPEST if towards > _STEEPEST else towards
+    odds = exp32(-towards)
+    scaled = one + asymptote * odds if sign > 0 else one - asymptote  # the probability times (1 + odds)
     shared = one / (scaled * (one + odds))
     p = scaled * scaled * shared if sign != 0 else one
-    by_floor = (one - floor) * odds * (one + odds) * shared if sign > 0 else sign
-    return p, sign * (one - floor) * odds * shared, by_floor
+    by_asymptote = (one - asymptote) * odds * (one + odds) * shared if sign > 0 else sign
+    return p, sign * (one - asymptote) * odds * shared, by_asymptote
 
 
 @subroutine

@@ -16,7 +16,7 @@ def adapt(
     x: np.ndarray,
     slopes: np.ndarray,
     intercepts: np.ndarray,
-    floor: float,
+    asymptote: float,
     mean: np.ndarray,
     root: np.ndarray,
 ) -> None:
@@ -46,7 +46,9 @@ def adapt(
             for n in range(lanes):
                 damping = 1 / math.sqrt(1 + math.pi / 8 * spread[n])
                 p = 1 / (1 + exp64(-damping * centre[n]))
-                known = p / (floor + (1 - floor) * p) if x[j, n] == 1 else 0.0  # a 1 that was no guess
+                known = (
+                    p / (asymptote + (1 - asymptote) * p) if x[j, n] == 1 else 0.0
+                )  # a 1 that was no guess
                 residual[n] = known - p if x[j, n] >= 0 else 0.0
                 curvature[n] = damping * max(p * (1 - p) - known * (1 - known), 0.0) if x[j, n] >= 0 else 0.0
             for k in range(dims):

@@ -9,12 +9,13 @@ from simstudy.fitting.irt.ascent import ascend
 from simstudy.fitting.irt.integral import integrate
 from simstudy.fitting.irt.nodes import LANES, rules
 from simstudy.fitting.irt.posterior import adapt
+from simstudy.model import LOGISTIC_SD, FactorModel
 from simstudy.numerics.work import Work
 from simstudy.responses import MISSING, Responses
 
 _BLOCKS_A_TASK = 8
 _VARIANTS = 8  # different sets of rules, so that errors do not repeat from block to block
-_HIGHEST_FLOOR = 0.5
+_HIGHEST_ASYMPTOTE = 0.5
 _SLOPE_SCALE = 3.0
 _GAIN_PER_ITEM = 0.005  # a fit stops at this gain in log likelihood: 1/200 of a dimension's penalty
 
@@ -25,7 +26,7 @@ class Fit:
 
     slopes: np.ndarray  # items x dimensions
     intercepts: np.ndarray
-    floor: float
+    asymptote: float
     means: np.ndarray  # blocks x dimensions x LANES
     roots: np.ndarray  # blocks x dimensions x dimensions x LANES
     objective: float = -np.inf
@@ -33,6 +34,12 @@ class Fit:
     @property
     def dimensions(self) -> int:
         return self.slopes.shape[1]
+
+    def model(self, names: tuple[str, ...]) -> FactorModel:
+        """The same model: a'theta plus a logistic error, standardised, and cut at -d."""
+        spread = np.sqrt((self.slopes**2).sum(axis=1, keepdims=True) + LOGISTIC_SD**2)
+        thresholds = -self.intercepts[:, None] / spread
+        return FactorModel(self.slopes / spread, None, thresholds, "logistic", self.asymptote, names=names)
 
 
 class Fitter:
@@ -45,12 +52,15 @@ class Fitter:
         self._blocks = _blocks(responses)
         # With many items, posteriors are nearly normal and a dimension costs more, so fewer nodes do.
         self._shells, self._fine_shells = (8, 48) if responses.items < 100 else (4, 12)
+        # Guessing skews the posteriors, and a coarse rule then biases the asymptote. The likelihood that this
+        # loses grows as persons / shells^2, and would pass for further dimensions.
+        self._refinement = np.clip(np.sqrt(responses.persons / 1000), 1, 8) if responses.items < 100 else 1.0
 
-    def at(self, slopes: np.ndarray, intercepts: np.ndarray, floor: float = 0.0) -> Fit:
+    def at(self, slopes: np.ndarray, intercepts: np.ndarray, asymptote: float = 0.0) -> Fit:
         """These parameters, with every posterior still at the prior."""
         blocks, dims = len(self._blocks), slopes.shape[1]
         roots = np.tile(np.eye(dims)[:, :, None], (blocks, 1, 1, LANES))
-        return Fit(slopes, intercepts, floor, np.zeros((blocks, dims, LANES)), roots)
+        return Fit(slopes, intercepts, asymptote, np.zeros((blocks, dims, LANES)), roots)
 
     def independence(self) -> Fit:
         """The model with no dimension."""
@@ -61,7 +71,7 @@ class Fitter:
         roots = np.pad(fit.roots, ((0, 0), (0, 1), (0, 1), (0, 0)))
         roots[:, -1, -1] = 1.0
         slopes = np.column_stack([fit.slopes, self._residual_pattern(fit)])
-        return Fit(slopes, fit.intercepts, fit.floor, np.pad(fit.means, ((0, 0), (0, 1), (0, 0))), roots)
+        return Fit(slopes, fit.intercepts, fit.asymptote, np.pad(fit.means, ((0, 0), (0, 1), (0, 0))), roots)
 
     def log_likelihood(self, fit: Fit, shells: int | None = None) -> float:
         """By default on finer rules than the fit has seen, so it cannot have adapted to their errors."""
@@ -70,20 +80,24 @@ class Fitter:
         return self.evaluate(fit, shells or self._fine_shells, order=0)[0]
 
     def maximise(self, start: Fit, guessing: bool) -> Fit:
-        """Maximise the likelihood from `start`; with `guessing`, over a floor common to all items too."""
+        """Maximise the likelihood from `start`; with `guessing`, over a common lower asymptote too."""
         items, dims = start.slopes.shape
         start = replace(start, means=start.means.copy(), roots=start.roots.copy())
         shells = max(self._shells, 2 * self._shells // dims)
+        if guessing:
+            shells = round(shells * self._refinement)
         inverses = np.empty((items, dims + 1, dims + 1))
-        floor_curvature = self._counts.sum() / 4
+        asymptote_curvature = self._counts.sum() / 4
 
         def unpack(flat: np.ndarray) -> Fit:
             table = flat[:-1].reshape(items, dims + 1)
-            return replace(start, slopes=table[:, :-1].copy(), intercepts=table[:, -1].copy(), floor=flat[-1])
+            return replace(
+                start, slopes=table[:, :-1].copy(), intercepts=table[:, -1].copy(), asymptote=flat[-1]
+            )
 
         def objective(flat: np.ndarray, refresh: bool) -> tuple[float, np.ndarray]:
             fit = unpack(flat)
-            value, gradient, information = self.evaluate(fit, shells, order=1 + refresh)
+            value, gradient, information = self.evaluate(fit, shells, order=2 if refresh else 1)
             # A weak prior on the length of each item's slopes keeps them finite, and favours no rotation.
             spread = _SLOPE_SCALE**2 + (fit.slopes**2).sum(axis=1)
             gradient[:, :dims] -= 2 * fit.slopes / spread[:, None]
@@ -93,12 +107,11 @@ class Fitter:
             return value - np.log(spread).sum(), np.append(gradient[:, :-1], gradient[:, -1].sum())
 
         def precondition(flat: np.ndarray) -> np.ndarray:
-            return np.append(inverses @ flat[:-1].reshape(items, dims + 1, 1), flat[-1] / floor_curvature)
+            return np.append(inverses @ flat[:-1].reshape(items, dims + 1, 1), flat[-1] / asymptote_curvature)
 
-        first = np.append(np.column_stack([start.slopes, start.intercepts]), start.floor)
-        best, value = ascend(
-            objective, precondition, first, guessing * _HIGHEST_FLOOR, _GAIN_PER_ITEM * items
-        )
+        first = np.append(np.column_stack([start.slopes, start.intercepts]), start.asymptote)
+        highest_asymptote = _HIGHEST_ASYMPTOTE if guessing else 0.0
+        best, value = ascend(objective, precondition, first, highest_asymptote, _GAIN_PER_ITEM * items)
         return replace(unpack(best), objective=value)
 
     def evaluate(self, fit: Fit, shells: int, order: int) -> tuple[float, np.ndarray, np.ndarray]:
@@ -106,12 +119,20 @@ class Fitter:
         items, dims = fit.slopes.shape
 
         def task(first: int) -> tuple[float, np.ndarray, np.ndarray]:
-            total, gradient = 0.0, np.zeros((items * (order > 0), dims + 2))
-            information = np.zeros((items * (order > 1), dims + 1, dims + 1))
+            total, gradient = 0.0, np.zeros((items, dims + 2))
+            information = np.zeros((items, dims + 1, dims + 1))
             for b in range(first, min(first + _BLOCKS_A_TASK, len(self._blocks))):
-                state = (self._blocks[b], fit.slopes, fit.intercepts, fit.floor, fit.means[b], fit.roots[b])
+                state = (
+                    self._blocks[b],
+                    fit.slopes,
+                    fit.intercepts,
+                    fit.asymptote,
+                    fit.means[b],
+                    fit.roots[b],
+                )
                 adapt(*state)
-                total += integrate(*state, *rules(dims, shells, b % _VARIANTS), gradient, information).sum()
+                rule = rules(dims, shells, b % _VARIANTS)
+                total += integrate(*state, *rule, order, gradient, information).sum()
             return total, gradient, information
 
         parts = self._work.map(task, range(0, len(self._blocks), _BLOCKS_A_TASK))
@@ -124,7 +145,7 @@ class Fitter:
         for x, mean, root in zip(self._blocks, fit.means, fit.roots, strict=True):
             variance = (np.tensordot(fit.slopes, root, 1) ** 2).sum(axis=1)
             known = expit((fit.slopes @ mean + fit.intercepts[:, None]) / np.sqrt(1 + np.pi / 8 * variance))
-            p = np.maximum(fit.floor + (1 - fit.floor) * known, 1e-12)
+            p = np.maximum(fit.asymptote + (1 - fit.asymptote) * known, 1e-12)
             residual = np.where(x == MISSING, 0, (x - p) * known / p)
             products += residual @ residual.T
             information += np.where(x == MISSING, 0, (1 - p) * known**2 / p).sum(axis=1)
