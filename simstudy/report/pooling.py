@@ -46,8 +46,10 @@ def find_level(counts: pd.DataFrame, key: str, written: Any, config: Config) -> 
     """The key's level that `written` means, or None."""
     if key in config.design.factors:
         return config.design.find_level(key, written)
-    by_text = {str(level): level for level in counts[key].cat.categories}
-    return by_text.get(str(written), by_text.get(str(written).removesuffix(".0")))
+    levels, text = counts[key].cat.categories, str(written)
+    loosely = {str(level).casefold(): level for level in levels}
+    exactly = {str(level): level for level in levels}
+    return exactly.get(text, loosely.get(text.casefold().removesuffix(".0")))
 
 
 def pooled(counts: pd.DataFrame, keys: Sequence[str], measure: str) -> pd.DataFrame:

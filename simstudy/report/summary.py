@@ -67,7 +67,7 @@ class Summary:
         columns = {key: _plain(self.counts[key]) for key in keys}
         columns["replications"] = self.counts["replications"]
         columns |= {rate: estimate(self.counts, rate)[0] for rate in RATES}
-        columns["mcse"] = estimate(self.counts, "correct")[1]
+        columns["mcse"] = np.sqrt(columns["correct"] * (100 - columns["correct"]) / columns["replications"])
         for name in self.config.means:
             columns[name], columns[f"{name}_mcse"] = estimate(self.counts, name)
             columns[f"{name}_n"] = self.counts[f"{name}.n"]
@@ -147,7 +147,8 @@ def _totals(ledger: Ledger) -> dict[str, np.ndarray]:
     rates = {"indefinite": ledger.flags["indefinite"], "failed": ledger.answers == FAILED}
     for name, flags in (rates | {"correct": error == 0, "under": error < 0, "over": error > 0}).items():
         hits = flags.sum(axis=1)
-        totals.update(zip(totals_of(name), (hits, n, hits * (n - hits) / np.maximum(n, 1)), strict=True))
+        variance = np.where(n == 1, np.nan, hits * (n - hits) / np.maximum(n, 1))
+        totals.update(zip(totals_of(name), (hits, n, variance), strict=True))
     for name, values in ({"bias": error, "mae": np.abs(error), "rmse": error**2} | ledger.values).items():
         totals.update(zip(totals_of(name), _moments(values), strict=True))
     return totals

@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -173,3 +174,8 @@ def test_paired_differences_in_a_measure_use_the_data_sets_that_both_methods_hav
     found = summarise(Store(Path("out")), paired=True).paired["loading_rmse", 2][:, 1, 0]
     assert difference.var().sum() > 0
     assert found == pytest.approx((16, difference.sum().sum(), 8 * difference.var().sum()))
+
+
+def test_one_replication_a_condition_gives_no_standard_error():
+    run(factor_config(replications=1))
+    assert not re.search(r"\(\d", invoke("tables", "out", "--standard-errors").stdout)
