@@ -3,22 +3,18 @@
 import os
 import shutil
 import statistics
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-from common import CONFIGS, SIMSTUDY, measure
+from common import CONFIGS, SIMSTUDY, command_seconds, measure
 
 import simstudy
 
-REPLICATIONS = 500
+REPLICATIONS = 300
 
 
 def seconds(*arguments: object, **options: object) -> float:
-    start = time.perf_counter()
-    subprocess.run([*SIMSTUDY, *map(str, arguments)], check=True, capture_output=True, **options)
-    return time.perf_counter() - start
+    return command_seconds([*SIMSTUDY, *arguments], **options)
 
 
 def read_only_install(folder: Path) -> tuple[float, float]:
@@ -29,7 +25,7 @@ def read_only_install(folder: Path) -> tuple[float, float]:
         init.with_name("__pycache__").touch()
     options = {"cwd": package.parent, "env": os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}}
     first, second = (seconds("run", CONFIGS / "quick.yaml", "--out", folder / out, **options) for out in "ab")
-    if not any((folder / "cache").rglob("*.nbi")):
+    if not any((folder / "cache").rglob("*.nbc")):
         raise SystemExit("No compiled code was cached in the user's cache folder.")
     return first, second
 

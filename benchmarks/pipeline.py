@@ -1,6 +1,5 @@
 """simstudy against the paper's R pipeline and the Python alternatives: the same data sets, one core each."""
 
-import os
 import shutil
 import subprocess
 import tempfile
@@ -10,13 +9,12 @@ from pathlib import Path
 import cvxpy
 import numpy as np
 import pandas as pd
-from common import CONFIGS, timed
+from common import CONFIGS, ONE_CORE, timed
 from statsmodels.stats.correlation_tools import corr_clipped, corr_nearest
 from steps import our_steps
 from threadpoolctl import threadpool_limits
 
 from simstudy.config.loading import load_request
-from simstudy.numerics.spectrum import Spectrum
 from simstudy.retention.base import Decision
 from simstudy.study.replicate import Block
 
@@ -32,11 +30,10 @@ def run_r(blocks: list[Block]) -> pd.DataFrame | None:
         return None
     with tempfile.TemporaryDirectory() as folder:
         for number, block in enumerate(blocks):
-            responses = next(block.data_sets())[1].references.data
+            responses = next(block.data_sets())[1].data
             np.savetxt(Path(folder, f"{number}.csv"), responses.by_item.T, fmt="%d", delimiter=",")
         script = Path(__file__).resolve().with_suffix(".R")
-        one_core = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        subprocess.run(["Rscript", script], cwd=folder, env=one_core, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(["Rscript", script], cwd=folder, env=ONE_CORE, check=True, stdout=subprocess.DEVNULL)
         results = pd.read_csv(Path(folder, "r.csv"))
     return results.assign(number=results["file"].str.removesuffix(".csv").astype(int)).set_index(
         ["number", "step"]
@@ -47,12 +44,12 @@ def differing_decisions(blocks: list[Block], r: pd.DataFrame) -> tuple[int, int]
     """R's eigenvalues meet the same reference as ours."""
     differ = total = 0
     for number, block in enumerate(blocks):
-        pipeline, theirs = next(block.data_sets())[1], r.loc[number, "values"]
-        differ += pipeline.spectrum(block.recipes[0].estimator).indefinite != ("higham" in theirs)
+        (data, evidence), theirs = next(block.data_sets()), r.loc[number, "values"]
+        differ += block.recipes[0].view(evidence).unsmoothed.indefinite != ("higham" in theirs)
         for recipe in (recipe for recipe in block.recipes if recipe.smoother.repairs):
-            ours = pipeline.decide(recipe)
+            ours = block.outcome(data, evidence, recipe).dimensions
             values = np.array(theirs.get(recipe.smoother.name, theirs["eigenvalues"]).split(), dtype=float)
-            differ += Decision.leading(values, ours.threshold).dimensions != ours.dimensions
+            differ += Decision.leading(values, recipe.decide(evidence).threshold).dimensions != ours
             total += 1
     return differ, total + len(blocks)
 
@@ -70,9 +67,7 @@ def nearest_by_cvxpy(matrix: np.ndarray) -> None:
 
 def python_peers(blocks: list[Block], ours: pd.DataFrame) -> pd.DataFrame:
     sample = ours["higham"].dropna().index[::PEER_SAMPLE]
-    spectra: list[Spectrum] = [
-        next(blocks[n].data_sets())[1].spectrum(blocks[n].recipes[0].estimator) for n in sample
-    ]
+    spectra = [blocks[n].recipes[0].view(next(blocks[n].data_sets())[1]).unsmoothed for n in sample]
     peers = {
         "statsmodels corr_clipped": ("knol_berger", corr_clipped),
         "statsmodels corr_nearest": ("higham", corr_nearest),
@@ -105,7 +100,7 @@ def main() -> None:
     ours = pd.concat(passes).groupby(level=0).median()
 
     table = pd.DataFrame({"simstudy ms": 1e3 * ours[STEPS].sum() / len(blocks)})
-    table.loc["whole, with generating and deciding"] = 1e3 * np.median(before + after)
+    table.loc["whole, as a study runs it"] = 1e3 * np.median(before + after)
     if r is not None:
         theirs = 1e3 * r.groupby("step")["seconds"].sum()[STEPS] / len(blocks)
         table["R ms"] = [*theirs, theirs.sum()]
@@ -114,8 +109,7 @@ def main() -> None:
         f"Mean over one data set from each of {len(blocks)} conditions, {ours['higham'].count()} indefinite"
     )
     print(table.round(3), end="\n\n")
-    floor = 1e3 * ours[["generate", "one decomposition"]].mean()
-    print(f"Floor: {floor.sum():.3f} ms ({floor.iloc[0]:.3f} to generate, the rest one decomposition)\n")
+    print(f"Generating takes {1e3 * ours['generate'].mean():.3f} ms of the whole\n")
     print("Python alternatives, mean per indefinite matrix", python_peers(blocks, ours).round(2), sep="\n")
     if r is not None:
         differ, total = differing_decisions(blocks, r)

@@ -21,7 +21,7 @@ def at_size(persons: int, items: int) -> pd.Series:
     blocks = [
         Block.of(config, condition, config.recipes, range(n, n + 1)) for n in range(1, REPLICATIONS + 1)
     ]
-    row = 1e3 * pd.DataFrame(map(our_steps, blocks)).drop(columns="one decomposition").median()
+    row = 1e3 * pd.DataFrame(map(our_steps, blocks)).median()
     tracemalloc.start()  # sees numpy's and numba's arrays alike
     our_steps(blocks[0])
     row["peak MB"] = tracemalloc.get_traced_memory()[1] / 1e6

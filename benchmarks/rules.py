@@ -1,4 +1,4 @@
-"""Milliseconds of CPU for a data set under the simulating rules. Only the public API is used, so that
+"""Milliseconds of CPU for a data set under the rules that simulate. Only the public API is used, so that
 `against_release.py` can run this file under another checkout's Python."""
 
 import json
@@ -19,14 +19,14 @@ WORK = {
     "parallel_axes and revised_parallel, 8 items": (
         EIGHT_ITEMS,
         {"rules": [{"method": "parallel_axes", "reference": "bootstrap", "draws": 100}, "revised_parallel"]},
-        10,
+        25,
     ),
-    "parallel, the paper's sizes": (PAPER, {"rules": PARALLEL}, 6),
-    "revised_parallel, the paper's sizes": (PAPER, {"rules": "revised_parallel"}, 2),
+    "parallel, the paper's sizes": (PAPER, {"rules": PARALLEL}, 10),
+    "revised_parallel, the paper's sizes": (PAPER, {"rules": "revised_parallel"}, 3),
     "parallel on polychorics, five categories": (
         PAPER | {"categories": 5},
         {"estimators": "polychoric", "rules": PARALLEL},
-        2,
+        3,
     ),
 }
 
