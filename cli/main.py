@@ -1,5 +1,7 @@
 """The command group, and the exit status of every outcome."""
 
+import atexit
+import gc
 import io
 import math
 import os
@@ -66,6 +68,9 @@ for module in (analyze, compare, init, merge, replay, report, run, smooth, statu
 
 
 def main() -> None:
+    # Imports make a few hundred thousand lasting objects. Collecting among them costs a quarter of the start.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     last = -math.inf
 
     def interrupt(*_: object) -> None:

@@ -61,7 +61,7 @@ class Item:
         scattered = 2 * len(self.levels) > self.counts.sum() and np.median(np.diff(self.levels)) > 1
         return not scattered and not (self.levels * 2 % 1).any()
 
-    @property
+    @cached_property
     def evenly_spaced(self) -> bool:
         steps = np.diff(self.levels)
         return len(steps) < 2 or bool(np.ptp(steps) <= 1e-12 * steps[0])
@@ -78,7 +78,8 @@ class Item:
 
     @property
     def step(self) -> float:
-        return float(np.diff(np.setdiff1d(self.levels, self.odd_fractions)).min())
+        levels = np.setdiff1d(self.levels, self.odd_fractions) if len(self.odd_fractions) else self.levels
+        return float(np.diff(levels).min())
 
     @property
     def level_names(self) -> list[str]:
@@ -154,10 +155,11 @@ def check_decimal_marks(column: Column, table: Table) -> None:
     ]
     text = "\n".join(cells)
     commas, points = text.count(","), text.count(".")
-    if not (commas + points) or not (grouped := _GROUPED_DIGITS.search(text)):
+    if not (commas and points) and not (commas + points and np.nanmax(np.abs(column.numbers)) >= 100):
         return
-    plain_hundreds = re.search(r"^\d{3}$", text, re.MULTILINE)
-    if (commas and points) or (plain_hundreds and len(_GROUPED_DIGITS.findall(text)) == commas + points):
+    grouped = _GROUPED_DIGITS.findall(text)
+    beside_hundreds = len(grouped) == commas + points and re.search(r"^\d{3}$", text, re.MULTILINE)
+    if grouped and ((commas and points) or beside_hundreds):
         row = next(row for row in range(len(column.codes)) if column.text(row) == grouped[0])
         raise InputError(
             f"{table.place(row)}: in column {column.name}, '{grouped[0]}' could have a decimal mark or a "

@@ -16,7 +16,8 @@ _OFTEN = 5  # where a value has this many responses, its neighbour seldom has no
 
 def far_codes(items: list[Item]) -> Strays:
     graded = [item for item in items if len(item.levels) > 2]
-    runs = {item: run for item in graded if (run := _main_run(item)) != slice(0, len(item.levels))}
+    runs = {item: _main_run(item) for item in graded if not item.evenly_spaced}
+    runs = {item: run for item, run in runs.items() if run != slice(0, len(item.levels))}
     if not runs:
         return {}
     levels, positions = np.unique(np.concatenate([item.levels for item in items]), return_inverse=True)

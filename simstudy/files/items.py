@@ -71,7 +71,8 @@ def _load(data: Any, reading: Reading) -> Table:
     except InputError:
         refuse_matrix(data, reading)
         raise
-    few_rows = len(table.lines) <= 3 * len(table.columns) + 3
+    rows, columns = len(table.lines), len(table.columns)
+    few_rows = rows <= columns + 7 or rows <= 3 * columns + 3 < 400  # SPSS prints three rows per item
     if few_rows and any(column.labels or (column.numbers % 1 > 0).any() for column in table.columns[-2:]):
         refuse_matrix(data, reading)
     if not table.columns or not len(table.lines):

@@ -40,6 +40,8 @@ def load_matrix(data: Any, reading: Reading) -> NamedMatrix:
 
 def refuse_matrix(data: Any, reading: Reading) -> None:
     """For data that were given as responses."""
+    if isinstance(data, str | PathLike) and not Path(data).is_file():
+        return  # a pipe cannot be read twice
     try:
         matrix = load_matrix(data, Reading(sheet=reading.sheet, sep=reading.sep))
     except InputError:

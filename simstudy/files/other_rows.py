@@ -60,20 +60,8 @@ def _summaries(table: Table, inwards: np.ndarray, ignored: list[float]) -> list[
     candidates = next((n for n in range(len(outer)) if not labelled[n] and not unique[n]), len(outer))
     for size in range(min(candidates, (len(values) - 1) // 2), 0, -1):
         beyond = values[outer[size - 1] + 1 :]
-        telling, plain, spread = _statistics(np.where(np.isin(beyond, ignored), np.nan, beyond))
-        # Among few persons, one may have the sums of the others by chance, but not values that none has.
-        is_telling = [
-            _is_among(values[row], telling, spread)
-            and (len(beyond) >= 20 or np.mean((beyond == values[row]).any(axis=0)) < 0.3)
-            for row in outer[:size]
-        ]
-        # A person may well have the columns' minima or medians, so those count only beside a label.
-        # So does whatever comes after a row of means.
-        belongs = [
-            is_telling[n] or (labelled[n] and (any(is_telling[n:]) or _is_among(values[row], plain, spread)))
-            for n, row in enumerate(outer[:size])
-        ]
-        if any(is_telling) and all(belongs):
+        beyond = np.where(np.isin(beyond, ignored), np.nan, beyond)
+        if _summarise(values[outer[:size]], labelled[:size], beyond):
             return inwards[outer[:size]].tolist()
     return []
 
@@ -87,16 +75,34 @@ def _has_own_label(table: Table, row: int) -> bool:
     return False
 
 
-def _statistics(values: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray]:
-    """Those that no person has by chance, those that one may have, and the SDs."""
+def _summarise(block: np.ndarray, labelled: list[bool], persons: np.ndarray) -> bool:
     with warnings.catch_warnings(action="ignore"):  # of columns without a number
-        count, mean = np.isfinite(values).sum(axis=0), np.nanmean(values, axis=0)
-        variances = [np.nanvar(values, axis=0, ddof=lost) for lost in (0, 1)]
-        deviations = [np.sqrt(variance) for variance in variances]
-        total = np.nansum(values, axis=0)
-        telling = [total, count, mean, 100 * mean, *variances, *deviations, deviations[1] / np.sqrt(count)]
-        low, median, high = np.nanpercentile(values, [0, 50, 100], axis=0)
-    return telling, [low, median, high, high - low, len(values) - count], deviations[0]
+        count, mean = np.isfinite(persons).sum(axis=0), np.nanmean(persons, axis=0)
+        variances = np.nanvar(persons, axis=0) * np.array([count / count, count / (count - 1)])
+        spread, deviation = np.sqrt(variances)
+        moments = [
+            count,
+            mean * count,
+            mean,
+            100 * mean,
+            *variances,
+            spread,
+            deviation,
+            deviation / count**0.5,
+        ]
+        # Among few persons, one may have the sums of the others by chance, but not values that none has.
+        novel = [len(persons) >= 20 or (persons == row).any(axis=0).mean() < 0.3 for row in block]
+        telling = [new and _is_among(row, moments, spread) for row, new in zip(block, novel, strict=True)]
+        if not any(telling):
+            return False
+        low, median, high = np.nanpercentile(persons, [0, 50, 100], axis=0)
+    # A person may well have the columns' minima or medians, so those count only beside a label.
+    # So does whatever comes after a row of means.
+    others = [low, median, high, high - low, len(persons) - count]
+    return all(
+        telling[n] or (labelled[n] and (any(telling[n:]) or _is_among(row, others, spread)))
+        for n, row in enumerate(block)
+    )
 
 
 def _is_among(row: np.ndarray, statistics: list[np.ndarray], spread: np.ndarray) -> bool:
