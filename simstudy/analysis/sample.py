@@ -9,12 +9,12 @@ from simstudy.analysis.choices import SampleChoices
 from simstudy.correlations import Estimator
 from simstudy.errors import InputError, listing, option
 from simstudy.files.cells import meaning
+from simstudy.files.checks.labels import check_labels
+from simstudy.files.checks.stray_codes import check_codes
 from simstudy.files.codes import CodeCounts, count_codes
 from simstudy.files.coding import Item, check_decimal_marks, code_item, measured, ranked
 from simstudy.files.items import Selection, answered, select_items
-from simstudy.files.labels import check_labels
 from simstudy.files.reading import Reading
-from simstudy.files.stray_codes import check_codes
 from simstudy.files.table import Table, by_first_appearance
 from simstudy.responses import Responses
 

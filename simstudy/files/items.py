@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 
 from simstudy.errors import InputError, listing, option
-from simstudy.files import shapes
 from simstudy.files.cells import UNCOMPUTED
+from simstudy.files.checks import shapes
+from simstudy.files.checks.columns import check_columns
+from simstudy.files.checks.derived import find_total
+from simstudy.files.checks.labels import check_labels
+from simstudy.files.checks.stray_codes import check_codes
 from simstudy.files.coding import Item, check_decimal_marks, code_item
-from simstudy.files.columns import check_columns
-from simstudy.files.derived import find_total
 from simstudy.files.ids import find_ids
 from simstudy.files.key import refuse_unscored, score, split_key
-from simstudy.files.labels import check_labels
 from simstudy.files.long import refuse_long, widened
 from simstudy.files.matrix import refuse_matrix
 from simstudy.files.other_rows import persons_only
 from simstudy.files.reading import Reading
 from simstudy.files.sources import from_data, read_table
-from simstudy.files.stray_codes import check_codes
 from simstudy.files.table import MAX_ITEMS, Column, Table
 from simstudy.responses import MISSING
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from simstudy.errors import InputError, listing, option
 from simstudy.files.cells import meaning, tidy
+from simstudy.files.checks.relations import correlations, sampled_values
 from simstudy.files.codes import count_codes
 from simstudy.files.coding import Item
-from simstudy.files.relations import correlations, sampled_values
 from simstudy.files.table import Table
 from simstudy.responses import MISSING
 

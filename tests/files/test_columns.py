@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from clean_tables import KINDS, clean_table, outcome
 from reading import FORMATS, assert_advice_gives, assert_reads_as, holes, refusal, run_advice, saved, select
+from simulated_tables import KINDS, clean_table, outcome
 
 import simstudy
 from support import binary, frame, latent_scores, ratings
@@ -153,7 +153,7 @@ def test_a_repeated_name_matters_only_among_the_items():
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_clean_tables_are_read_without_a_word(kind):
+def test_simulated_tables_are_read_without_a_word(kind):
     """docs/files.md has the rates over many more."""
     results = [outcome(clean_table(kind, "usual", seed)) for seed in range(4)]
     assert results == [("read", "")] * 4

@@ -1,10 +1,10 @@
 """Say which columns should not be among the items, all at once."""
 
 from simstudy.errors import InputError, listing, option
+from simstudy.files.checks.derived import find_copies, find_sums
+from simstudy.files.checks.far_codes import far_codes
+from simstudy.files.checks.foreign import find_foreign
 from simstudy.files.coding import Item
-from simstudy.files.derived import find_copies, find_sums
-from simstudy.files.far_codes import far_codes
-from simstudy.files.foreign import find_foreign
 from simstudy.files.reading import Reading
 from simstudy.files.table import Table
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from simstudy.errors import InputError, listing, option
 from simstudy.files.cells import tidy
+from simstudy.files.checks.far_codes import MOST_CODES, Strays, far_codes
+from simstudy.files.checks.labels import NO_ANSWER
+from simstudy.files.checks.scale_ends import End, ends_of_scales
 from simstudy.files.coding import MOST_CATEGORIES, Item
-from simstudy.files.far_codes import MOST_CODES, Strays, far_codes
-from simstudy.files.labels import NO_ANSWER
 from simstudy.files.reading import Reading
-from simstudy.files.scale_ends import End, ends_of_scales
 from simstudy.files.table import Table
 
 _RARE = 0.05

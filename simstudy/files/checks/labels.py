@@ -7,9 +7,9 @@ import numpy as np
 
 from simstudy.errors import InputError, listing, option
 from simstudy.files.cells import meaning, tidy
+from simstudy.files.checks.relations import sampled_rows
 from simstudy.files.coding import MOST_CATEGORIES, Item
 from simstudy.files.reading import Reading
-from simstudy.files.relations import sampled_rows
 from simstudy.files.table import Table
 
 # What a label says can be known only from its words. Other wordings are left to the tests on the values.

@@ -1,4 +1,7 @@
-"""Simulated tables with nothing wrong. `python tests/clean_tables.py N [FIRST_SEED]` counts refusals."""
+"""Simulated tables, clean or with one fault, and how the reader takes them.
+
+`python tests/simulated_tables.py N FIRST_SEED` gives the rates in docs/files.md.
+"""
 
 import sys
 import tempfile
@@ -88,17 +91,38 @@ def outcome(table):
     if [item.name for item in selection.items] != list(table) or len(selection.table.lines) != len(table):
         return "misread", str(selection.notes + selection.table.notes)
     warnings = [warning for warning in selection.warnings if "transpose" not in warning]
-    return ("warned", warnings[0]) if warnings else ("read", "")
+    doubts = warnings + [note for note in selection.notes if "Taken as items" in note]
+    return ("remarked", doubts[0]) if doubts else ("read", "")
+
+
+def with_code(rng, table, code):
+    return table.mask(rng.random(table.shape) < 0.03, code)
+
+
+FAULTS = {
+    "sex": lambda rng, t: t.assign(sex=rng.integers(1, 3, len(t))),
+    "education": lambda rng, t: t.assign(education=rng.integers(1, 7, len(t))),
+    "age": lambda rng, t: t.assign(age=rng.integers(18, 70, len(t))),
+    "a subscale's sum": lambda rng, t: t.assign(part=t.iloc[:, :4].sum(axis=1)),
+    "99 for missing": lambda rng, t: with_code(rng, t, 99),
+    "the next higher code for missing": lambda rng, t: with_code(rng, t, t.max(axis=None) + 1),
+    "the next lower code for missing": lambda rng, t: with_code(rng, t, t.min(axis=None) - 1),
+}
+
+
+def main(count, first_seed):
+    seeds = range(first_seed, first_seed + count)
+    for size in SIZES:
+        for kind in KINDS:
+            print(size, kind, Counter(outcome(clean_table(kind, size, seed))[0] for seed in seeds))
+    for fault, spoil in FAULTS.items():
+        tables = (
+            spoil(np.random.default_rng(seed), clean_table(kind, "usual", seed))
+            for kind in ("binary", "ratings")
+            for seed in seeds
+        )
+        print(fault, Counter(outcome(table)[0] for table in tables))
 
 
 if __name__ == "__main__":
-    seeds = range(int(sys.argv[2]) if sys.argv[2:] else 0, 10**6)[: int(sys.argv[1])]
-    for size in SIZES:
-        totals = Counter()
-        for kind in KINDS:
-            for seed in seeds:
-                result, message = outcome(clean_table(kind, size, seed))
-                totals[result] += 1
-                if message:
-                    print(f"{size}, {kind}, seed {seed}: {result}: {message[:170]}")
-        print(size, dict(totals))
+    main(*map(int, sys.argv[1:]))

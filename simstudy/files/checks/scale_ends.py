@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simstudy.files.checks.relations import correlations, sampled_values, standardised
 from simstudy.files.coding import Item
-from simstudy.files.relations import correlations, sampled_values, standardised
 
 _ITEMS_EXAMINED = 60
 _MOST_SET_ASIDE = 0.1

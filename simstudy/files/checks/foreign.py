@@ -11,9 +11,9 @@ from statistics import NormalDist
 
 import numpy as np
 
+from simstudy.files.checks.relations import correlations, sampled_values
 from simstudy.files.coding import Item
 from simstudy.files.ids import stem
-from simstudy.files.relations import correlations, sampled_values
 
 ALIKE, UNCLEAR, APART = 0, 1, 2
 # By the name's distance (rows) and the scale's: the share of a typical item's correlation that is needed.
@@ -67,7 +67,9 @@ def _by_name_scale_and_correlation(items: list[Item]) -> tuple[list[Item], list[
         foreign |= (names > ALIKE) & _in_a_foreign_series(items, foreign)
     if 2 * foreign.sum() > len(items) and not (names[foreign] == APART).all():
         return [], []
-    doubtful = ~foreign & (scales == APART) & (names > ALIKE)
+    # The ranges of graded items also differ by chance, as any do among few persons.
+    other_format = (np.minimum(sizes, np.median(sizes)) == 2) & (len(items[0].codes) >= 50)
+    doubtful = ~foreign & (scales == APART) & np.where(other_format, names > ALIKE, names == APART)
     return list(compress(items, foreign)), list(compress(items, doubtful))
 
 

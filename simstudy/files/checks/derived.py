@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from simstudy.files.checks.relations import correlations, sampled_values, standardised
 from simstudy.files.coding import Item
 from simstudy.files.ids import stem
-from simstudy.files.relations import correlations, sampled_values, standardised
 from simstudy.files.table import compacted
 from simstudy.responses import MISSING
 

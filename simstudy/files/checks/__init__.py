@@ -1,0 +1,1 @@
+"""Tests on the values that tell items and responses from other things."""
