@@ -121,7 +121,7 @@ def main() -> None:
     print(f"{'Job':<42}{'Peer':<20}{'ms':>8}{'peer ms':>10}{'ratio':>8}  largest difference")
     for job in jobs():
         answer = np.asarray(job.ours(job.data, job.number))
-        ours = statistics.median(timed(job.ours, job.data, job.number)[0] for _ in range(5))
+        ours = statistics.median(timed(job.ours, job.data, job.number)[0] for _ in range(9))
         for peer in job.peers:
             if rscript := rscript_with(peer.partition("::")[0]):
                 theirs, their_answer = run_peer(rscript, peer, job)

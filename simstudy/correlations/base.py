@@ -29,4 +29,5 @@ class Estimator(Method):
     def thresholds(self, responses: Responses) -> list[np.ndarray] | None:
         """Each item's cuts between its observed categories, on the latent normal scale."""
         cuts = normal_cuts(responses.counts)
-        return [np.unique(row[np.isfinite(row)]) for row in cuts]
+        distinct = np.isfinite(cuts) & (responses.counts[:, :-1] > 0)
+        return [row[keep] for row, keep in zip(cuts, distinct, strict=True)]

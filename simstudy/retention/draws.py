@@ -85,8 +85,8 @@ def _settled(decision: Decision, most: int, criterion: Criterion) -> bool:
     assert decision.draws is not None and decision.observed is not None and decision.threshold is not None
     kept = decision.dimensions
     draws, observed = decision.draws[:, : kept + 1], decision.observed[: kept + 1]
-    if criterion in (0, 100):
-        return False
+    if criterion != "mean" and len(draws) * min(criterion, 100 - criterion) < 100:
+        return False  # too few to have seen the tail beyond the percentile
     error = _relative_error(criterion) * math.sqrt(1 / len(draws) - 1 / most)
     clear = np.abs(observed - decision.threshold[: kept + 1]) > _MARGIN * error * draws.std(axis=0)
     if criterion != "mean" and kept < len(observed):

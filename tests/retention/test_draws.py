@@ -37,6 +37,11 @@ def test_drawing_stops_early_only_for_a_clear_case(criterion):
         assert (decision.dimensions, len(decision.draws)) == (dimensions, draws)
 
 
+@pytest.mark.parametrize(("criterion", "draws"), [(95, 20), (99, 120), (100, 1000)])
+def test_a_far_percentile_waits_for_a_draw_beyond_it(criterion, draws):
+    assert len(normal_pool().decide(np.array([20, -20, 0]), 1000, criterion, BATCH, Work()).draws) == draws
+
+
 def test_enough_draws_above_the_observed_value_settle_it():
     """The 95th percentile of 100 lies between the fifth and the sixth highest."""
     for above, draws in ((5, 100), (6, BATCH)):
