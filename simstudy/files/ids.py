@@ -38,10 +38,10 @@ def find_ids(table: Table) -> list[Column]:
         in_series = column.named and bool(re.search(r"\d", column.name)) and series[stem(column.name)] > 2
         called_id = called_an_id(column) and not in_series
         in_margin = mostly_named and not column.named
-        if column.worded:
-            is_id = _is_free_text(column, called_id) or (
-                in_margin and _filled_rows(column) < len(table.lines) / 2
-            )
+        if in_margin and _filled_rows(column) < len(table.lines) / 2:
+            is_id = True
+        elif column.worded:
+            is_id = _is_free_text(column, called_id)
         else:
             is_id = _numbers_rows(column, called_id or in_margin, bool(among_categories) and not in_series)
         if is_id:

@@ -24,7 +24,14 @@ def edited(**cells):
 
 
 @pytest.mark.parametrize(
-    "cells", [{"J2": "late"}, {"L40": "late", "L41": "late"}, {"A84": "Source: ours"}, {"C83": "See above"}]
+    "cells",
+    [
+        {"J2": "late"},
+        {"K2": "mean", "L2": 3.1, "K3": "SD", "L3": 1.2},
+        {"L40": "late", "L41": "late"},
+        {"A84": "Source: ours"},
+        {"C83": "See above"},
+    ],
 )
 def test_a_note_in_the_margin_shifts_no_name(cells):
     assert_reads_as(edited(**cells), RATINGS)

@@ -55,7 +55,7 @@ def find_sums(items: list[Item]) -> list[Item]:
     spare = values.shape[1] - len(items)
     eligible = (sizes > max(2, sizes.min())) | np.array([not item.categorical for item in items])
     if spare < _SPARE_PERSONS:
-        return [items[number] for number in np.flatnonzero(eligible) if _sums_a_run(values, number)]
+        return [items[number] for number in np.flatnonzero(eligible).tolist() if _sums_a_run(values, number)]
     scores = standardised(values)
     precision = np.linalg.inv(scores @ scores.T / spare + 1e-7 * np.eye(len(items)))
     eligible &= scores.any(axis=1)
