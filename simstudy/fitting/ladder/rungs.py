@@ -10,6 +10,8 @@ from simstudy.fitting.ladder.moments import Moments
 from simstudy.model import FactorModel
 from simstudy.numerics.eigen import eigenpairs
 
+_THIN_OVERLAP = 0.05
+
 
 class Rung:
     """A fitted model, and its misfit.
@@ -80,8 +82,19 @@ class Ladder:
 
     def rung(self, factors: int) -> Rung:
         while len(self._rungs) <= factors:
-            self._rungs.append(Rung(self.moments, fit(self.moments, self._rungs[-1].with_one_more_factor())))
+            self._rungs.append(self._above(self._rungs[-1]))
         return self._rungs[factors]
+
+    def _above(self, below: Rung) -> Rung:
+        moments = self.moments
+        rung = Rung(moments, fit(moments, below.with_one_more_factor()))
+        if moments.overlap.min() > _THIN_OVERLAP:
+            return rung
+        # Along a chain of booklets a factor can come out reflected, which no small step undoes. With a
+        # factor to spare it can turn round.
+        roomy = fit(moments, rung.with_one_more_factor())
+        axes = eigenpairs(roomy @ roomy.T)[1][:-1]
+        return min(rung, Rung(moments, fit(moments, axes @ roomy)), key=lambda fitted: fitted.chi)
 
     def model(self, factors: int) -> FactorModel:
         return FactorModel(self.rung(factors).loadings, thresholds=self.moments.thresholds)
