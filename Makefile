@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install reproduce test lint bench
+.PHONY: install reproduce test lint bench train
 
 install: .venv/installed
 
@@ -23,6 +23,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+train: install
+	$(BIN)/python -m training
 
 bench: install
 	$(BIN)/python -m pip install --quiet --editable ".[bench]"

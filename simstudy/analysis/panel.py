@@ -8,7 +8,7 @@ from simstudy.errors import InputError, option
 from simstudy.evidence import Evidence
 from simstudy.retention import RULES, Parallel, Rule
 
-_VERDICT = "parallel"
+_VERDICT = "major"
 _BESIDE = ("parallel", "map", "ega")
 _ALL = "all"
 # The default draws of parallel analysis, for tests of up to so many items. A draw costs their cube.

@@ -8,6 +8,7 @@ from simstudy.retention.ega import Ega
 from simstudy.retention.empirical_kaiser import EmpiricalKaiser
 from simstudy.retention.kaiser import Kaiser
 from simstudy.retention.likelihood import Likelihood
+from simstudy.retention.major import Major
 from simstudy.retention.parallel import Parallel
 from simstudy.retention.parallel_axes import ParallelAxes
 from simstudy.retention.revised_parallel import RevisedParallel
@@ -18,6 +19,7 @@ RULES: Family[Rule] = Family(
     "rule",
     [
         Parallel,
+        Major,
         Detectable,
         Likelihood,
         ParallelAxes,

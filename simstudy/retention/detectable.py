@@ -43,7 +43,7 @@ class Detectable(LadderRule):
     gain: Real = Field(1.2, gt=0)
     max_dimensions: Whole = Field(30, ge=1, le=1000)
 
-    title: ClassVar[str] = "Detectable dimensions"
+    title: ClassVar[str] = "the count of detectable dimensions"
     citation: ClassVar[str] = "simstudy, on the model of McDonald (1967)"
 
     def decide(self, evidence: Evidence) -> Decision:

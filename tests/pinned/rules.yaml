@@ -18,3 +18,4 @@ likelihood: {rules: likelihood, tolerance: 0.02}
 likelihood-aic: {rules: {method: likelihood, criterion: aic, guessing: false}, tolerance: 0.02}
 likelihood-bic: {rules: {method: likelihood, criterion: bic}, tolerance: 0.02}
 detectable: {rules: detectable, tolerance: 0.001}
+major: {rules: major, tolerance: 0.001}

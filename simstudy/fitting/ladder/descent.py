@@ -4,12 +4,12 @@ import numpy as np
 
 from simstudy.fitting.ladder.discrepancy import discrepancy, implied_moments
 from simstudy.fitting.ladder.moments import Moments
-from simstudy.numerics.jit import kernel
+from simstudy.numerics.jit import kernel, subroutine
 
 SLOPE_SD = 2.0  # of the normal prior that keeps the slopes finite
 _STEPS = 12  # before the information is computed anew
 _ROUNDS = 8
-_SMALL_GAIN = 0.002  # in chi-square per item: a step that promises less is not taken
+_SMALL_GAIN = 0.001  # in chi-square per item: a step that promises less is not taken
 _CELLS_AT_ONCE = 4_000_000
 
 
@@ -97,7 +97,7 @@ def _descend(
     return slopes, False
 
 
-@kernel
+@subroutine
 def _inner(a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     for f in range(a.shape[0]):
@@ -106,7 +106,7 @@ def _inner(a: np.ndarray, b: np.ndarray) -> float:
     return total
 
 
-@kernel
+@subroutine
 def _combine(out: np.ndarray, a: np.ndarray, weight: float, b: np.ndarray) -> None:
     """out = a + weight * b. Numba takes seconds to compile the array expression."""
     for f in range(a.shape[0]):

@@ -1,0 +1,71 @@
+"""The learned part of the verdict: small neural networks, and the text file that holds them."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+WEIGHTS = Path(__file__).with_name("weights.json")
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """An average of networks of rectified linear units.
+
+    Attributes
+    ----------
+    inputs
+        4 x features: each one's lowest and highest value in training, its mean and its SD.
+    layers
+        Each is members x (inputs + 1) x outputs, with the intercepts as the last input.
+    """
+
+    names: tuple[str, ...]
+    inputs: np.ndarray
+    layers: tuple[np.ndarray, ...]
+
+    def probability(self, features: np.ndarray) -> np.ndarray:
+        """For each row of features, that its dimension is major if all before it are."""
+        lowest, highest, mean, sd = self.inputs
+        # Beyond what it has seen, a network would run on in a straight line.
+        units = (np.clip(features, lowest, highest) - mean) / sd
+        for layer in self.layers:
+            logits = units @ layer[:, :-1] + layer[:, -1:]
+            units = np.maximum(logits, 0)
+        return 0.5 + 0.5 * np.tanh(logits[..., 0].mean(axis=0) / 2)
+
+    def range_of(self, name: str) -> np.ndarray:
+        return self.inputs[:2, self.names.index(name)]
+
+    def text(self) -> str:
+        def row(values: np.ndarray, digits: int) -> str:
+            return json.dumps(values.astype(float).round(digits).tolist(), separators=(",", ":"))
+
+        def lines(rows: list[str]) -> str:
+            return ",\n".join(rows)
+
+        inputs = [f'"{name}":{row(self.inputs[:, i], 5)}' for i, name in enumerate(self.names)]
+        layers = [f"[{lines([row(member, 3) for member in layer])}]" for layer in self.layers]
+        return f'{{"inputs":{{\n{lines(inputs)}}},\n"layers":[\n{lines(layers)}]}}\n'
+
+    @classmethod
+    def parse(cls, text: str) -> "Network":
+        stored = json.loads(text)
+        inputs = np.array(list(stored["inputs"].values())).T
+        layers = tuple(np.array(layer) for layer in stored["layers"])
+        for array in (inputs, *layers):
+            array.flags.writeable = False
+        return cls(tuple(stored["inputs"]), inputs, layers)
+
+
+@cache
+def shipped() -> Network:
+    return Network.parse(WEIGHTS.read_text(encoding="utf-8"))
+
+
+@cache
+def shipped_digest() -> str:
+    return hashlib.sha256(WEIGHTS.read_text(encoding="utf-8").encode()).hexdigest()[:12]

@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from sklearn.neural_network import MLPClassifier
+
+from simstudy.retention.major.network import Network, shipped
+from training.__main__ import train
+from training.examples import simulate
+
+
+def test_training_repeats_itself_from_its_seed(tmp_path):
+    texts = []
+    for seed in ("1", "1", "2"):
+        options = ["--seed", seed, "--data-sets", "80", "--jobs", "1", "--out", str(tmp_path / "w.json")]
+        assert CliRunner().invoke(train, options, catch_exceptions=False).exit_code == 0
+        texts.append((tmp_path / "w.json").read_text())
+    assert texts[0] == texts[1] != texts[2]
+    assert Network.parse(texts[0]).names == shipped().names
+
+
+def test_the_shipped_weights_still_fit_the_training_populations():
+    """This fails if a feature changes its meaning and `make train` is not run."""
+    examples = simulate(seed=99, numbers=range(300), jobs=1)
+    chances = shipped().probability(examples.features)
+    assert np.isfinite(examples.features).all()
+    assert -np.log(np.where(examples.major, chances, 1 - chances)).mean() < 0.2
+    assert chances.mean() == pytest.approx(examples.major.mean(), abs=0.02)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_stored_weights_predict_as_scikit_learn_does():
+    features = np.random.default_rng(0).normal(size=(200, 3))
+    model = MLPClassifier((5, 4), max_iter=50, random_state=0).fit(features, features[:, 0] > features[:, 1])
+    layers = tuple(np.vstack(layer)[None] for layer in zip(model.coefs_, model.intercepts_, strict=True))
+    network = Network(("a", "b", "c"), np.repeat([[-9.0], [9], [0], [1]], 3, axis=1), layers)
+    expected = model.predict_proba(features)[:, 1]
+    assert network.probability(features) == pytest.approx(expected)
+    assert Network.parse(network.text()).probability(features) == pytest.approx(expected, abs=0.005)

@@ -1,0 +1,1 @@
+"""Learn the weights of the rule `major` from simulated populations: `make train`."""

@@ -1,0 +1,138 @@
+"""One training data set: a population, its kind of items, its sample, and the form in which it is given."""
+
+from typing import Any
+
+import numpy as np
+
+from simstudy.correlations import Estimator, Pearson, Polychoric, Tetrachoric
+from simstudy.evidence import Evidence
+from simstudy.model import FactorModel
+from simstudy.populations.booklets import Blocks
+from simstudy.responses import Responses
+from simstudy.smoothers import KnolBerger
+from training.chance import Chance
+from training.majors import Majors, draw_majors
+from training.minors import draw_minors
+
+_PERSONS = {(40, 100): 4, (100, 1_000): 63, (1_000, 8_000): 28, (8_000, 120_000): 5}
+_ITEMS = {"binary": 48, "ratings": 31, "continuous": 18, "mixed": 3}
+_EXAM_ITEMS = {"binary": 75, "partial credit": 25}
+_LARGEST = 3_000_000
+# Persons x items. The largest data sets take most of the time, so few may be that large.
+_MOST_CELLS = {400_000: 85, _LARGEST: 15}
+
+
+def draw_data_set(chance: Chance) -> tuple[Evidence, int]:
+    """The data, and their number of major dimensions."""
+    test, misfit, majors = _design(chance)
+    exam, rough = test == "exam", misfit == "rough"
+    items, factors = majors.loadings.shape
+    most_persons = chance.pick(_MOST_CELLS) // items
+    persons = min(chance.count(*chance.pick(_PERSONS)), most_persons)
+    thresholds = _thresholds(chance, items, exam)
+    binary = thresholds.shape[1] == 1
+    booklets = (
+        _booklets(chance, items)
+        if items >= 12 and chance.happens(min(items / 250, 0.6) if exam else 0.05)
+        else None
+    )
+    if rough:
+        persons = min(2 * persons, most_persons)
+    if booklets is not None:
+        persons = min(max(persons, int(150 / booklets.mean())), _LARGEST // items)
+    model = FactorModel(
+        np.hstack([majors.loadings, draw_minors(chance, majors, test, misfit)]),
+        majors.correlations,
+        thresholds,
+        link=chance.pick({"normal": 3, "logistic": 2}),
+        guessing=_guessing(chance, items) if binary and chance.happens(0.45 if exam else 0.12) else 0.0,
+        dimensions=factors,
+        skew=chance.uniform(-1.8, 1.8) if chance.happens(0.35 if rough else 0.1) else 0.0,
+        missing=_missing(chance, items),
+        booklets=booklets,
+    )
+    responses = _distort(chance, model.sample(persons, chance))
+    evidence = Evidence.of(responses, 0, 0)
+    if responses.complete and chance.happens(0.1):
+        evidence = _as_matrix(chance, evidence)
+    return evidence, factors
+
+
+def _design(chance: Chance) -> tuple[str, str, Majors]:
+    """Long tests are slow and easy, so most are passed over. The odds at a given length stay as they are."""
+    while True:
+        test = chance.pick({"any": 65, "inventory": 25, "exam": 10})
+        misfit = "rough" if test == "exam" else chance.pick({"none": 50, "plain": 28, "rough": 22})
+        majors = draw_majors(chance, test, misfit == "rough")
+        if chance.happens(max((50 / len(majors.loadings)) ** 2, 0.1)):
+            return test, misfit, majors
+
+
+def _thresholds(chance: Chance, items: int, exam: bool) -> np.ndarray:
+    kind = chance.pick(_EXAM_ITEMS if exam else _ITEMS)
+    if kind == "continuous":
+        return np.empty((items, 0))
+    if kind == "mixed":
+        categories = chance.choice(chance.choice([1, 2, 2, 3, 4, 5], 3), items)[:, None]
+    elif kind == "partial credit":
+        categories = 2 + chance.binomial(2, chance.uniform(0.03, 0.4), (items, 1))
+    else:
+        categories = np.full((items, 1), 2 if kind == "binary" else chance.count(3, 9))
+    steps = np.arange(1, categories.max())
+    cuts = np.where(steps < categories, chance.uniform(1, 3) * (2 * steps / categories - 1), np.inf)
+    placing = "varied" if exam else chance.pick({"same": 18, "alternating": 17, "varied": 65})
+    if placing == "varied":
+        shifts = chance.normal(chance.normal(0, 0.4), chance.uniform(0.1, 1), items)
+    else:
+        shifts = chance.uniform(0, 1.3) * (-1.0 if placing == "alternating" else 1.0) ** np.arange(items)
+        shifts *= placing == "alternating" or chance.happens(0.6)
+    return cuts + np.clip(shifts, -2.2, 2.2)[:, None]
+
+
+def _guessing(chance: Chance, items: int) -> np.ndarray:
+    return chance.uniform(0.1, 0.28) * (
+        chance.uniform(0.4, 1.4, items) if chance.happens(0.5) else np.ones(items)
+    )
+
+
+def _missing(chance: Chance, items: int) -> np.ndarray:
+    share = chance.log_uniform(0.01, 0.5) if chance.happens(0.13) else 0.0
+    return share * (chance.uniform(0, 1.6, items) if chance.happens(0.5) else np.ones(items))
+
+
+def _booklets(chance: Chance, items: int) -> np.ndarray:
+    if chance.happens(0.15):
+        # Two forms, which a few anchor items or a few persons link.
+        first = np.arange(items) % 2 == 0
+        anchors = np.arange(items) < chance.pick({0: 1, items // 4: 2})
+        both = 0 if anchors.any() else 1
+        pattern = np.column_stack([first | anchors, ~first | anchors, np.ones(items, dtype=bool)])
+        pattern = pattern.repeat([chance.count(3, 40)] * 2 + [both], axis=1)
+    else:
+        blocks = chance.count(3, min(16, items // 3))
+        rotation: Any = chance.pick({"balanced": 1, "cyclic": 1})
+        pattern = Blocks(
+            blocks=blocks, per_booklet=chance.count(2, min(4, blocks - 1)), rotation=rotation
+        ).pattern(items)
+    return chance.permutation(pattern) if chance.happens(0.6) else pattern
+
+
+def _distort(chance: Chance, responses: Responses) -> Responses:
+    """What happens to real data beyond any factor model: skewed measurements, and an item entered twice."""
+    values, names = np.array(responses.by_item), responses.names
+    if not responses.coded and chance.happens(0.2):
+        values = np.exp(values * chance.uniform(0.05, 1, (len(values), 1)) * chance.uniform(0.1, 0.6))
+    if len(values) > 4 and chance.happens(0.025):
+        copied = chance.choice(len(values), chance.count(1, 2), replace=False)
+        values, names = np.vstack([values, values[copied]]), names + tuple(f"copy{i}" for i in copied)
+    return Responses(values, names)
+
+
+def _as_matrix(chance: Chance, evidence: Evidence) -> Evidence:
+    """As a paper would print it. Latent correlations are noisier than their number of persons suggests."""
+    data = evidence.data
+    estimator: Estimator = Pearson()
+    if data.coded and chance.happens(0.5):
+        estimator = Tetrachoric() if data.binary else Polychoric()
+    matrix = evidence.under(estimator, KnolBerger()).unsmoothed.matrix.round(chance.pick({2: 1, 8: 1}))
+    return Evidence.of_matrix(matrix, evidence.persons, 0, smoother=KnolBerger())

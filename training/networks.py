@@ -1,0 +1,43 @@
+"""Fit the networks to the examples."""
+
+import warnings
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+from threadpoolctl import threadpool_limits
+
+from simstudy.numerics import seeds
+from simstudy.retention.major.network import Network
+from training.examples import Examples
+
+MEMBERS = 4
+_HIDDEN = (48, 24)
+_PENALTY = 0.02
+# The learning rate, and the passes over the examples at that rate.
+_SCHEDULE = {2e-3: 12, 6e-4: 10, 2e-4: 6, 4e-5: 4}
+
+
+def fit(examples: Examples, seed: int, jobs: int) -> Network:
+    features = examples.features
+    mean, sd = features.mean(axis=0, dtype=float), features.std(axis=0, dtype=float)
+    units = ((features - mean) / sd).astype(np.float32)
+    starts = [seeds.derive(seed, "network", member) % 2**32 for member in range(MEMBERS)]
+    members = Parallel(jobs)(delayed(_fit_member)(units, examples.major, start) for start in starts)
+    inputs = np.array([features.min(axis=0), features.max(axis=0), mean, sd])
+    return Network(
+        tuple(examples.names), inputs, tuple(np.array(layer) for layer in zip(*members, strict=True))
+    )
+
+
+def _fit_member(units: np.ndarray, major: np.ndarray, start: int) -> list[np.ndarray]:
+    model = MLPClassifier(
+        _HIDDEN, alpha=_PENALTY, batch_size=256, random_state=np.random.RandomState(start), warm_start=True
+    )
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        for rate, passes in _SCHEDULE.items():
+            model.set_params(learning_rate_init=rate, max_iter=passes, n_iter_no_change=1000).fit(
+                units, major
+            )
+    return [np.vstack(layer) for layer in zip(model.coefs_, model.intercepts_, strict=True)]
