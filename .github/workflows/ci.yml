@@ -21,3 +21,18 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: bash .ci/run
+
+  tests:
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: python -m pip install --editable ".[dev]"
+      - run: python -m pytest
