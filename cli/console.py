@@ -10,6 +10,7 @@ import click
 
 PATH = click.Path(path_type=Path)
 _SECONDS_BETWEEN_LINES = 5
+_MOMENT = 0.2  # a task that is over so soon gets no line
 
 
 def say(message: str | None) -> None:
@@ -59,13 +60,15 @@ def progress(announce_start: bool = False) -> Iterator[Callable[[str, int, int],
 class _Lines:
     def __init__(self, announce_start: bool) -> None:
         self._printed = -float("inf") if announce_start else time.monotonic()
+        self._announce_start = announce_start
         self._task, self._started, self._done_at_start = "", 0.0, 0
 
     def __call__(self, task: str, done: int, total: int) -> None:
         now = time.monotonic()
         if task != self._task:
             self._task, self._started, self._done_at_start = task, now, done
-        if now - self._printed >= _SECONDS_BETWEEN_LINES:
+        under_way = self._announce_start or now - self._started > _MOMENT
+        if under_way and now - self._printed >= _SECONDS_BETWEEN_LINES:
             self._printed, gained = now, done - self._done_at_start
             left = f", {duration((now - self._started) * (total - done) / gained)} left" if gained else ""
             say(f"{task}: {done:,} of {total:,} ({done / total:.0%}){left}")

@@ -76,6 +76,6 @@ def _resample(evidence: Evidence, number: int) -> Evidence:
     data, seed = evidence.data, seeds.derive(evidence.seed, "bootstrap", number)
     persons = seeds.stream(seed).integers(data.persons, size=data.effective_persons)
     responses = Responses(data.by_item.take(persons, axis=1), data.names)
-    return Evidence.of(
-        responses, seed, evidence.shared_seed, estimator=evidence.estimator, smoother=evidence.smoother
-    )
+    # As in a study, the matrix and the references are computed only as far as the count needs.
+    resample = Evidence.of(responses, seed, evidence.shared_seed, tight=False)
+    return resample.under(evidence.estimator, evidence.smoother)

@@ -75,12 +75,12 @@ def _captors(moments: Moments, rung: Rung, critical: float) -> ZScores:
 
 
 def _clusters(links: list[tuple[int, int]], sizes: np.ndarray, names: Sequence[str]) -> list[Cluster]:
-    """A pair joins two groups only if most pairs between them are nearly as large: no chain forms."""
+    """A pair joins two groups only if most pairs between them are half as large as the largest."""
     group_of = np.arange(len(names))
     for first, second in links:
         these, those = group_of == group_of[first], group_of == group_of[second]
         largest = np.triu(sizes[np.ix_(these | those, these | those)], 1).max()
-        if (sizes[np.ix_(these, those)] >= max(SMALLEST_SIZE, 0.4 * largest)).mean() > 0.5:
+        if (sizes[np.ix_(these, those)] >= max(SMALLEST_SIZE, largest / 2)).mean() > 0.5:
             group_of[those] = group_of[first]
     clusters = []
     for group in np.flatnonzero(np.bincount(group_of) > 2):

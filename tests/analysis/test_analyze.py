@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -31,9 +32,9 @@ def analyze(data, **options):
 @pytest.mark.parametrize(
     ("data", "estimator", "rule"),
     [
-        (binary(), "tetrachoric", "parallel"),
-        (ratings(), "polychoric", "parallel"),
-        (frame(latent_scores(300, (4, 4))), "pearson", "parallel"),
+        (binary(), "tetrachoric", "major"),
+        (ratings(), "polychoric", "major"),
+        (frame(latent_scores(300, (4, 4))), "pearson", "major"),
     ],
 )
 def test_the_estimator_and_the_verdict_follow_the_data(data, estimator, rule):
@@ -89,7 +90,7 @@ def test_statistics_that_tetrachorics_do_not_support_are_given_for_pearson():
 
 
 def test_a_matrix_gets_the_normal_reference_and_refuses_what_needs_responses():
-    result = analyze(HARMAN, matrix=True, persons=305)
+    result = analyze(HARMAN, matrix=True, persons=305, rule="parallel")
     assert (result.dimensions, result.verdict.rule.reference, result.scores) == (2, "normal", None)
     for options in ({"reference": "permutation"}, {"rule": "likelihood"}, {"group": "g"}, {"exclude": "V1"}):
         with pytest.raises(InputError, match=r"responses|binary"):
@@ -188,7 +189,7 @@ def test_the_page_is_self_contained_and_keeps_names_as_text():
     invoke("analyze", "data.csv", "--draws", 40, "--report", "page.html")
     page = Path("page.html").read_text(encoding="utf-8")
     assert "<script" not in page and "&lt;script&gt;" in page and "http:" not in page and "https:" not in page
-    assert page.count('href="data:') == page.count("href=") == 3 and "src=" not in page
+    assert set(re.findall(r'(?:href|src)="(data:|#|.)', page)) == {"data:", "#"}
 
 
 @pytest.mark.parametrize(

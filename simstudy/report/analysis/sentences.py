@@ -11,7 +11,7 @@ from simstudy.analysis.validity import Test
 from simstudy.report.analysis.words import counted, joined, percent, probability, proper
 from simstudy.retention import Parallel, UserRule
 
-_CLOSE_RUNNER_UP = 0.1
+_CLOSE_RUNNER_UP, _UNSURE = 0.1, 0.6
 _FLAGS = {
     "reversed": "Reversed (a negative loading on their factor; turned round for alpha, omega and item-rest)",
     "weak": f"Weak (no loading reaches {SALIENT})",
@@ -53,14 +53,15 @@ def draw_settings(answer: Answer) -> str:
 
 
 def runner_up(analysis: Analysis) -> tuple[int, float] | None:
-    """The next most probable count and its probability, where that is close."""
+    """The next most probable count and its probability, where that is close or the verdict is unsure."""
     decision = analysis.verdict.decision
     if decision is None or decision.probabilities is None:
         return None
     others = np.where(
         np.arange(len(decision.probabilities)) == decision.dimensions, 0, decision.probabilities
     )
-    return (int(others.argmax()), float(others.max())) if others.max() >= _CLOSE_RUNNER_UP else None
+    close = others.max() >= _CLOSE_RUNNER_UP or decision.probabilities[decision.dimensions] < _UNSURE
+    return (int(others.argmax()), float(others.max())) if close else None
 
 
 def verdict_lines(analysis: Analysis) -> list[str]:
@@ -80,6 +81,8 @@ def verdict_lines(analysis: Analysis) -> list[str]:
             else f"{detectable - count} minor dimensions are"
         )
         lines.append(f"{further} detectable too.")
+    elif detectable is not None and detectable < count:
+        lines.append(f"Against chance alone, the data show only {counted(detectable, 'dimension')}.")
     elif detectable is not None:
         lines.append(
             "No further dimension is detectable."
@@ -210,7 +213,7 @@ def matrix_lines(analysis: Analysis, most: int | None) -> list[str]:
         state = "is indefinite" if pairs.indefinite else "needs no smoothing"
         lines = [f"{subject} {state}: its smallest eigenvalue is {pairs.smallest_eigenvalue:z.3f}."]
     if pairs.empty_cells:
-        rule = f" (rule: {analysis.zero_cells})" if analysis.zero_cells else ""
+        rule = f" (rule: {analysis.zero_cells})" if analysis.estimator == "tetrachoric" else ""
         lines[0] += f" The pairs' tables have {counted(pairs.empty_cells, 'empty cell')}{rule}."
     return [*lines, smoothing_line(pairs.smoothing, most)] if pairs.smoothing else lines
 
