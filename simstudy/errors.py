@@ -50,6 +50,10 @@ class MethodError(RunError):
     """A method gave no answer for one data set. A study records this as a failed replication."""
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
 def listing(names: Iterable[object], most: int = 8) -> str:
     """Join names for a message, cutting a long list short."""
     words = [str(name) for name in names]

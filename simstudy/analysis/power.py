@@ -8,7 +8,8 @@ from simstudy.analysis.power_study import PowerStudy
 from simstudy.numerics.work import Work
 
 TARGET = 0.8
-_SIZES = (50, 70, 100, 150, 200, 300, 500, 700, 1000, 1500, 2000, 3000, 5000, 7000, 10_000)
+_PROBE = 20  # replications
+SIZES = (50, 70, 100, 150, 200, 300, 500, 700, 1000, 1500, 2000, 3000, 5000, 7000, 10_000)
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,9 @@ class Chance:
     right
         The share at the sample's own size. A replication without an answer is not right, and is `failed`.
     persons_needed
-        The smallest size tried that reaches the target. None if none does.
+        The smallest size in `by_persons` that reaches the target. None if none does.
     by_persons
-        The share at each size that was tried.
+        The share at each size that was run in full.
     """
 
     correlation: float | None
@@ -61,20 +62,27 @@ def estimate_power(study: PowerStudy, work: Work) -> Power:
 def _chance(study: PowerStudy, case: float | None, work: Work) -> Chance:
     from simstudy.study.in_memory import rows_of  # few analyses need the machinery of studies
 
-    shares: dict[int, float] = {}
-    failures: dict[int, int] = {}
-
-    def enough(persons: int) -> bool:
+    def simulate(persons: int, **changes: int) -> list[dict[str, Any]]:
         task = f"Power, {f'further factor at {case}' if case else 'as fitted'}, {persons:,} persons"
-        rows = rows_of(study.config({case: [persons]}), work, task)
-        shares[persons] = sum(bool(row["correct"]) for row in rows) / len(rows)
-        failures[persons] = sum(row["dimensions"] is None for row in rows)
-        return shares[persons] >= TARGET
+        return rows_of(study.config({case: [persons]}) | changes, work, task)
 
-    # Power rises with the sample, so a bisection on one side of the user's own size finds the crossing.
-    own = study.persons
-    side = [size for size in _SIZES if size < own] if enough(own) else [size for size in _SIZES if size > own]
-    bisect_left(side, True, key=enough)
+    def promising(persons: int) -> bool:
+        return _share_right(simulate(persons, replications=_PROBE)) >= TARGET
+
+    own, rows = study.persons, simulate(study.persons)
+    shares = {own: _share_right(rows)}
+    # Power rises with the sample. Small probes find about where it crosses, and full runs then decide.
+    side = [size for size in SIZES if (size < own if shares[own] >= TARGET else size > own)]
+    first = min(bisect_left(side, True, key=promising), len(side) - 1)
+    for size in side[first:]:
+        shares[size] = _share_right(simulate(size))
+        if shares[size] >= TARGET:
+            break
     needed = min((size for size, share in shares.items() if share >= TARGET), default=None)
     dimensions = study.factors.count + (case is not None)
-    return Chance(case, dimensions, shares[own], failures[own], needed, dict(sorted(shares.items())))
+    failed = sum(row["dimensions"] is None for row in rows)
+    return Chance(case, dimensions, shares[own], failed, needed, dict(sorted(shares.items())))
+
+
+def _share_right(rows: list[dict[str, Any]]) -> float:
+    return sum(bool(row["correct"]) for row in rows) / len(rows)

@@ -15,7 +15,7 @@ from simstudy.retention import Recipe
 
 CORRELATIONS = (0.5, 0.7, 0.85)
 FEWEST_ITEMS = 3  # that make a factor
-REPLICATIONS = 200
+REPLICATIONS = 100
 _MOST_BOOKLETS = 100
 _DECIMALS = 4
 

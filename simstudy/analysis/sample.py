@@ -7,7 +7,7 @@ import numpy as np
 
 from simstudy.analysis.choices import SampleChoices
 from simstudy.correlations import Estimator
-from simstudy.errors import InputError, listing, option
+from simstudy.errors import InputError, counted, listing, option
 from simstudy.files.cells import meaning
 from simstudy.files.checks.labels import check_labels
 from simstudy.files.checks.stray_codes import check_codes
@@ -50,7 +50,7 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
     notes = [*table.notes, *selection.notes]
     rows = np.flatnonzero(answered(selection.items))
     if empty := len(table.lines) - len(rows):
-        notes.append(f"Left out {empty:,} row(s) with no response.")
+        notes.append(f"Left out {counted(empty, 'row')} with no response.")
     groups = None
     if choices.group:
         rows, groups = _by_group(table, reading, choices.group, rows, notes)
@@ -62,7 +62,7 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
         notes.append(f"Dropped {listing(dropped)}: the responses do not vary{where}.")
     if len(items) < 2 or len(rows) - (0 if groups is None else groups[-1]) < 3:
         raise InputError(
-            f"{table.source} has {len(rows)} person(s) and {len(items)} item(s) that vary. "
+            f"{table.source} has {counted(len(rows), 'person')} and {counted(len(items), 'varying item')}. "
             "It needs at least 3 and 2."
         )
 
@@ -109,14 +109,14 @@ def _by_group(
     numbers = {value: number for number, value in enumerate(meanings) if value not in missing}
     codes = np.array([numbers.get(value, -1) for value in meanings])[column.codes[rows]]
     if ungrouped := int((codes < 0).sum()):
-        notes.append(f"Left out {ungrouped:,} row(s) with no {column.name}.")
+        notes.append(f"Left out {counted(ungrouped, 'row')} with no {column.name}.")
     rows, codes = rows[codes >= 0], codes[codes >= 0]
     if not len(rows):
         raise InputError(f"{table.source}: column {column.name} is empty. Choose another {option('group')}.")
     groups = by_first_appearance(codes)[0]
     order = np.argsort(groups, kind="stable")
     groups = groups[order]
-    notes.append(f"Removed the means of {groups[-1] + 1:,} group(s) of {column.name}.")
+    notes.append(f"Removed the means of {counted(groups[-1] + 1, 'group')} of {column.name}.")
     return rows[order], groups
 
 

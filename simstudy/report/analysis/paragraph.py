@@ -14,11 +14,12 @@ from simstudy.analysis.factors import Factors
 from simstudy.analysis.power import Power
 from simstudy.analysis.result import Analysis
 from simstudy.analysis.scales import SALIENT
+from simstudy.errors import counted
 from simstudy.fitting.rotation import CITATIONS
 from simstudy.methods import Method
 from simstudy.report.analysis import sentences
 from simstudy.report.analysis.references import Bibliography
-from simstudy.report.analysis.words import counted, joined, percent, probability, proper
+from simstudy.report.analysis.words import joined, percent, probability, proper
 
 _LISTED = 10  # a longer list belongs in a table
 _ROTATIONS = {

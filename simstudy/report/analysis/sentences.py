@@ -4,11 +4,12 @@ import numpy as np
 
 from simstudy.analysis.answers import Answer
 from simstudy.analysis.correlations import Smoothing
-from simstudy.analysis.power import Chance, Power
+from simstudy.analysis.power import SIZES, Chance, Power
 from simstudy.analysis.result import Analysis
 from simstudy.analysis.scales import SALIENT
 from simstudy.analysis.validity import Test
-from simstudy.report.analysis.words import counted, joined, percent, probability, proper
+from simstudy.errors import counted
+from simstudy.report.analysis.words import joined, percent, probability, proper
 from simstudy.retention import Parallel, UserRule
 
 _CLOSE_RUNNER_UP, _UNSURE = 0.1, 0.6
@@ -148,7 +149,7 @@ def power_lines(power: Power, most: int | None) -> list[str]:
 def persons_needed(chance: Chance) -> str:
     if chance.persons_needed is None:
         return f"more than {max(chance.by_persons):,}"
-    return f"{chance.persons_needed:,}"
+    return f"{SIZES[0]} or fewer" if chance.persons_needed == SIZES[0] else f"{chance.persons_needed:,}"
 
 
 def data_lines(analysis: Analysis) -> list[str]:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from simstudy.analysis.factors import Factors
 from simstudy.analysis.result import Analysis
+from simstudy.errors import counted
 from simstudy.report.analysis import sentences, tables
-from simstudy.report.analysis.words import clipped, counted, joined
+from simstudy.report.analysis.words import clipped, joined
 from simstudy.report.formats import aligned
 
 _ITEMS_SHOWN, _NAME_WIDTH, _LISTED = 60, 30, 4

@@ -3,10 +3,6 @@
 from collections.abc import Iterable
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
 def joined(words: Iterable[object], most: int | None = None) -> str:
     """`a, b and c`, or with `most`, `a, b and 7 more`."""
     parts = [str(word) for word in words]
