@@ -34,12 +34,14 @@ class Components:
     correlations: np.ndarray
 
     @classmethod
-    def of(cls, spectrum: Spectrum, count: int) -> "Components":
+    def of(cls, spectrum: Spectrum, verdict: int, asked: int | None) -> "Components":
+        """As many as were `asked` for; or else as the `verdict`, as far as they have any variance."""
         available = int((spectrum.values > 1e-9).sum())
+        count = min(verdict, available) if asked is None else int(asked)
         if count > available:
             raise InputError(
-                f"{count} are asked for, but only {available} components have any variance. "
-                f"Ask for fewer with {option('components')}."
+                f"{option('components')} is {count}, but only {available} components have any variance. "
+                "Ask for fewer."
             )
         unrotated = component_loadings(spectrum, count)
         orthogonal = varimax(unrotated)

@@ -5,7 +5,7 @@ from threadpoolctl import threadpool_limits
 from simstudy.analysis import cautions, validity
 from simstudy.analysis.answers import Answer
 from simstudy.analysis.bootstrap import bootstrap
-from simstudy.analysis.choices import Plan, SampleChoices
+from simstudy.analysis.choices import Plan, SampleChoices, Solution
 from simstudy.analysis.components import Components, Composite
 from simstudy.analysis.correlations import ItemCorrelations, correlate
 from simstudy.analysis.factors import Factors
@@ -79,7 +79,7 @@ def _analyse(
     components, people, composites = (
         (None, None, [])
         if pairs.obstacle
-        else _components(evidence, sample, names, count, solution.cutoff, choices.outcome)
+        else _components(evidence, sample, names, count, solution, choices.outcome)
     )
     kmo, sphericity, remaining = validity.checks(evidence, sample, pairs, count, names)
     observed = Observed.of(sample) if sample else Observed(pairs.values)
@@ -141,13 +141,13 @@ def _components(
     sample: Sample | None,
     names: list[str],
     count: int,
-    cutoff: float,
+    solution: Solution,
     outcome: str | None,
 ) -> tuple[Components, PersonResults | None, list[Composite]]:
-    components = Components.of(evidence.spectrum, count)
-    people = person_results(sample, components, cutoff, outcome) if sample else None
+    components = Components.of(evidence.spectrum, count, solution.components)
+    people = person_results(sample, components, solution.cutoff, outcome) if sample else None
     covariance = people.covariance if people else components.matrix
-    return components, people, components.composites(names, cutoff, covariance)
+    return components, people, components.composites(names, solution.cutoff, covariance)
 
 
 def _warnings(

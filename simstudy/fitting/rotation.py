@@ -80,6 +80,10 @@ def promax(loadings: np.ndarray, orthogonal: Rotation, power: int = 4) -> Rotati
     """The oblique least-squares fit to the varimax loadings raised to `power`, as R's `stats::promax`."""
     target = orthogonal.loadings * np.abs(orthogonal.loadings) ** (power - 1)
     transform = np.linalg.lstsq(loadings, target)[0]
+    if transform.size and np.linalg.cond(transform) > 1e12:
+        raise MethodError(
+            f"promax cannot tell {len(transform)} factors apart, as one has next to no loadings"
+        )
     return _in_order(loadings, transform * np.linalg.norm(np.linalg.inv(transform), axis=1))
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
+from simstudy.errors import MethodError
 from simstudy.fitting.components import component_loadings
 from simstudy.fitting.quartimin import minimise_quartimin
 from simstudy.fitting.rotation import matched, oblimin, rotate
@@ -61,6 +62,11 @@ def test_a_rotation_keeps_the_common_part(method, count):
     rotated = rotate(loadings, method)
     implied = rotated.loadings @ rotated.correlations @ rotated.loadings.T
     np.testing.assert_allclose(implied, loadings @ loadings.T, atol=1e-10)
+
+
+def test_promax_refuses_a_factor_without_loadings():
+    with pytest.raises(MethodError, match="next to no loadings"):
+        rotate(np.array([[0.8, 0], [0.7, 0], [0.6, 0]]), "promax")
 
 
 def test_columns_are_matched_in_order_and_sign():
