@@ -79,7 +79,8 @@ def python_peers(blocks: list[Block], ours: pd.DataFrame) -> pd.DataFrame:
         with warnings.catch_warnings(action="ignore"):
             function(spectra[0].matrix)
             seconds = np.mean([timed(function, spectrum.matrix)[0] for spectrum in spectra])
-        # A peer starts from the bare matrix, so the shared decomposition counts on our side.
+        # Each side goes from the bare matrix to the eigenvalues of the result.
+        seconds += np.mean([timed(np.linalg.eigvalsh, spectrum.matrix)[0] for spectrum in spectra])
         own = (ours.loc[sample, step] + ours.loc[sample, "eigenvalues"]).mean()
         rows[name] = {"simstudy ms": 1e3 * own, "peer ms": 1e3 * seconds, "ratio": seconds / own}
     return pd.DataFrame(rows).T
