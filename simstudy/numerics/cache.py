@@ -30,6 +30,7 @@ class KernelCache(NullCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
+        _sources_digest()  # at import, so that a later upgrade cannot put its name to this process's code
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -37,7 +38,7 @@ class KernelCache(NullCache):
         except (OSError, RuntimeError):
             return None
         checksum, _, payload = content.partition(b"\n")
-        if checksum != self._checksum(payload):
+        if checksum != _checksum(payload):
             return None
         # Running needs only this much. numba would also import its whole compiler, which takes 0.3 s.
         rtsys.initialize(target_context)
@@ -52,7 +53,7 @@ class KernelCache(NullCache):
                 )
                 partial = path.with_suffix(f".{uuid.uuid4().hex[:12]}.tmp")
                 try:
-                    partial.write_bytes(self._checksum(payload) + b"\n" + payload)
+                    partial.write_bytes(_checksum(payload) + b"\n" + payload)
                     os.replace(partial, path)
                 finally:
                     partial.unlink(missing_ok=True)
@@ -68,12 +69,21 @@ class KernelCache(NullCache):
         name = f"{self._function.__module__.rpartition('.')[2]}.{self._function.__name__}-{variant[:16]}.nbc"
         return Path(self._store.locator.get_cache_path(), name)
 
-    def _checksum(self, payload: bytes) -> bytes:
-        return (
-            hashlib.sha256(Path(self._function.__code__.co_filename).read_bytes() + payload)
-            .hexdigest()
-            .encode()
-        )
+
+def _checksum(payload: bytes) -> bytes:
+    return hashlib.sha256(_sources_digest() + payload).hexdigest().encode()
+
+
+@functools.cache
+def _sources_digest() -> bytes:
+    """Of the building blocks, and of every file that compiles something. Machine code freezes the constants
+    that it reads, so a kernel takes them only from these files."""
+    digest = hashlib.sha256()
+    for path in sorted(_PACKAGE.rglob("*.py")):
+        source = path.read_bytes()
+        if path.parent.name == "numerics" or b"numerics.jit" in source:
+            digest.update(source)
+    return digest.digest()
 
 
 @contextlib.contextmanager

@@ -44,6 +44,14 @@ def run(monkeypatch):
     return lambda: subprocess.check_output(command, text=True)
 
 
+def test_an_edit_to_a_kernel_in_another_file_is_noticed_and_other_edits_are_not(run):
+    Path("simstudy/plain.py").write_text("x = 1")
+    assert run() == "20 1.0"
+    Path("simstudy/callee.py").write_text(CALLEE.replace("2", "4"))
+    assert run() == "compiling 40 2.0"
+    assert len(list(Path("cache").rglob("*.nbc"))) == 2
+
+
 def test_another_processor_has_files_of_its_own(run, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("NUMBA_CPU_NAME", "generic")
