@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from simstudy.errors import InputError
 from simstudy.numerics.normals import standard_normal
 from simstudy.numerics.uniforms import uniform
-from simstudy.responses import MISSING, Responses
+from simstudy.responses import MISSING, Responses, read_only
 
 Link = Literal["logistic", "normal"]
 LOGISTIC_SD = math.pi / math.sqrt(3)
@@ -112,7 +112,7 @@ class FactorModel:
             "names": item_names(items) if names is None else tuple(names),
         }
         for name, value in fields.items():
-            object.__setattr__(self, name, _read_only(value) if isinstance(value, np.ndarray) else value)
+            object.__setattr__(self, name, read_only(value) if isinstance(value, np.ndarray) else value)
         highest = int(self.communalities.argmax())
         if self.communalities[highest] > 1 + _ROUNDING:
             raise ImpossibleModel(
@@ -127,7 +127,7 @@ class FactorModel:
     @cached_property
     def continuous(self) -> np.ndarray:
         """Which items have no threshold."""
-        return _read_only(~np.isfinite(self.thresholds).any(axis=1))
+        return read_only(~np.isfinite(self.thresholds).any(axis=1))
 
     @property
     def categories(self) -> int | None:
@@ -137,19 +137,19 @@ class FactorModel:
     @cached_property
     def orthogonal_loadings(self) -> np.ndarray:
         """The loadings on uncorrelated factors that imply the same correlations."""
-        return _read_only(self.loadings @ self._mixing)
+        return read_only(self.loadings @ self._mixing)
 
     @cached_property
     def communalities(self) -> np.ndarray:
         """The share of each latent response's variance that all the factors explain, minor ones too."""
-        return _read_only(np.square(self.orthogonal_loadings).sum(axis=1))
+        return read_only(np.square(self.orthogonal_loadings).sum(axis=1))
 
     @cached_property
     def correlations(self) -> np.ndarray:
         """Items x items: the correlations of the latent responses."""
         matrix = self.orthogonal_loadings @ self.orthogonal_loadings.T
         np.fill_diagonal(matrix, 1.0)
-        return _read_only(matrix)
+        return read_only(matrix)
 
     def sample(self, persons: int, rng: np.random.Generator) -> Responses:
         """Simulate a data set.
@@ -241,11 +241,6 @@ def _standard_logistic(shape: tuple[int, int], rng: np.random.Generator) -> np.n
     np.log(odds, out=odds)
     odds *= 1 / LOGISTIC_SD
     return odds
-
-
-def _read_only(array: np.ndarray) -> np.ndarray:
-    array.flags.writeable = False
-    return array
 
 
 def _factor_correlations(given: ArrayLike | None, factors: int) -> np.ndarray:

@@ -18,7 +18,9 @@ def inputs():
     pd.DataFrame(HARMAN, columns=list("abcdefgh")).to_csv("matrix.csv", index=False)
 
 
-@pytest.mark.parametrize("spelling", ["absent/../{}", "./{}", "here/{}", "soft.csv", "hard.csv", "{}/below.csv"])
+@pytest.mark.parametrize(
+    "spelling", ["absent/../{}", "./{}", "here/{}", "soft.csv", "hard.csv", "{}/below.csv"]
+)
 @pytest.mark.parametrize(
     ("command", "source", "flag"),
     [("analyze", "in.csv", "--scores"), ("analyze", "in.csv", "--study"), ("smooth", "matrix.csv", "--out")],
