@@ -19,7 +19,7 @@ def say(message: str | None) -> None:
 
 
 def say_compiling() -> None:
-    say("Compiling for this computer. That takes some seconds, on first use only.")
+    say("Compiling for this computer. That takes some seconds, the first time that each method is used.")
 
 
 def duration(seconds: float) -> str:

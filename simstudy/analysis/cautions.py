@@ -1,11 +1,11 @@
-"""Warnings about the sample itself."""
+"""Warnings about what the sample can show."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from simstudy.analysis.correlations import ItemCorrelations
-from simstudy.errors import listing
+from simstudy.errors import counted, listing
 
 _FEW_PERSONS, _FEW_PERSONS_PER_ITEM = 100, 3
 _THIN_LINK = 50
@@ -18,6 +18,14 @@ def small_sample(persons: int, items: int) -> list[str]:
         f"The sample is small: {persons:,} persons for {items:,} items. Correlations, loadings and the "
         "number of dimensions can all differ greatly in another sample."
     ]
+
+
+def saturated(factors: int, items: int) -> str:
+    warning = (
+        f"A model with {counted(factors, 'factor')} for these {items} items has no degree of freedom. "
+        "Its fit cannot be tested, and neither a further dimension nor a dependent pair could show."
+    )
+    return f"{warning} The data determine only the product of the two loadings." if items == 2 else warning
 
 
 def thin_link(pair_persons: np.ndarray, names: Sequence[str]) -> list[str]:

@@ -24,6 +24,8 @@ class Factors:
         Observed minus implied Pearson correlations, with NaN for a pair that nobody answered.
     general_share
         The share of the common variance that a general factor would carry. None below two factors.
+    saturated
+        The model has no degree of freedom left, so its fit cannot be tested.
     """
 
     rotation: str
@@ -31,6 +33,7 @@ class Factors:
     hermite: np.ndarray
     residuals: np.ndarray
     general_share: float | None
+    saturated: bool
 
     @classmethod
     def of(cls, ladder: Ladder, count: int, rotation: str, names: tuple[str, ...]) -> "Factors":
@@ -41,7 +44,9 @@ class Factors:
         share = None
         if count > 1:
             share = general_share(oblimin(rung.loadings) if rotation == "varimax" else rotated)
-        return cls(rotation, model, ladder.moments.hermite, rung.residuals.copy(), share)
+        return cls(
+            rotation, model, ladder.moments.hermite, rung.residuals.copy(), share, count >= ladder.limit
+        )
 
     @property
     def count(self) -> int:

@@ -133,7 +133,8 @@ def require_study(study: PowerStudy | None) -> PowerStudy:
     if study is None:
         raise InputError(
             "A power analysis and its study simulate from the fitted factors, and here there are none. "
-            f"Leave them out, or simulate from the best single factor with {option('components', 1)}."
+            "Leave them out to see the verdict, or simulate from the best single factor with "
+            f"{option('components', 1)}."
         )
     return study
 

@@ -158,6 +158,8 @@ def _warnings(
         warnings += sample.warnings + cautions.thin_link(pair_persons(sample.responses.answered), names)
     if pairs.obstacle:
         warnings.append(cautions.no_components(pairs, names))
+    if structure.factors and structure.factors.saturated:
+        warnings.append(cautions.saturated(structure.factors.count, len(names)))
     if structure.obstacle:
         warnings.append(f"There is no factor model: {structure.obstacle}.")
     return warnings

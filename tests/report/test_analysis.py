@@ -57,7 +57,9 @@ def test_the_export_holds_the_results_and_keeps_names_as_text():
     np.testing.assert_allclose(table[["F1", "F2"]], result["factor_loadings"])
     np.testing.assert_allclose(table[["F1_lower", "F2_lower"]], result["bootstrap"]["lower"])
     assert pd.read_csv("paper/factors.csv")["omega"][1] == pytest.approx(result["reliability"][1]["omega"])
-    assert pd.read_csv("paper/items.csv", index_col="item").loc["q8", "mean"] == pytest.approx(data["q8"].mean())
+    assert pd.read_csv("paper/items.csv", index_col="item").loc["q8", "mean"] == pytest.approx(
+        data["q8"].mean()
+    )
     for name in ("scree", "loadings"):
         drawing = Path(f"paper/{name}.svg").read_text(encoding="utf-8")
         assert 'width="237.6pt"' in drawing and "<script" not in drawing
@@ -68,14 +70,24 @@ def test_the_export_holds_the_results_and_keeps_names_as_text():
     Path("paper/main.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{body}\end{{document}}"
     )
-    subprocess.run(["pdflatex", "-interaction=batchmode", "main"], cwd="paper", check=True, capture_output=True)
+    subprocess.run(
+        ["pdflatex", "-interaction=batchmode", "main"], cwd="paper", check=True, capture_output=True
+    )
 
 
 def test_the_paragraph_states_this_analysis_and_lists_what_it_cites():
     options = {"rule": "parallel", "draws": 40, "percentile": 99, "rotation": "promax", "seed": 5}
-    text = methods(simstudy.analyze(binary(80, (6, 6), spread=1.3), smoother="higham", components=2, **options))
+    text = methods(
+        simstudy.analyze(binary(80, (6, 6), spread=1.3), smoother="higham", components=2, **options)
+    )
     body = " ".join(text.paragraphs)
-    for phrase in ("40 permutation draws, percentile 99", "seed 5", simstudy.__version__, "promax", "'higham'"):
+    for phrase in (
+        "40 permutation draws, percentile 99",
+        "seed 5",
+        simstudy.__version__,
+        "promax",
+        "'higham'",
+    ):
         assert phrase in body
     cited = set(re.findall(r"[(;] ?([A-Z]\w+)[^();]*, (\d{4})", body))
     assert cited == {re.match(r"(\w+),.*?\((\d{4})\)", entry).groups() for entry in text.references}
@@ -89,9 +101,19 @@ def test_every_cited_work_has_a_reference(method):
 
 
 def test_a_small_analysis_loads_no_heavy_library():
-    arguments = ["analyze", ROOT / "examples/two-scales.csv", "--report", "page.html", "--scores", "scores.csv"]
+    arguments = [
+        "analyze",
+        ROOT / "examples/two-scales.csv",
+        "--report",
+        "page.html",
+        "--scores",
+        "scores.csv",
+    ]
     run = subprocess.run(
-        [sys.executable, "-X", "importtime", *SIMSTUDY[1:], *arguments], capture_output=True, text=True, check=True
+        [sys.executable, "-X", "importtime", *SIMSTUDY[1:], *arguments],
+        capture_output=True,
+        text=True,
+        check=True,
     )
     assert not re.findall(r"\| +(pandas|matplotlib|scipy\.stats|pyarrow|joblib)$", run.stderr, re.MULTILINE)
 
@@ -110,3 +132,29 @@ def test_reference_small_files(name, dimensions, by_parallel, phrase):
     result = simstudy.analyze(shared(f"inputs/{name}.csv"))
     assert dimensions in (None, result.dimensions) and by_parallel in (None, result.rules["parallel"])
     assert phrase is None or phrase in " ".join(result.warnings)
+
+
+@pytest.mark.parametrize("items", [2, 3, 4])
+def test_a_model_without_a_degree_of_freedom_claims_no_fit(items):
+    result = simstudy.analyze(ratings(300, (items,)), draws=20, components=1)
+    text = str(methods(result))
+    assert ("has no degree of freedom" in text) == (items < 4)
+    assert ("product of the two loadings" in text) == (items == 2)
+    assert ("count as dependent" in text) == (items == 4)
+
+
+def test_the_paragraph_owns_up_to_a_chosen_number_and_to_simstudys_own_rules():
+    data = ratings(400, (5, 5))
+    text = str(methods(simstudy.analyze(data, rule="map", rules="major", draws=20, components=1)))
+    assert "We chose to report the model with 1 factor instead." in text
+    assert "(simstudy's own, building on Goretzko" in text
+    text = str(methods(simstudy.analyze(data, rule="map", draws=20)))
+    assert "We chose" not in text and "on which both load equally" in text
+
+
+def test_higher_counts_in_the_resamples_come_with_their_cause():
+    noise = np.random.default_rng(1).normal(size=(200, 12))
+    result = simstudy.analyze(noise, rule="parallel", bootstrap=20)
+    assert result.dimensions == 0 and "lean upwards" in str(methods(result))
+    clear = simstudy.analyze(ratings(400, (5, 5)), rule="map", draws=20, bootstrap=20)
+    assert "lean upwards" not in str(methods(clear))

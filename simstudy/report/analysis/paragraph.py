@@ -131,10 +131,11 @@ def _model(analysis: Analysis, works: Bibliography) -> list[str]:
             f"Alpha{works.cite('Cronbach (1951)')} and omega total{omega} are for the sum of the items "
             "that load most on each factor, with negatively loading items reversed."
         )
-    lines.append(
-        f"Two items count as dependent if their residuals correlate at least {SMALLEST_SIZE} in absolute "
-        f"value, and significantly so at a Bonferroni-corrected level of {FALSE_ALARMS}."
-    )
+    if analysis.dependent_pairs or not factors.saturated:
+        lines.append(
+            f"Two items count as dependent if their residuals correlate at least {SMALLEST_SIZE} in absolute "
+            f"value, and significantly so at a Bonferroni-corrected level of {FALSE_ALARMS}."
+        )
     return lines
 
 
@@ -153,11 +154,21 @@ def _count(analysis: Analysis) -> list[str]:
     lines = [
         f"{found}, with {counted(minor, 'minor dimension')} also detectable." if minor > 0 else f"{found}."
     ]
-    if others := [f"{a.dimensions} by {sentences.rule_name(a)}" for a in analysis.answers[1:] if a.decision]:
-        lines.append(f"The count was {joined(others)}.")
+    others = [
+        f"{sentences.rule_name(answer)} gave {sentences.count_of(answer)}"
+        for answer in analysis.answers[1:]
+        if answer.decision
+    ]
+    if others:
+        lines.append(f"By comparison, {joined(others)}.")
     if resampled := analysis.bootstrap:
         share = percent(resampled.counts.get(count, 0) / resampled.resamples)
         lines.append(f"The verdict was the same in {share} of {resampled.resamples:,} bootstrap resamples.")
+        lines += sentences.lean_lines(analysis)
+    if analysis.factors and analysis.factors.count != count:
+        lines.append(
+            f"We chose to report the model with {counted(analysis.factors.count, 'factor')} instead."
+        )
     return lines
 
 
@@ -171,9 +182,9 @@ def _solution(analysis: Analysis, factors: Factors, works: Bibliography) -> list
         lines.append(f"The factors correlated {_span(correlations.tolist())}.")
     if factors.general_share is not None:
         cited = works.cite("Schmid & Leiman (1957)")
-        lines.append(
-            f"A general factor would carry {percent(factors.general_share)} of the common variance{cited}."
-        )
+        # Two factors have one correlation, which cannot determine two loadings.
+        general = "A general factor on which both load equally" if factors.count == 2 else "A general factor"
+        lines.append(f"{general} would carry {percent(factors.general_share)} of the common variance{cited}.")
     scales = [
         f"{scale.alpha:.2f} and {scale.omega:.2f} for {scale.factor} ({len(scale.items)} items)"
         for scale in analysis.reliability
@@ -195,13 +206,14 @@ def _named(items: list[str]) -> str:
 
 
 def _span(values: list[float]) -> str:
-    return f"{values[0]:z.2f}" if len(values) == 1 else f"between {min(values):z.2f} and {max(values):z.2f}"
+    low, high = f"{min(values):z.2f}", f"{max(values):z.2f}"
+    return low if low == high else f"between {low} and {high}"
 
 
 def _dependence(analysis: Analysis) -> list[str]:
     pairs, clusters = analysis.dependent_pairs, analysis.dependent_clusters
     if not pairs:
-        return ["No pair of items was dependent."]
+        return [] if analysis.factors and analysis.factors.saturated else ["No pair of items was dependent."]
     first = pairs[0]
     which = "" if len(pairs) == 1 else " the strongest being"
     lines = [
@@ -223,10 +235,12 @@ def _power(power: Power) -> list[str]:
         f"the true count in {percent(power.fitted.right)}."
     ]
     if power.further:
+        sizes = [sentences.persons_needed(chance) for chance in power.further]
+        needed = f"{sizes[0]} persons in each case" if len(set(sizes)) == 1 else f"{joined(sizes)} persons"
         lines.append(
             f"When {len(power.further_items)} of the items were moved to a further factor that correlated "
             f"{joined(chance.correlation for chance in power.further)} with {power.host}, it gave the true "
             f"count in {joined(percent(chance.right) for chance in power.further)}; {power.target:.0%} would "
-            f"take {joined(map(sentences.persons_needed, power.further))} persons."
+            f"take {needed}."
         )
     return lines

@@ -16,8 +16,10 @@ class Bibliography:
         """The bracket to follow a word, such as ` (remark; Horn, 1965)`. Empty if it would hold nothing."""
         names = [name for name in self._works if name in citation]
         self._cited.update(names)
-        parts = filter(None, [remark, *(re.sub(r" \((\d+)\)", r", \1", name) for name in names)])
-        inside = "; ".join(parts)
+        works = "; ".join(re.sub(r" \((\d+)\)", r", \1", name) for name in names)
+        if citation.startswith("simstudy"):  # the works lie behind such a method, but do not describe it
+            works = f"simstudy's own, building on {works}"
+        inside = "; ".join(filter(None, [remark, works]))
         return f" ({inside})" if inside else ""
 
     @property

@@ -13,6 +13,7 @@ from simstudy.report.analysis.words import joined, percent, probability, proper
 from simstudy.retention import Parallel, UserRule
 
 _CLOSE_RUNNER_UP, _UNSURE = 0.1, 0.6
+_OFTEN_HIGHER = 0.1
 _FLAGS = {
     "reversed": "Reversed (a negative loading on their factor; turned round for alpha, omega and item-rest)",
     "weak": f"Weak (no loading reaches {SALIENT})",
@@ -83,7 +84,8 @@ def verdict_lines(analysis: Analysis) -> list[str]:
         )
         lines.append(f"{further} detectable too.")
     elif detectable is not None and detectable < count:
-        lines.append(f"Against chance alone, the data show only {counted(detectable, 'dimension')}.")
+        shown = f"only {counted(detectable, 'dimension')}" if detectable else "no dimension"
+        lines.append(f"Against chance alone, the data show {shown}.")
     elif detectable is not None:
         lines.append(
             "No further dimension is detectable."
@@ -93,13 +95,13 @@ def verdict_lines(analysis: Analysis) -> list[str]:
     return lines
 
 
+def count_of(answer: Answer) -> str:
+    return f"{answer.dimensions}{' or more' if answer.decision and answer.decision.at_limit else ''}"
+
+
 def other_rules_lines(analysis: Analysis) -> list[str]:
     others, obstacle = analysis.answers[1:], analysis.pairs.obstacle
-    counts = [
-        f"{rule_name(answer)} {answer.dimensions}{' or more' if answer.decision.at_limit else ''}"
-        for answer in others
-        if answer.decision
-    ]
+    counts = [f"{rule_name(answer)} {count_of(answer)}" for answer in others if answer.decision]
     lines = [f"Other rules: {', '.join(counts)}."] if counts else []
     silent = [answer for answer in others if not answer.decision]
     if blocked := [rule_name(answer) for answer in silent if answer.error == obstacle]:
@@ -114,7 +116,10 @@ def bootstrap_lines(analysis: Analysis) -> list[str]:
     shares = [f"{count} in {percent(times / result.resamples)}" for count, times in result.counts.items()]
     if result.failed:
         shares.append(f"no answer in {percent(result.failed / result.resamples)}")
-    lines = [f"In {result.resamples:,} bootstrap resamples the count is {joined(shares)}."]
+    lines = [
+        f"In {result.resamples:,} bootstrap resamples the count is {joined(shares)}.",
+        *lean_lines(analysis),
+    ]
     if result.lower is None or result.upper is None or analysis.factors is None:
         return [*lines, "There are no loadings to give intervals for."]
     widths = (result.upper - result.lower)[np.arange(analysis.items), analysis.factors.homes]
@@ -127,6 +132,16 @@ def bootstrap_lines(analysis: Analysis) -> list[str]:
         f"The main loadings' {result.level:.0%} intervals are typically {np.median(widths):.2f} wide, and at "
         f"most {widths.max():.2f} ({widest}){source}.",
     ]
+
+
+def lean_lines(analysis: Analysis) -> list[str]:
+    """Without this, higher counts in the resamples read as evidence for more dimensions."""
+    result = analysis.bootstrap
+    assert result is not None
+    higher = sum(times for count, times in result.counts.items() if count > analysis.dimensions)
+    if higher < _OFTEN_HIGHER * result.resamples:
+        return []
+    return ["Resamples can lean upwards, since each holds the sample's chance structure as well as its own."]
 
 
 def power_lines(power: Power, most: int | None) -> list[str]:
@@ -190,6 +205,8 @@ def dependence_lines(analysis: Analysis, most: int | None) -> list[str]:
     if analysis.factors is None:
         return []
     if not analysis.dependent_pairs:
+        if analysis.factors.saturated:
+            return ["There are too few items to test for dependent pairs."]
         if (analysis.detectable or 0) > analysis.factors.count:
             return ["No pair of items stands out: what the factors leave is spread thinly over many."]
         return ["No pair of items has more in common than the factors explain."]
