@@ -4,7 +4,8 @@ Studies and `analyze` both go through `Evidence`, so a study vouches for the cod
 """
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from simstudy.correlations import Estimator, Pearson
 from simstudy.correlations.base import Estimate
 from simstudy.errors import MethodError, listing
 from simstudy.numerics import seeds
-from simstudy.numerics.eigen import leading_above
+from simstudy.numerics.eigen import eigenvalues, leading_above
 from simstudy.numerics.spectrum import Spectrum
 from simstudy.numerics.work import Work
 from simstudy.responses import Responses, read_only
@@ -76,6 +77,10 @@ class Evidence:
             smoother,
             self._derived,
         )
+
+    def private(self) -> "Evidence":
+        """This view for a user's function, with random streams and arrays of its own."""
+        return _PrivateEvidence(*(getattr(self, each.name) for each in fields(self) if each.init))
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         """`compute()`, or what it gave or raised before. `key` holds the value of each method involved."""
@@ -177,6 +182,22 @@ class Evidence:
         if np.isnan(estimate.matrix.sum()):
             raise MethodError(_why_undefined(estimate.matrix, self.data))
         return estimate
+
+
+class _PrivateEvidence(Evidence):
+    """It keeps its copies, so that a function can edit one in place and read it again."""
+
+    @cached_property
+    def responses(self) -> np.ndarray:
+        return super().responses
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        return super().matrix
+
+    @cached_property
+    def eigenvalues(self) -> np.ndarray:
+        return eigenvalues(self.matrix)
 
 
 def _why_undefined(matrix: np.ndarray, responses: Responses) -> str:

@@ -33,9 +33,25 @@ def two_draws(evidence):
     return int(evidence.random().random() != evidence.random().random())
 
 
+def in_place(evidence):
+    np.fill_diagonal(evidence.matrix, 0)
+    evidence.responses[0, 0] = 7
+    return int(
+        evidence.matrix.trace() == 0
+        and abs(evidence.eigenvalues.sum()) < 1e-9
+        and evidence.responses[0, 0] == 7
+    )
+
+
 @pytest.fixture
 def own(monkeypatch):
-    monkeypatch.setitem(sys.modules, "own", SimpleNamespace(vandal=vandal, two_draws=two_draws))
+    monkeypatch.setitem(
+        sys.modules, "own", SimpleNamespace(vandal=vandal, two_draws=two_draws, in_place=in_place)
+    )
+
+
+def test_a_users_rule_reads_back_its_own_edits(own):
+    assert RULES.build("own:in_place").answer(Evidence.of(responses(binary()), 1, 1)).dimensions == 1
 
 
 def test_a_users_rule_gets_a_new_draw_from_each_call(own):

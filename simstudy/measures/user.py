@@ -25,8 +25,7 @@ class UserMeasure(UserMethod, Measure):
     def compute(self, truth: FactorModel, evidence: Evidence, decision: Decision | None) -> float:
         if decision is None:
             raise MethodError("the rule gave no decision")
-        # Its own view, whose random stream nothing else has drawn from.
-        answer = self.call(truth, evidence.under(evidence.estimator, evidence.smoother), decision)
+        answer = self.call(truth, evidence.private(), decision)
         if not isinstance(answer, Real | np.bool_) or not math.isfinite(answer):
             raise MethodError(f"{self.method} returned {answer!r:.40}, not a finite number")
         return float(answer)

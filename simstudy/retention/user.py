@@ -17,8 +17,7 @@ class UserRule(UserMethod, Rule):
         return True
 
     def decide(self, evidence: Evidence) -> Decision:
-        # Its own view, whose random stream no other rule has drawn from.
-        answer = self.call(evidence.under(evidence.estimator, evidence.smoother))
+        answer = self.call(evidence.private())
         if not isinstance(answer, Integral) or not 0 <= int(answer) <= evidence.items:
             raise MethodError(
                 f"{self.method} returned {answer!r:.40}, not a whole number from 0 to the items"
