@@ -112,12 +112,17 @@ class Filler:
             return template
         filled = {key: self.fill(value, (*place, key)) for key, value in template.items()}
         filled = {key: value for key, value in filled.items() if value is not None}
-        merged = filled.pop(_MERGE, {})
-        if not isinstance(merged, dict):
-            raise problem("needs a level with `key: value` entries.", *place, _MERGE)
-        if twice := merged.keys() & filled.keys():
-            raise problem(f"a level of {template[_MERGE]} sets it too. Keep one.", *place, min(twice))
-        return merged | filled
+        merged = filled.pop(_MERGE, [])
+        for entries in merged if isinstance(merged, list) else [merged]:
+            if entries is None:
+                continue
+            if not isinstance(entries, dict):
+                raise problem("needs a level with `key: value` entries.", *place, _MERGE)
+            if twice := entries.keys() & filled.keys():
+                levels = listing(as_list(template[_MERGE]))
+                raise problem(f"a level of {levels} sets it too. Keep one.", *place, min(twice))
+            filled = entries | filled
+        return filled
 
     def _look_up(self, reference: str, place: Place) -> Any:
         match = _REFERENCE.fullmatch(reference)

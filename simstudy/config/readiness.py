@@ -53,12 +53,15 @@ def _where(config: Config, condition: Condition) -> str:
 
 def _refuse_unused_factors(config: Config) -> None:
     """A factor that changes nothing would pass for one without an effect. In a list of designs, one with a
-    single level may be idle if another design uses it, or if the designs need it to be told apart."""
+    single level may be idle if another design uses it, or if it names the designs or tells them apart."""
     design = config.design
     used = [_used_factors(config, crossing) for crossing in design.crossings]
     for number, crossing in enumerate(design.crossings):
         for factor in (factor for factor in crossing if factor not in used[number]):
-            is_label = any(factor in others for others in used) or _tells_apart(factor, design)
+            names_designs = len(set(design.levels(factor)) - {None}) > 1
+            is_label = (
+                names_designs or any(factor in others for others in used) or _tells_apart(factor, design)
+            )
             if len(crossing[factor]) > 1 or not is_label:
                 message = f"this factor is not used. Write ${factor} in `population`, or remove the factor."
                 raise problem(message, "design", number, factor)

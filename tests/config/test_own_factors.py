@@ -73,6 +73,21 @@ def test_a_factor_may_just_tell_apart_designs_whose_levels_share_their_names():
     assert config.design.levels("kind") == (None, "rating")
 
 
+def test_a_factor_may_just_name_the_designs():
+    text = TEXT.replace("    r: [0, 0.5]", "    r: [0, 0.5]\n    part: a").replace(
+        "{persons: 100,", "{part: b, persons: 100,"
+    )
+    assert load(text).design.levels("part") == ("a", "b")
+
+
+def test_several_levels_join_a_section_unless_they_set_one_key():
+    text = TEXT.replace("<<: $model", "<<: [$model, $extra]")
+    joined = models(load(text.replace("    r: [", "    extra: {guess: {guessing: 0.2}}\n    r: [")))
+    assert joined[0].guessing[0] == 0.2 and joined[0].dimensions == 2 and joined[-1].guessing[0] == 0
+    clash = text.replace("    r: [", "    extra: {more: {factors: 3}}\n    r: [")
+    assert "a level of $model, $extra sets it too" in refused("run", write_config(clash))
+
+
 def test_measures_that_every_study_has_may_be_listed():
     assert load(TEXT.replace("[loading_rmse]", "[bias, loading_rmse, mae]")) == load()
     assert load(TEXT.replace("[loading_rmse]", "[]")).measures == ()
