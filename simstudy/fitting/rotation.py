@@ -59,21 +59,20 @@ def varimax(loadings: np.ndarray) -> Rotation:
     normalised = loadings / np.where(lengths > 1e-12, lengths, 1.0)
     best, highest = None, -np.inf
     for start in _starts(count, _STARTS if count > 2 else 1):
-        transform = varimax_turn(normalised, start)
-        if transform is None:
-            continue
+        transform, converged = varimax_turn(normalised, start)
         criterion = ((normalised @ transform) ** 2).var(axis=0).sum()
-        if criterion > highest + 1e-10:
+        if converged and criterion > highest + 1e-10:
             best, highest = transform, criterion
     if best is None:
         raise MethodError(f"varimax did not converge on {count} components; ask for fewer")
     return _in_order(loadings, best)
 
 
-def varimax_turn(loadings: np.ndarray, start: np.ndarray) -> np.ndarray | None:
-    """The transform to the varimax optimum reached from `start`, unnormalised. None if it is not reached."""
+def varimax_turn(loadings: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The transform to the varimax optimum from `start`, unnormalised, and whether it was reached."""
     columns = np.ascontiguousarray(np.vstack([loadings @ start, start]).T)
-    return columns[:, len(loadings) :].T if _sweep(columns, len(loadings)) else None
+    converged = _sweep(columns, len(loadings))
+    return columns[:, len(loadings) :].T, converged
 
 
 def promax(loadings: np.ndarray, orthogonal: Rotation, power: int = 4) -> Rotation:
