@@ -1,6 +1,6 @@
 """One training data set: a population, its kind of items, its sample, and the form in which it is given."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,30 +12,40 @@ from simstudy.responses import Responses
 from simstudy.smoothers import KnolBerger
 from training.chance import Chance
 from training.majors import Majors, draw_majors
-from training.minors import draw_minors
+from training.minors import ROUGH, draw_minors
 
 _PERSONS = {(40, 100): 4, (100, 1_000): 63, (1_000, 8_000): 28, (8_000, 120_000): 5}
 _ITEMS = {"binary": 48, "ratings": 31, "continuous": 18, "mixed": 3}
-_EXAM_ITEMS = {"binary": 75, "partial credit": 25}
+_MISFIT = {"none": 50, "plain": 28, "rough": 22}
+_SCORED_ITEMS = {"binary": 75, "partial credit": 25}
 _LARGEST = 3_000_000
 # Persons x items. The largest data sets take most of the time, so few may be that large.
 _MOST_CELLS = {400_000: 85, _LARGEST: 15}
 
 
-def draw_data_set(chance: Chance) -> tuple[Evidence, int]:
+class Focus(NamedTuple):
+    """What a group of data sets has in common. What is left out is drawn."""
+
+    test: str | None = None
+    misfit: str | None = None
+    factors: int | None = None
+    persons: tuple[int, int] | None = None
+    booklets: bool = False
+    matrix: bool = False
+
+
+def draw_data_set(chance: Chance, focus: Focus) -> tuple[Evidence, int]:
     """The data, and their number of major dimensions."""
-    test, misfit, majors = _design(chance)
-    exam, rough = test == "exam", misfit == "rough"
+    test, misfit, majors = _design(chance, focus)
+    exam, rough = test == "exam", misfit in ROUGH
     items, factors = majors.loadings.shape
     most_persons = chance.pick(_MOST_CELLS) // items
-    persons = min(chance.count(*chance.pick(_PERSONS)), most_persons)
-    thresholds = _thresholds(chance, items, exam)
+    persons = min(chance.count(*(focus.persons or chance.pick(_PERSONS))), most_persons)
+    thresholds = _thresholds(chance, items, test in ("exam", "2pl"))
     binary = thresholds.shape[1] == 1
-    booklets = (
-        _booklets(chance, items)
-        if items >= 12 and chance.happens(min(items / 250, 0.6) if exam else 0.05)
-        else None
-    )
+    share_in_booklets = min(items / 250, 0.6) if exam else 0.05
+    in_booklets = focus.booklets or (items >= 12 and chance.happens(share_in_booklets))
+    booklets = _booklets(chance, items) if in_booklets else None
     if rough:
         persons = min(2 * persons, most_persons)
     if booklets is not None:
@@ -44,7 +54,7 @@ def draw_data_set(chance: Chance) -> tuple[Evidence, int]:
         np.hstack([majors.loadings, draw_minors(chance, majors, test, misfit)]),
         majors.correlations,
         thresholds,
-        link=chance.pick({"normal": 3, "logistic": 2}),
+        link=chance.pick({"normal": 0.7 if test == "2pl" else 3, "logistic": 2}),
         guessing=_guessing(chance, items) if binary and chance.happens(0.45 if exam else 0.12) else 0.0,
         dimensions=factors,
         skew=chance.uniform(-1.8, 1.8) if chance.happens(0.35 if rough else 0.1) else 0.0,
@@ -53,23 +63,25 @@ def draw_data_set(chance: Chance) -> tuple[Evidence, int]:
     )
     responses = _distort(chance, model.sample(persons, chance))
     evidence = Evidence.of(responses, 0, 0)
-    if responses.complete and chance.happens(0.1):
+    if responses.complete and (focus.matrix or chance.happens(0.1)):
         evidence = _as_matrix(chance, evidence)
     return evidence, factors
 
 
-def _design(chance: Chance) -> tuple[str, str, Majors]:
+def _design(chance: Chance, focus: Focus) -> tuple[str, str, Majors]:
     """Long tests are slow and easy, so most are passed over. The odds at a given length stay as they are."""
     while True:
-        test = chance.pick({"any": 65, "inventory": 25, "exam": 10})
-        misfit = "rough" if test == "exam" else chance.pick({"none": 50, "plain": 28, "rough": 22})
-        majors = draw_majors(chance, test, misfit == "rough")
-        if chance.happens(max((50 / len(majors.loadings)) ** 2, 0.1)):
+        test = focus.test or chance.pick({"any": 65, "inventory": 25, "exam": 10})
+        misfit = focus.misfit or ("rough" if test == "exam" else chance.pick(_MISFIT))
+        majors = draw_majors(chance, test, misfit in ROUGH, focus.factors)
+        items = len(majors.loadings)
+        kept = 40 <= items <= 200 if focus.booklets else chance.happens(max((50 / items) ** 2, 0.1))
+        if kept:
             return test, misfit, majors
 
 
-def _thresholds(chance: Chance, items: int, exam: bool) -> np.ndarray:
-    kind = chance.pick(_EXAM_ITEMS if exam else _ITEMS)
+def _thresholds(chance: Chance, items: int, scored: bool) -> np.ndarray:
+    kind = chance.pick(_SCORED_ITEMS if scored else _ITEMS)
     if kind == "continuous":
         return np.empty((items, 0))
     if kind == "mixed":
@@ -80,7 +92,7 @@ def _thresholds(chance: Chance, items: int, exam: bool) -> np.ndarray:
         categories = np.full((items, 1), 2 if kind == "binary" else chance.count(3, 9))
     steps = np.arange(1, categories.max())
     cuts = np.where(steps < categories, chance.uniform(1, 3) * (2 * steps / categories - 1), np.inf)
-    placing = "varied" if exam else chance.pick({"same": 18, "alternating": 17, "varied": 65})
+    placing = "varied" if scored else chance.pick({"same": 18, "alternating": 17, "varied": 65})
     if placing == "varied":
         shifts = chance.normal(chance.normal(0, 0.4), chance.uniform(0.1, 1), items)
     else:

@@ -10,9 +10,12 @@ from training.chance import Chance
 _FACTORS = {
     "any": {(0, 0): 9, (1, 1): 24, (2, 2): 33, (3, 3): 13, (4, 4): 8, (5, 6): 11, (7, 10): 6, (11, 30): 7},
     "inventory": {(2, 2): 14, (3, 3): 15, (4, 4): 22, (5, 5): 18, (6, 6): 20, (7, 10): 14},
+    "2pl": {(1, 1): 29, (2, 2): 59, (3, 4): 12},
+    "draft": {(0, 0): 35, (1, 1): 55, (2, 3): 10},
     "exam": {(1, 1): 70, (2, 2): 16, (3, 4): 14},
 }
-_HIGHEST_CORRELATION = {"any": 0.86, "inventory": 0.66, "exam": 0.86}
+_HIGHEST_CORRELATION = {"any": 0.86, "inventory": 0.66, "exam": 0.86, "2pl": 0.86, "draft": 0.66}
+_SHORT_SCALES = {"inventory": (4, 9), "draft": (3, 8)}
 MOST_ITEMS = 300
 
 
@@ -26,24 +29,26 @@ class Majors(NamedTuple):
         return 1 - ((self.loadings @ self.correlations) * self.loadings).sum(axis=1)
 
 
-def draw_majors(chance: Chance, test: str, rough: bool) -> Majors:
-    """An `exam` has long scales, and an `inventory` several short and distinct ones.
+def draw_majors(chance: Chance, test: str, rough: bool, factors: int | None) -> Majors:
+    """An `exam` has long scales, and an `inventory` several short and distinct ones. A `2pl` test has
+    simple structure, and lognormal slopes. A `draft` has short scales, and items that measure nothing.
 
     A `rough` population gets much misfit later, from which very close factors could not be told.
     """
-    low, high = chance.pick(_FACTORS[test])
-    factors = chance.count(low, high) if low else 0
+    if factors is None:
+        low, high = chance.pick(_FACTORS[test])
+        factors = chance.count(low, high) if low else 0
     if not factors:
-        items = chance.count(3, 100)
+        items = chance.count(3, 25 if test == "draft" else 100)
         return Majors(np.zeros((items, 0)), np.eye(0), np.zeros(items, dtype=int))
     lengths = _lengths(chance, factors, test, rough)
     scale_of_item = np.arange(factors).repeat(lengths)
     loadings = np.zeros((len(scale_of_item), factors))
     loadings[np.arange(len(loadings)), scale_of_item] = _main_loadings(chance, lengths, test, rough)
     correlations = _correlations(chance, factors, _HIGHEST_CORRELATION[test] - 0.16 * rough)
-    if factors > 1:
+    if factors > 1 and test != "2pl":
         loadings, correlations = _complicate(chance, loadings, correlations, test, rough)
-    if chance.happens(0.14 if factors == 1 else 0.07):
+    if test == "draft" or (test != "2pl" and chance.happens(0.14 if factors == 1 else 0.07)):
         noise = int(chance.integers(1, min(len(loadings), 12) + 2))
         loadings = np.vstack([loadings, np.zeros((noise, factors))])
         scale_of_item = np.append(scale_of_item, chance.integers(factors, size=noise))
@@ -57,7 +62,7 @@ def _lengths(chance: Chance, factors: int, test: str, rough: bool) -> np.ndarray
         return chance.integers(2, 5, 1)
     shortest = 12 if test == "exam" else 4.5 if rough or factors == 1 else 3.3
     longest = (MOST_ITEMS if chance.happens(0.25) else max(60, 7 * factors)) / factors
-    typical = chance.log_uniform(4, 9) if test == "inventory" else chance.log_uniform(shortest, longest)
+    typical = chance.log_uniform(*_SHORT_SCALES.get(test, (shortest, longest)))
     spread = chance.pick({0.0: 5, 0.25: 3, 0.5: 2})
     lengths = np.maximum(typical * chance.lognormal(0, spread, factors), 3)
     return np.maximum(lengths * min(1, MOST_ITEMS / lengths.sum()), 3).round().astype(int)
@@ -66,6 +71,8 @@ def _lengths(chance: Chance, factors: int, test: str, rough: bool) -> np.ndarray
 def _main_loadings(chance: Chance, lengths: np.ndarray, test: str, rough: bool) -> np.ndarray:
     items, factors = lengths.sum(), len(lengths)
     kind = chance.pick({"equal": 0 if rough else 15, "range": 55, "slopes": 8 if test == "inventory" else 34})
+    if test == "2pl":
+        kind = "slopes"
     if kind == "equal":
         return np.full(items, chance.uniform(0.35, 0.85))
     unlike = chance.happens(0.4)

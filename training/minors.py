@@ -9,6 +9,8 @@ from simstudy.populations.minor import MinorFactors
 from training.chance import Chance
 from training.majors import Majors
 
+ROUGH = ("rough", "response styles")
+
 
 def draw_minors(chance: Chance, majors: Majors, test: str, misfit: str) -> np.ndarray:
     """Loadings on the minor factors. A `plain` population has one source of misfit, a `rough` one many."""
@@ -20,6 +22,8 @@ def draw_minors(chance: Chance, majors: Majors, test: str, misfit: str) -> np.nd
         parts = [source(chance, majors, False)]
     else:
         odds = {_diffuse: 0.9, _pairs: 0.75, _testlets: 0.5, _facets: 0.5, _wording: 0.45}
+        if misfit == "response styles":
+            odds = {_diffuse: 0.9, _pairs: 0.75, _testlets: 0.3, _acquiescence: 1.0}
         if test == "exam":
             odds = {_diffuse: 0.75, _pairs: 0.5, _tasks: 0.8}
         parts = [source(chance, majors, True) for source in odds if chance.happens(odds[source])]
@@ -84,12 +88,20 @@ def _facets(chance: Chance, majors: Majors, rough: bool) -> np.ndarray:
 
 
 def _wording(chance: Chance, majors: Majors, rough: bool) -> np.ndarray:
-    """Acquiescence, or a method factor of the reversed items: weak, and across the scales."""
+    """A weak factor across the scales, on the reversed items or opposing them to the rest."""
     items = len(majors.loadings)
     reversed_ = chance.random(items) < chance.uniform(0.2, 0.5)
     pattern = np.where(reversed_, 1.0, chance.pick({-1.0: 1, 0.0: 1}))
     size = min(chance.uniform(0.1, 0.35), 0.5 * np.sqrt(1 - majors.unique.mean()))
     return (pattern * size * chance.uniform(0.6, 1.3, items))[:, None]
+
+
+def _acquiescence(chance: Chance, majors: Majors, rough: bool) -> np.ndarray:
+    """Agreeing whatever the item says. Once the items are keyed, it opposes the reversed ones to the rest."""
+    items = len(majors.loadings)
+    signs = np.where(chance.random(items) < chance.uniform(0.25, 0.5), -1.0, 1.0)
+    size = min(chance.uniform(0.15, 0.42), 0.65 * np.sqrt(1 - majors.unique.mean()))
+    return (signs * size * chance.normal(1, chance.uniform(0.1, 0.5), items))[:, None]
 
 
 def _neighbours(chance: Chance, majors: Majors, size: int) -> np.ndarray:

@@ -14,7 +14,7 @@ from training.examples import Examples
 
 MEMBERS = 4
 _HIDDEN = (48, 24)
-_PENALTY = 0.02
+_PENALTY = 0.03
 # The learning rate, and the passes over the examples at that rate.
 _SCHEDULE = {2e-3: 12, 6e-4: 10, 2e-4: 6, 4e-5: 4}
 

@@ -117,11 +117,18 @@ def test_an_indefinite_matrix_must_be_smoothed():
 
 @pytest.mark.parametrize(
     ("persons", "items", "words"),
-    [(20, 10, "20 persons"), (400_000, 4, "400,000 persons"), (200, 400, "400 items")],
+    [(12, 6, "12 responses"), (400_000, 4, "400,000 responses"), (200, 400, "400 items")],
 )
 def test_it_says_what_lies_outside_the_training_range(persons, items, words):
     (caveat,) = verdict(draw(persons, 1, items)).caveats
     assert "outside the training range" in caveat and words in caveat
+
+
+def test_the_stated_range_lies_inside_that_of_the_training_data():
+    seen = dict(zip(network.shipped().names, np.exp(network.shipped().inputs[:2].T), strict=True))
+    ranges = (seen["sample.persons"], seen["sample.items"], 100 * seen["sample.overlap"])
+    for (lowest, highest), (low, high) in zip(ranges, rule.TRAINED_ON.values(), strict=False):
+        assert round(lowest) <= low and high <= round(highest)
 
 
 def test_detectable_says_when_it_stopped_counting():

@@ -11,7 +11,7 @@ from training.examples import simulate
 def test_training_repeats_itself_from_its_seed(tmp_path):
     texts = []
     for seed in ("1", "1", "2"):
-        options = ["--seed", seed, "--data-sets", "80", "--jobs", "1", "--out", str(tmp_path / "w.json")]
+        options = ["--seed", seed, "--share", "0.0005", "--jobs", "1", "--out", str(tmp_path / "w.json")]
         assert CliRunner().invoke(train, options, catch_exceptions=False).exit_code == 0
         texts.append((tmp_path / "w.json").read_text())
     assert texts[0] == texts[1] != texts[2]
@@ -20,7 +20,7 @@ def test_training_repeats_itself_from_its_seed(tmp_path):
 
 def test_the_shipped_weights_still_fit_the_training_populations():
     """This fails if a feature changes its meaning and `make train` is not run."""
-    examples = simulate(seed=99, numbers=range(300), jobs=1)
+    examples = simulate(seed=99, share=0.002, jobs=1)
     chances = shipped().probability(examples.features)
     assert np.isfinite(examples.features).all()
     assert -np.log(np.where(examples.major, chances, 1 - chances)).mean() < 0.2

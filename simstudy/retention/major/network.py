@@ -37,9 +37,6 @@ class Network:
             units = np.maximum(logits, 0)
         return 0.5 + 0.5 * np.tanh(logits[..., 0].mean(axis=0) / 2)
 
-    def range_of(self, name: str) -> np.ndarray:
-        return self.inputs[:2, self.names.index(name)]
-
     def text(self) -> str:
         def row(values: np.ndarray, digits: int) -> str:
             return json.dumps(values.astype(float).round(digits).tolist(), separators=(",", ":"))

@@ -1,19 +1,24 @@
 """The rule `major`."""
 
-import math
 from collections.abc import Iterator
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from simstudy.evidence import Evidence
+from simstudy.fitting.ladder import Moments
 from simstudy.retention.base import Decision
 from simstudy.retention.detectable import LadderRule, ladder_of
 from simstudy.retention.major.features import Steps
-from simstudy.retention.major.network import Network, shipped, shipped_digest
+from simstudy.retention.major.network import shipped, shipped_digest
 
-_NEGLIGIBLE = 0.002
-MOST_TRAINED_FACTORS = 30
+_NEGLIGIBLE = 0.005
+TRAINED_ON = {
+    "responses to the average item": (15, 200_000),
+    "items": (2, 300),
+    "percent of overlap between two items' persons": (10, 100),
+    "major dimensions": (0, 30),
+}
 
 
 class Major(LadderRule):
@@ -38,22 +43,15 @@ class Major(LadderRule):
         probabilities = -np.diff(at_least, append=0.0)
         count = int(probabilities.argmax())
         gains = np.array([ladder.gain(k) for k in range(1, len(at_least))])
-        caveats = tuple(_beyond_training(steps, count, network))
+        caveats = tuple(_beyond_training(ladder.moments, count))
         return Decision(count, gains, probabilities=probabilities, caveats=caveats)
 
 
-def _beyond_training(steps: Steps, count: int, network: Network) -> Iterator[str]:
-    moments = steps.moments
-    sizes = {
-        "sample.persons": (moments.persons, "{:,.0f}", "persons an item"),
-        "sample.items": (moments.items, "{:,.0f}", "items"),
-        "sample.overlap": (moments.overlap.mean(), "{:.0%}", "of its persons shared with the average item"),
-    }
-    outside = "This lies outside the training range, so the probability is less sure than it looks:"
-    for name, (value, form, unit) in sizes.items():
-        low, high = network.range_of(name)
-        if not low - 0.01 <= math.log(value) <= high + 0.01:
-            trained = f"{form.format(math.exp(low))} to {form.format(math.exp(high))}"
-            yield f"{outside} it has {form.format(value)} {unit}, and training had {trained}."
-    if count > MOST_TRAINED_FACTORS:
-        yield f"{outside} training had at most {MOST_TRAINED_FACTORS} major dimensions."
+def _beyond_training(moments: Moments, count: int) -> Iterator[str]:
+    found = (moments.persons, moments.items, round(100 * moments.overlap.mean()), count)
+    for value, (unit, (low, high)) in zip(found, TRAINED_ON.items(), strict=True):
+        if not low <= value <= high:
+            yield (
+                "This lies outside the training range, so the probability is less sure than it looks: it has "
+                f"{value:,.0f} {unit}, and training had {low:,} to {high:,}."
+            )
