@@ -16,7 +16,7 @@ reproduce: install
 	$(BIN)/simstudy compare results/full
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=auto
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,6 +1,6 @@
 # The paper's 360 conditions under its own recipe and under the rivals.
 name: rules
-seed: 20261231
+seed: 20270101
 replications: 10
 
 scale_types:
@@ -20,16 +20,25 @@ analysis:
   - estimators: {method: tetrachoric, zero_cells: half, label: tetrachoric_half}
     smoothers: bentler_yuan
     rules: {method: parallel, reference: coin_flip, draws: 1000, percentile: 50, label: paper}
-  # What `simstudy analyze` runs by default: capped empty cells, 1,000 permutations, 95th percentile.
+  # Every rule as `simstudy analyze` runs it, but for the number of draws.
   - estimators: tetrachoric
     smoothers: bentler_yuan
-    rules: [parallel, likelihood]
-  - estimators: tetrachoric
-    smoothers: {method: none, indefinite: keep}
-    rules: {method: parallel, label: unsmoothed}
+    rules:
+      - major
+      - detectable
+      - ega
+      - likelihood
+      - {method: parallel, draws: 100}
+      - {method: parallel_axes, draws: 100}
+      - {method: revised_parallel, draws: 100}
+      - map
+      - empirical_kaiser
+      - kaiser
   - estimators: pearson
     smoothers: bentler_yuan
-    rules: {method: parallel, label: phi}
+    rules: {method: parallel, draws: 100, label: phi}
+
+plots: {panels: correlation, loops: [items, persons]}
 
 tables:
   show:
