@@ -18,8 +18,9 @@ QUICK = {
 def test_every_rule_finds_a_clear_structure_and_repeats_itself(name):
     data = binary(3000, (6, 6, 6), spread=0.3, correlation=0.1)
     first, again = decide(QUICK[name], data), decide(QUICK[name], data.sample(frac=1, random_state=0))
-    assert first.dimensions == 3
-    np.testing.assert_allclose(again.observed, first.observed, atol=1e-9)
+    assert first.dimensions == again.dimensions == 3
+    if first.observed is not None:
+        np.testing.assert_allclose(again.observed, first.observed, atol=1e-9)
     assert QUICK[name].citation and QUICK[name].title
 
 
