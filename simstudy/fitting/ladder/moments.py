@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
+from simstudy.correlations import bits
 from simstudy.correlations.bivariate import series_coefficients
 from simstudy.errors import MethodError, listing
 from simstudy.responses import Responses
@@ -55,8 +56,7 @@ class Moments:
             scores -= scores.mean(axis=1, keepdims=True)
         else:
             missing = np.isnan(scores)
-            seen = 1.0 - missing
-            pair_persons = seen @ seen.T
+            pair_persons = bits.pair_persons(~missing).astype(float)
             _require_links(pair_persons, responses.names)
             scores -= np.nanmean(scores, axis=1, keepdims=True)
             scores[missing] = 0.0

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from simstudy.responses import read_only
+
 WEIGHTS = Path(__file__).with_name("weights.json")
 
 
@@ -51,10 +53,8 @@ class Network:
     @classmethod
     def parse(cls, text: str) -> "Network":
         stored = json.loads(text)
-        inputs = np.array(list(stored["inputs"].values())).T
-        layers = tuple(np.array(layer) for layer in stored["layers"])
-        for array in (inputs, *layers):
-            array.flags.writeable = False
+        inputs = read_only(np.array(list(stored["inputs"].values())).T)
+        layers = tuple(read_only(np.array(layer)) for layer in stored["layers"])
         return cls(tuple(stored["inputs"]), inputs, layers)
 
 
