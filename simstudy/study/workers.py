@@ -19,6 +19,7 @@ from simstudy.study.replicate import Block, Outcome
 Results = Generator[tuple[Block, list[Outcome]], None, None]
 
 _BLOCKS_A_WORKER = 3
+_SECONDS_TO_LEAVE = 2
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
@@ -39,6 +40,7 @@ def compute_in_workers(blocks: Iterable[Block], jobs: int, code_folder: str | No
     Closing the generator ends the workers."""
     from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
+    threads_before = set(threading.enumerate())
     lifeline, our_end = Pipe(duplex=False)
     pool = ProcessPoolExecutor(jobs, initializer=_start, initargs=(lifeline, code_folder), env=_ONE_THREAD)
     queue = iter(blocks)
@@ -56,7 +58,15 @@ def compute_in_workers(blocks: Iterable[Block], jobs: int, code_folder: str | No
         cause = "a function of yours ended or crashed it, or memory ran out" if code_folder else None
         raise WorkerLost(f"A worker process died: perhaps {cause or 'memory ran out'}.") from None
     finally:
-        pool.shutdown(kill_workers=bool(flying))
+        if flying:
+            # Let the workers leave by their lifeline: loky's own kill races with its threads, which then
+            # print a traceback.
+            our_end.close()
+        pool.shutdown(kill_workers=bool(wait(flying, timeout=_SECONDS_TO_LEAVE).not_done))
+        # The thread that feeds the workers frees a semaphore as it ends. Cut short, it is called a leak.
+        for thread in set(threading.enumerate()) - threads_before:
+            if thread.name == "QueueFeederThread":
+                thread.join(_SECONDS_TO_LEAVE)
         lifeline.close()
         our_end.close()
 
