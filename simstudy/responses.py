@@ -33,12 +33,22 @@ class Responses:
     skipped
         Items x items: the pairs that have no correlation, each marked once. The column's item was asked
         only after one answer to the row's, or the two vary in different groups.
+    weights
+        Each person's sampling weight, above 0 and in any unit.
+    clusters
+        Each person's cluster, numbered from 0 without gaps, if persons were sampled in clusters.
+    compared
+        Each person's group, numbered from 0, if groups are to be compared. It is -1 for a person in none.
+        Unlike `groups`, it changes nothing that is computed from the whole sample.
     """
 
     by_item: np.ndarray
     names: tuple[str, ...]
     groups: np.ndarray | None = None
     skipped: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    clusters: np.ndarray | None = None
+    compared: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "by_item", read_only(self.by_item))
@@ -134,12 +144,23 @@ class Responses:
             return self
         names = tuple(self.names[i] for i in np.flatnonzero(keep))
         skipped = None if self.skipped is None else self.skipped[np.ix_(keep, keep)]
-        return Responses(self.by_item[keep], names, self.groups, skipped)
+        return replace(self, by_item=self.by_item[keep], names=names, skipped=skipped)
 
     def take(self, persons: np.ndarray) -> "Responses":
-        """These persons, by their numbers. They stay in their groups."""
-        groups = None if self.groups is None else np.unique(self.groups[persons], return_inverse=True)[1]
-        return replace(self, by_item=self.by_item.take(persons, axis=1), groups=groups)
+        """These persons, by their numbers. They keep their weights, and stay in their groups and clusters."""
+        return replace(
+            self,
+            by_item=self.by_item.take(persons, axis=1),
+            groups=None if self.groups is None else _renumbered(self.groups[persons]),
+            weights=None if self.weights is None else self.weights[persons],
+            clusters=None if self.clusters is None else _renumbered(self.clusters[persons]),
+            compared=None if self.compared is None else self.compared[persons],
+        )
+
+
+def _renumbered(labels: np.ndarray) -> np.ndarray:
+    """The same partition, numbered from 0 without gaps."""
+    return np.unique(labels, return_inverse=True)[1]
 
 
 @kernel
