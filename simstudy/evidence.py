@@ -22,9 +22,11 @@ from simstudy.numerics.work import Work
 from simstudy.responses import Responses, read_only
 from simstudy.smoothers import BentlerYuan, Smoother
 from simstudy.smoothers.base import Repair
+from simstudy.survey import as_simple_sample
 
 T = TypeVar("T")
 _PEARSON, _BENTLER_YUAN, _ONE_THREAD = Pearson(), BentlerYuan(), Work()
+_FEWEST_PERSONS = 3  # that can have a correlation
 
 
 @dataclass(eq=False)
@@ -37,6 +39,8 @@ class Evidence:
         The responses to the items that vary, or a given correlation matrix.
     kept, names
         Which of the original items those are, and what they are called.
+    persons
+        The size of a simple random sample without groups that would hold as much evidence.
     seed, shared_seed
         This data set's own; and that of the references which depend only on its sizes.
     tight
@@ -61,7 +65,7 @@ class Evidence:
         """Constant items are dropped."""
         kept = read_only(responses.varying())
         data = responses.select(kept)
-        return cls(data, kept, data.names, responses.effective_persons, seed, shared_seed, **settings)
+        return cls(data, kept, data.names, _effective_persons(data), seed, shared_seed, **settings)
 
     @classmethod
     def of_matrix(
@@ -89,6 +93,11 @@ class Evidence:
             smoother,
             self._derived,
         )
+
+    def among(self, persons: np.ndarray) -> "Evidence":
+        """This view of some of the persons, by their numbers. Every item must still vary."""
+        data = self.data.take(persons)
+        return replace(self, source=data, persons=_effective_persons(data), _derived={})
 
     def private(self) -> "Evidence":
         """This view for a user's function, with random streams and arrays of its own."""
@@ -125,6 +134,11 @@ class Evidence:
         return isinstance(self.source, Responses) and self.source.grouped
 
     @property
+    def simple_random(self) -> bool:
+        """Whether it has no weights and no clusters."""
+        return not isinstance(self.source, Responses) or self.source.simple_random
+
+    @property
     def items(self) -> int:
         return self.source.items if isinstance(self.source, Responses) else len(self.source)
 
@@ -143,6 +157,24 @@ class Evidence:
         if self.grouped:
             values = values - self.moments.group_means[:, self.data.groups]
         return values.T.copy()
+
+    @property
+    def weights(self) -> np.ndarray:
+        """A copy of each person's sampling weight. Their mean is 1."""
+        return np.ones(self.data.persons) if self.data.weights is None else self.data.weights.copy()
+
+    @property
+    def clusters(self) -> np.ndarray:
+        """A copy of each person's cluster, from 0. Without clusters, each person is one."""
+        return np.arange(self.data.persons) if self.data.clusters is None else self.data.clusters.copy()
+
+    @property
+    def template(self) -> Responses:
+        """What simulated data sets take their size, margins, gaps and groups from."""
+        if self.simple_random:
+            return self.data
+        rng = seeds.stream(self.seed, "template")
+        return self.once("template", lambda: as_simple_sample(self.data, self.persons, rng))
 
     @property
     def moments(self) -> Moments:
@@ -234,6 +266,12 @@ class _PrivateEvidence(Evidence):
     @cached_property
     def eigenvalues(self) -> np.ndarray:
         return eigenvalues(self.matrix)
+
+
+def _effective_persons(data: Responses) -> int:
+    if data.simple_random or not data.items:
+        return data.effective_persons
+    return max(round(data.persons / Moments(data).design_effect), _FEWEST_PERSONS)
 
 
 def _why_undefined(matrix: np.ndarray, moments: Moments) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simstudy import survey
 from simstudy.numerics import bits
 from simstudy.numerics.margins import normal_cuts
 from simstudy.responses import MISSING, Responses, read_only
@@ -52,13 +53,16 @@ class PairSums(NamedTuple):
 class Moments:
     """Each part is computed when it is first read, and is read-only.
 
-    `weights` has a positive weight for each person. They act on all but the counts of persons.
+    The responses' weights act on all but `pair_persons` and `pair_freedom`.
     Where the responses have groups, deviations and covariances are within the groups. Margins, thresholds,
     means and `pair_sums` are always those of the whole sample.
     """
 
     responses: Responses
-    weights: np.ndarray | None = None
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        return self.responses.weights
 
     @property
     def levels(self) -> np.ndarray:
@@ -97,6 +101,25 @@ class Moments:
         return read_only(bits.pair_persons(data.answered))
 
     @cached_property
+    def pair_weights(self) -> np.ndarray:
+        """Items x items: the weight of the persons who answered both."""
+        if self.weights is None or self.responses.complete:
+            return self.pair_persons
+        return self.pair_sums.weight
+
+    @cached_property
+    def clustering_effect(self) -> float:
+        """How many times as large the clusters make the sampling variance of the covariances."""
+        if self.responses.clusters is None:
+            return 1.0
+        return survey.clustering_effect(np.hstack([part for _, part in self.deviations()]), self.responses)
+
+    @property
+    def design_effect(self) -> float:
+        """The same of the weights and the clusters together."""
+        return survey.weighting_effect(self.responses) * self.clustering_effect
+
+    @cached_property
     def pair_freedom(self) -> np.ndarray:
         """Items x items: the degrees of freedom of each covariance. A skipped pair has none."""
         data = self.responses
@@ -106,9 +129,9 @@ class Moments:
 
     @cached_property
     def effective_pair_persons(self) -> np.ndarray:
-        """Items x items: how many persons without groups each pair is worth. A skipped pair has none."""
+        """Items x items: how many simply sampled persons each pair is worth. A skipped pair has none."""
         if not self.responses.grouped:
-            return self._without_skipped(self.pair_persons)
+            return self._without_skipped(self.pair_weights / self.design_effect)
         persons = self.responses.effective_persons
         return read_only(self.pair_freedom * persons / (persons - 1))
 

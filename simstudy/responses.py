@@ -34,7 +34,7 @@ class Responses:
         Items x items: the pairs that have no correlation, each marked once. The column's item was asked
         only after one answer to the row's, or the two vary in different groups.
     weights
-        Each person's sampling weight, above 0 and in any unit.
+        Each person's sampling weight, above 0. They are scaled to a mean of 1, and equal ones become None.
     clusters
         Each person's cluster, numbered from 0 without gaps, if persons were sampled in clusters.
     compared
@@ -52,6 +52,9 @@ class Responses:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "by_item", read_only(self.by_item))
+        if (weights := self.weights) is not None:
+            scaled = None if (weights == weights[:1]).all() else read_only(weights / weights.mean())
+            object.__setattr__(self, "weights", scaled)
 
     @property
     def items(self) -> int:
@@ -73,6 +76,22 @@ class Responses:
     def effective_persons(self) -> int:
         """Each group's mean, beyond the first, costs one person."""
         return self.persons - (self.group_count - 1)
+
+    @property
+    def simple_random(self) -> bool:
+        """Whether the persons are independent, and count alike."""
+        return self.weights is None and self.clusters is None
+
+    @cached_property
+    def units(self) -> int:
+        """How many independent units were sampled: the clusters, or else the persons."""
+        return self.persons if self.clusters is None else int(self.clusters.max()) + 1
+
+    @cached_property
+    def unit_members(self) -> list[np.ndarray]:
+        """The persons of each such unit."""
+        units = np.arange(self.persons) if self.clusters is None else self.clusters
+        return np.split(np.argsort(units, kind="stable"), np.bincount(units).cumsum()[:-1])
 
     @cached_property
     def members(self) -> list[np.ndarray]:

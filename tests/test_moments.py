@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -53,10 +55,12 @@ def test_the_summary_matches_pandas(kind, missing):
 @with_and_without_gaps
 def test_a_whole_weight_counts_as_so_many_persons(kind, missing):
     data, weights = table(kind, missing), np.arange(90) % 3 + 1
-    weighted = Moments(responses_of(data, kind), weights.astype(float))
+    weighted = Moments(replace(responses_of(data, kind), weights=weights))
     repeated = Moments(responses_of(data.loc[data.index.repeat(weights)], kind))
-    for name in ("margins", "thresholds", "means", "cross_products"):
+    for name in ("thresholds", "means"):
         np.testing.assert_allclose(getattr(weighted, name), getattr(repeated, name), atol=1e-12)
+    for name in ("margins", "pair_weights", "cross_products"):
+        np.testing.assert_allclose(getattr(weighted, name) * weights.mean(), getattr(repeated, name))
     np.testing.assert_allclose(weighted.pair_sums.correlations(), repeated.pair_sums.correlations())
 
 

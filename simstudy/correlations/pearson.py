@@ -19,7 +19,7 @@ class Pearson(Estimator):
     def estimate(self, responses: Responses) -> Estimate:
         if responses.grouped:
             return self._estimate_within_groups(responses)
-        return Estimate(self.estimate_each(responses.by_item[None])[0])
+        return Estimate(pair_sums(responses.by_item[None], responses.weights).correlations()[0])
 
     def within_groups(self, responses: Responses) -> Correlator:
         return partial(pearson_within, Moments(responses))

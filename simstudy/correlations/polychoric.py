@@ -20,15 +20,18 @@ from simstudy.numerics.bits import binary_tables, count_both, pack
 from simstudy.numerics.jit import inlined, kernel
 from simstudy.numerics.lanes import LANE, WIDTH, Lanes, largest, load, splat, store, total, where
 from simstudy.numerics.margins import cuts_of
+from simstudy.numerics.weighted_tables import weighted_binary_tables, weighted_tables
 from simstudy.responses import Responses
 
 _LAST_STEP = 3e-6  # Newton's method squares the error
+_NO_FLAGS, _NO_TABLES = np.empty((0, 0, 0, 0), dtype=np.uint64), np.empty((0, 0, 0, 0))
 
 
 class _Data(NamedTuple):
     """A batch of data sets, as the kernels count and fill their tables."""
 
     flags: np.ndarray
+    weighted: np.ndarray  # the tables of one weighted data set, in place of `flags`; otherwise empty
     shares: np.ndarray  # data sets x categories x items
     used: np.ndarray  # data sets x items: the number of categories with any person
     fill: float
@@ -53,7 +56,7 @@ class Polychoric(Estimator):
         self.refuse_unsuited(responses.items, responses.categories)
         if responses.grouped:
             return self._estimate_within_groups(responses)
-        matrices, empty_cells = self._correlate(responses.by_item[None])
+        matrices, empty_cells = self._correlate(responses.by_item[None], responses.weights)
         return Estimate(matrices[0], empty_cells)
 
     def within_groups(self, responses: Responses) -> Correlator:
@@ -62,16 +65,22 @@ class Polychoric(Estimator):
     def estimate_each(self, batch: np.ndarray) -> np.ndarray:
         return self._correlate(batch)[0]
 
-    def _correlate(self, codes: np.ndarray) -> tuple[np.ndarray, int]:
+    def _correlate(self, codes: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, int]:
+        """The matrices, and the number of empty cells. With `weights` there is one data set."""
         sets, items, _ = codes.shape
         categories = int(codes.max()) + 1
         if categories <= 2:
-            return tetrachoric.from_tables(*binary_tables(codes), self.zero_cells)
-        flags, margins = pack(codes, categories)
-        cuts, shares = cuts_of(margins), margins / np.maximum(margins.sum(axis=1, keepdims=True), 1)
+            tables = binary_tables(codes) if weights is None else weighted_binary_tables(codes[0], weights)
+            return tetrachoric.from_tables(*tables, self.zero_cells)
+        flags, weighted = _NO_FLAGS, _NO_TABLES
+        if weights is None:
+            flags, margins = pack(codes, categories)
+        else:
+            weighted, margins = weighted_tables(codes[0], weights, categories)
+        cuts, shares = cuts_of(margins), margins / np.maximum(margins.sum(axis=1, keepdims=True), 1e-300)
         used = (margins > 0).sum(axis=1, dtype=float)
         filled_up_to = categories if self.fill_every_table else 2
-        data = _Data(flags, shares, used, *FILLS[self.zero_cells], filled_up_to)
+        data = _Data(flags, weighted, shares, used, *FILLS[self.zero_cells], filled_up_to)
         matrices, starts = np.empty((sets, items, items)), np.zeros((sets, items, items))
         empty_cells, beyond_series = _solve_by_series(data, cuts.reshape(sets, -1), matrices, starts)
         if beyond_series:
@@ -117,7 +126,7 @@ def _count_tables(
     data: _Data, d: int, item: int, others: int, tables: np.ndarray, columns: np.ndarray
 ) -> int:
     """Count and fill the item's tables with the earlier items from `others` on. Returns their empty cells."""
-    flags, shares, used, fill, cap, filled_up_to = data
+    flags, weighted, shares, used, fill, cap, filled_up_to = data
     categories = len(tables)
     wanted = load(LANE, 0) < item - others
     persons = concordant = discordant = empty = splat(0.0)
@@ -126,7 +135,11 @@ def _count_tables(
     for a in range(categories):
         above_left, above_right = splat(0.0), persons
         for b in range(categories):
-            count, above = where(wanted, count_both(flags, d, a, item, b, others), 0.0), load(columns, (b, 0))
+            if len(weighted):
+                count = load(weighted, (a, b, item, others))
+            else:
+                count = count_both(flags, d, a, item, b, others)
+            count, above = where(wanted, count, 0.0), load(columns, (b, 0))
             above_right -= above
             concordant += count * above_left
             discordant += count * above_right

@@ -27,6 +27,7 @@ from simstudy.numerics.bits import binary_tables
 from simstudy.numerics.jit import inlined, kernel, subroutine
 from simstudy.numerics.lanes import WIDTH, Lanes, largest, load, store, where
 from simstudy.numerics.margins import cuts_of
+from simstudy.numerics.weighted_tables import weighted_binary_tables
 from simstudy.responses import Responses
 
 _TOLERANCE = 1e-10
@@ -48,7 +49,7 @@ class Tetrachoric(Estimator):
         self.refuse_unsuited(responses.items, responses.categories)
         if responses.grouped:
             return self._estimate_within_groups(responses)
-        matrices, empty_cells = from_tables(*binary_tables(responses.by_item[None]), self.zero_cells)
+        matrices, empty_cells = from_tables(*tables_of(responses.by_item, responses.weights), self.zero_cells)
         return Estimate(matrices[0], empty_cells)
 
     def within_groups(self, responses: Responses) -> Correlator:
@@ -56,6 +57,11 @@ class Tetrachoric(Estimator):
 
     def estimate_each(self, batch: np.ndarray) -> np.ndarray:
         return from_tables(*binary_tables(batch), self.zero_cells)[0]
+
+
+def tables_of(codes: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """What `binary_tables` gives for one data set of items x persons, with any weights."""
+    return binary_tables(codes[None]) if weights is None else weighted_binary_tables(codes, weights)
 
 
 def from_tables(tables: np.ndarray, margins: np.ndarray, zero_cells: ZeroCells) -> tuple[np.ndarray, int]:

@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from simstudy.correlations.base import Estimate, Estimator
+from simstudy.errors import MethodError
 from simstudy.methods import UserMethod
 from simstudy.responses import Responses
 
@@ -17,6 +18,8 @@ class UserEstimator(UserMethod, Estimator):
     def estimate(self, responses: Responses) -> Estimate:
         if responses.grouped:
             return self._estimate_within_groups(responses)
+        if responses.weights is not None:
+            raise MethodError(f"the estimator {self.name} cannot take weights")
         return Estimate(self.call_for_correlations(responses.as_floats().T.copy()))
 
     def thresholds(self, responses: Responses) -> list[np.ndarray] | None:

@@ -17,12 +17,13 @@ _RAREST_CELL = 1.5e-8
 
 
 def influence_tables(
-    codes: np.ndarray, thresholds: np.ndarray, correlations: np.ndarray
+    codes: np.ndarray, thresholds: np.ndarray, correlations: np.ndarray, weights: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The influences by cell, and each correlation's sampling variance.
 
     The tables are pairs x (1 + categories) x (1 + categories), with a missing response first. A pair that
-    has no correlation, or whose persons say nothing about it, has a variance of 0.
+    has no correlation, or whose persons say nothing about it, has a variance of 0. With `weights`, the
+    variance is that of a sample in which each person stands so many times.
     """
     items, cuts = thresholds.shape
     bounds = np.full((items, cuts + 2), _FAR)
@@ -30,7 +31,8 @@ def influence_tables(
     bounds[:, 1:-1] = thresholds.clip(-_FAR, _FAR)
     pairs = items * (items - 1) // 2
     tables, variances = np.zeros((pairs, cuts + 2, cuts + 2)), np.zeros(pairs)
-    _fill_tables(codes, bounds, correlations, tables, variances)
+    weights = np.ones(codes.shape[1]) if weights is None else weights.copy()  # one type to compile for
+    _fill_tables(codes, weights, bounds, correlations, tables, variances)
     return tables, variances
 
 
@@ -54,7 +56,12 @@ def _look_up(codes: np.ndarray, tables: np.ndarray, first: int, values: np.ndarr
 
 @kernel
 def _fill_tables(
-    codes: np.ndarray, bounds: np.ndarray, correlations: np.ndarray, tables: np.ndarray, variances: np.ndarray
+    codes: np.ndarray,
+    weights: np.ndarray,
+    bounds: np.ndarray,
+    correlations: np.ndarray,
+    tables: np.ndarray,
+    variances: np.ndarray,
 ) -> None:
     size = tables.shape[1]
     counts, work = np.empty((size, size)), np.empty((5, size, size))
@@ -64,7 +71,7 @@ def _fill_tables(
             if abs(correlations[i, j]) < 1:
                 counts.fill(0.0)
                 for n in range(codes.shape[1]):
-                    counts[np.uint8(codes[i, n] + 1), np.uint8(codes[j, n] + 1)] += 1
+                    counts[np.uint8(codes[i, n] + 1), np.uint8(codes[j, n] + 1)] += weights[n]
                 rho = correlations[i, j]
                 variances[pair] = _fill_table(counts, bounds[i], bounds[j], rho, work, tables[pair])
             pair += 1

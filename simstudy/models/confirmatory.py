@@ -201,9 +201,10 @@ def _criterion(name: EstimatorName, evidence: Evidence) -> Criterion:
         raise MethodError("WLSMV needs ordered categories")
     if evidence.grouped:
         raise MethodError("WLSMV cannot take out the means of groups")
-    if cells_kept(evidence.items, evidence.persons) > MOST_CELLS:
+    if cells_kept(evidence.items, evidence.data) > MOST_CELLS:
         most = MOST_CELLS // (evidence.items * (evidence.items - 1) // 2)
-        raise MethodError(f"with {evidence.items} categorical items it takes at most {most:,} persons")
+        units = "persons" if evidence.data.clusters is None else "clusters"
+        raise MethodError(f"with {evidence.items} categorical items it takes at most {most:,} {units}")
     return WeightedLeastSquares(moments, evidence.work)
 
 

@@ -18,7 +18,7 @@ def set_aside(evidence: Evidence) -> SetAside:
     """The persons who did not answer by content."""
     if not evidence.has_responses:
         return NOBODY
-    return evidence.once("set aside", lambda: careless_persons(evidence.moments, ranked_moments(evidence)))
+    return evidence.once("set aside", lambda: _careless(evidence))
 
 
 def attentive(evidence: Evidence) -> Evidence:
@@ -32,7 +32,7 @@ def attentive(evidence: Evidence) -> Evidence:
 
 def read_by_rank(evidence: Evidence) -> np.ndarray:
     """Which measurements the exploratory model takes as ordered categories."""
-    return evidence.once("read by rank", lambda: far_from_normal(evidence.moments))
+    return evidence.once("read by rank", lambda: far_from_normal(_unweighted(evidence.moments)))
 
 
 def ranked_moments(evidence: Evidence) -> Moments:
@@ -44,7 +44,7 @@ def ranked_moments(evidence: Evidence) -> Moments:
 
 def selected(evidence: Evidence) -> np.ndarray:
     """Which items went to persons who were selected by their other responses."""
-    return evidence.once("selected", lambda: selected_items(ranked_moments(evidence)))
+    return evidence.once("selected", lambda: selected_items(_unweighted(ranked_moments(evidence))))
 
 
 def of_everybody(evidence: Evidence) -> Unselected | None:
@@ -68,9 +68,17 @@ def as_ladder_reads(evidence: Evidence, responses: Responses | None) -> tuple[Mo
     return corrected.completed if corrected else ranked_moments(evidence), responses
 
 
+def _careless(evidence: Evidence) -> SetAside:
+    return careless_persons(_unweighted(evidence.moments), _unweighted(ranked_moments(evidence)))
+
+
+def _unweighted(moments: Moments) -> Moments:
+    """What is amiss in a file shows in its rows, whatever their weights."""
+    return moments if moments.weights is None else Moments(replace(moments.responses, weights=None))
+
+
 def _attentive(evidence: Evidence) -> Evidence:
     others = np.setdiff1d(np.arange(evidence.data.persons), set_aside(evidence).persons)
-    data = evidence.data.take(others)
-    remaining = replace(evidence, source=data, persons=data.persons, _derived={})
+    remaining = evidence.among(others)
     remaining.once("set aside", lambda: NOBODY)
     return remaining

@@ -81,6 +81,11 @@ class Rule(Method):
         return False
 
     @property
+    def needs_simple_sample(self) -> bool:
+        """Whether it cannot allow for weights or clusters. It then gives no answer where there are any."""
+        return False
+
+    @property
     def scored_level(self) -> CountLevel:
         """The level whose true count a study compares its answer with."""
         return "verdict"
@@ -96,6 +101,8 @@ class Rule(Method):
         """The decision, made once for all the recipes that cannot differ in it."""
         if self.ignores_groups and evidence.grouped:
             raise MethodError("it cannot take out the means of groups")
+        if self.needs_simple_sample and not evidence.simple_random:
+            raise MethodError("it cannot allow for weights or clusters")
         key: tuple[str, ...] = (self.identity,)
         if self.reads_matrix:
             key += (evidence.estimator.identity,)

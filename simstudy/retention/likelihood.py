@@ -48,6 +48,10 @@ class Likelihood(Rule):
     def ignores_groups(self) -> bool:
         return True
 
+    @property
+    def needs_simple_sample(self) -> bool:
+        return True
+
     def unsuited(self, items: int, categories: int | None) -> str | None:
         return None if categories == 2 else "needs binary items. Use another rule"
 

@@ -45,7 +45,7 @@ def pool(evidence: Evidence, kind: Kind, axes: bool) -> Pool:
 
 
 def _from_responses(evidence: Evidence, kind: Kind) -> SimulatedMatrices:
-    data = evidence.data
+    data = evidence.template
     data_sets = null_data.permuted(data) if kind == "permutation" else null_data.resampled(data)
     return SimulatedMatrices(
         estimated(evidence.estimator, data_sets, data),

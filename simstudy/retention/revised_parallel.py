@@ -75,7 +75,7 @@ def _matrices(evidence: Evidence, loadings: np.ndarray) -> Source:
     pearson = isinstance(evidence.estimator, Pearson)
     if not evidence.has_responses or (pearson and evidence.data.complete):
         return normal_correlations(evidence.persons, evidence.items, FactorModel(loadings).correlations)
-    data = evidence.data
+    data = evidence.template
     categorical = data.coded and not pearson
     common = evidence.moments.thresholds if categorical and not data.grouped else None
     own = group_thresholds(evidence.moments)[:, data.groups] if categorical and data.grouped else None

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator
 
 from simstudy.errors import InputError
 from simstudy.methods import Real, problem
+from simstudy.moments import Moments
 from simstudy.numerics.margins import normal_cuts
 from simstudy.numerics.spectrum import Spectrum
 from simstudy.responses import Responses
@@ -59,7 +60,7 @@ class HighamWeighted(Smoother):
             return np.isfinite(responses.by_item).sum(axis=1).astype(float)
         # Near independence, the variance of a polychoric correlation is inversely proportional to the
         # product of this number for its two items.
-        counts = responses.counts
+        counts = Moments(responses).margins
         density = np.pad(np.exp(-(normal_cuts(counts) ** 2) / 2), ((0, 0), (1, 1)))
         worth = (np.diff(density) ** 2 / np.maximum(counts, 1)).sum(axis=1) * counts.sum(axis=1) ** 2.0
         return np.maximum(worth, worth.max() / _WIDEST_RATIO)

@@ -17,6 +17,7 @@ from simstudy.fitting.influence import influence_tables, influences
 from simstudy.model import FactorModel
 from simstudy.models import Confirmatory
 from simstudy.numerics.work import Work
+from simstudy.responses import Responses
 from support import ROOT, latent_scores, ratings, responses, shared
 
 WELLBEING = pd.read_csv(ROOT / "examples/wellbeing.csv").drop(columns="id")
@@ -115,9 +116,11 @@ def test_the_sampling_errors_are_the_same_in_blocks(persons, monkeypatch):
             for table, i, j in zip(tables, *np.tril_indices(12, -1), strict=True)
         ]
     )
-    errors = sampling.SamplingErrors(codes, tables, Work())
+    errors = sampling.PersonErrors(Responses(codes, ("",) * 12), tables, Work())
     np.testing.assert_allclose(errors.times(np.eye(66)), values @ values.T, atol=1e-3)
-    assert errors.square_trace == pytest.approx(np.square(values @ values.T).sum(), rel=1e-5)
+    _, trace, square_trace = errors.split(np.empty((66, 0)))
+    assert trace == pytest.approx(np.square(values).sum(), rel=1e-5)
+    assert square_trace == pytest.approx(np.square(values @ values.T).sum(), rel=1e-5)
 
 
 @pytest.mark.parametrize("estimator", ["WLSMV", "MLM"])

@@ -9,6 +9,7 @@ from simstudy.errors import MethodError
 from simstudy.fitting.confirmatory.criterion import EstimatorName, Inference
 from simstudy.fitting.confirmatory.pattern import Directions
 from simstudy.moments import Moments
+from simstudy.survey import by_sampling_unit, cluster_correction
 
 _SINGULAR = 1e-10  # an eigenvalue of a correlation matrix that rounding alone could give
 _CELLS_AT_ONCE = 2_000_000
@@ -71,18 +72,21 @@ class RobustLikelihood(NormalLikelihood):
     name: EstimatorName = "MLM"
 
     def __init__(self, moments: Moments) -> None:
-        pair_persons = np.where(moments.pair_persons > 0, moments.pair_persons, np.nan)
+        self._responses = moments.responses
+        pair_weights = np.where(moments.pair_persons > 0, moments.pair_weights, np.nan)
         if (skipped := moments.responses.skipped) is not None:
-            pair_persons[skipped | skipped.T] = np.nan
-        covariances = moments.cross_products / pair_persons
+            pair_weights[skipped | skipped.T] = np.nan
+        covariances = moments.cross_products / pair_weights
         spreads = np.sqrt(covariances.diagonal())
         super().__init__(covariances / np.outer(spreads, spreads), moments.responses.effective_persons)
         self._scores = np.hstack([part for _, part in moments.deviations()]).T / spreads
+        self._shares = moments.pair_weights / moments.responses.persons
 
     def meat(self, implied: np.ndarray, directions: Directions) -> np.ndarray:
         inverse = np.linalg.inv(implied)
         influences = self._influences(Directions(inverse @ directions.u, inverse @ directions.v))
-        return influences.T @ influences / len(influences)
+        by_unit = by_sampling_unit(influences.T, self._responses)
+        return by_unit @ by_unit.T / len(influences)
 
     def infer(self, implied: np.ndarray, directions: Directions, bread: np.ndarray, df: int) -> Inference:
         plain, meat, _ = super().infer(implied, directions, bread, df)
@@ -97,9 +101,38 @@ class RobustLikelihood(NormalLikelihood):
 
     def _expected_misfit(self, inverse: np.ndarray) -> float:
         """The statistic that sampling alone would give if nothing were fitted: the mean of tr (WE)^2 / 2."""
-        distances = ((self._scores @ inverse) * self._scores).sum(axis=1)
-        product = inverse @ self.observed
-        return float(np.square(distances).mean() - np.vdot(product, product.T)) / 2
+        if self._responses.simple_random and self._responses.complete:
+            distances = ((self._scores @ inverse) * self._scores).sum(axis=1)
+            product = inverse @ self.observed
+            return float(np.square(distances).mean() - np.vdot(product, product.T)) / 2
+        products = (added @ inverse for added in self._unit_additions())
+        return sum(float(np.einsum("nij,nji->", each, each)) for each in products) / (2 * len(self._scores))
+
+    def _unit_additions(self) -> Iterator[np.ndarray]:
+        """The weighted E of a few persons at a time, or its sum in one cluster: units x items x items."""
+        data = self._responses
+        weights = np.ones(data.persons) if data.weights is None else data.weights
+        if data.clusters is None:
+            for persons in self._stretches():
+                yield self._additions(persons) * weights[persons, None, None]
+            return
+        for members in data.unit_members:
+            seen = np.isfinite(self._scores[members])
+            scores = np.where(seen, self._scores[members], 0.0)
+            added = (scores.T * weights[members]) @ scores - (
+                seen.T * weights[members]
+            ) @ seen * self.observed
+            yield added[None] * (np.sqrt(cluster_correction(data)) / self._shares)
+
+    def _additions(self, persons: slice) -> np.ndarray:
+        """Their E: persons x items x items."""
+        scores = self._scores[persons]
+        added = (scores[:, :, None] * scores[:, None, :] - self.observed) / self._shares
+        return np.where(np.isnan(added), 0.0, added)
+
+    def _stretches(self) -> Iterator[slice]:
+        step = max(1, _CELLS_AT_ONCE // self.observed.size)
+        return (slice(start, start + step) for start in range(0, len(self._scores), step))
 
 
 class PairwiseLikelihood(RobustLikelihood):
@@ -107,21 +140,9 @@ class PairwiseLikelihood(RobustLikelihood):
 
     def __init__(self, moments: Moments) -> None:
         super().__init__(moments)
-        self._shares = moments.pair_persons / moments.responses.persons
         self._scores[~moments.responses.answered.T] = np.nan
 
     def _influences(self, weighted: Directions) -> np.ndarray:
         products = (weighted.u[:, None] * weighted.v[None]).reshape(self.observed.size, -1)
-        return np.vstack([added.reshape(len(added), -1) @ products for added in self._additions()])
-
-    def _expected_misfit(self, inverse: np.ndarray) -> float:
-        products = (added @ inverse for added in self._additions())
-        return sum(float(np.einsum("nij,nji->", each, each)) for each in products) / (2 * len(self._scores))
-
-    def _additions(self) -> Iterator[np.ndarray]:
-        """E for a few persons at a time: persons x items x items."""
-        step = max(1, _CELLS_AT_ONCE // self.observed.size)
-        for start in range(0, len(self._scores), step):
-            scores = self._scores[start : start + step]
-            added = (scores[:, :, None] * scores[:, None, :] - self.observed) / self._shares
-            yield np.where(np.isnan(added), 0.0, added)
+        parts = (self._additions(persons) for persons in self._stretches())
+        return np.vstack([added.reshape(len(added), -1) @ products for added in parts])

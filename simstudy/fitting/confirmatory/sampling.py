@@ -1,43 +1,68 @@
 """M, the correlations of the polychorics' sampling errors. It has a row and a column for each pair of items.
 
-M = YY' for the persons' influences Y. Whichever of the two is smaller is kept.
+M = YY' for the influences Y of the persons or the clusters. Of persons, the smaller of M and Y is kept.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from simstudy.fitting.influence import influences
 from simstudy.numerics.work import Work
+from simstudy.responses import Responses
+from simstudy.survey import cluster_correction
 
 MOST_CELLS = 500_000_000  # of what is kept: 2 GB
 _BLOCK = 1024  # persons or pairs at a time: enough for full speed, and small beside what is kept
+FEWEST_CLUSTERS = 4  # that the unbiased trace needs
 _TASK = "Sampling errors of the correlations"
 
 
-def cells_kept(items: int, persons: int) -> int:
+def cells_kept(items: int, responses: Responses) -> int:
     pairs = items * (items - 1) // 2
-    return pairs * min(pairs, persons)
+    return pairs * (min(pairs, responses.persons) if responses.clusters is None else responses.units)
 
 
-class SamplingErrors:
-    """`square_trace` is the sum of M's squared entries."""
+class Split(NamedTuple):
+    """M as an orthonormal basis Q splits it: Q'MQ, and the traces of U and UU for U = (I - QQ')M."""
 
-    def __init__(self, codes: np.ndarray, tables: np.ndarray, work: Work) -> None:
-        pairs, persons = len(tables), range(codes.shape[1])
-        chunks = [persons[block] for block in _blocks(len(persons))]
+    within: np.ndarray
+    trace: float
+    square_trace: float
+
+
+def sampling_errors(responses: Responses, tables: np.ndarray, work: Work) -> "PersonErrors | ClusterErrors":
+    """M for these tables of influences."""
+    return (PersonErrors if responses.clusters is None else ClusterErrors)(responses, tables, work)
+
+
+class PersonErrors:
+    """M of independent persons."""
+
+    def __init__(self, responses: Responses, tables: np.ndarray, work: Work) -> None:
+        pairs, chunks = len(tables), _blocks(responses.persons)
         self._matrix: np.ndarray | None = None
         self._influences: list[np.ndarray] = []
-        if pairs > len(persons):
-            self._influences = [influences(codes, tables, chunk) for chunk in chunks]
-            self.square_trace = _square_trace(self._influences, work)
+        if pairs > responses.persons:
+            self._influences = [_weighted_influences(responses, tables, chunk) for chunk in chunks]
+            self._trace = sum(map(_sum_of_squares, self._influences))
+            self._square_trace = _square_trace(self._influences, work)
             return
         self._matrix = np.zeros((pairs, pairs), dtype=np.float32)
         for done, chunk in enumerate(chunks, start=1):
-            _add_lower_products(self._matrix, influences(codes, tables, chunk), work)
+            _add_lower_products(self._matrix, _weighted_influences(responses, tables, chunk), work)
             if pairs > _BLOCK:
                 work.progress(_TASK, done, len(chunks))
         for rows in _blocks(pairs):
             self._matrix[: rows.start, rows] = self._matrix[rows, : rows.start].T
-        self.square_trace = sum(_sum_of_squares(self._matrix[rows]) for rows in _blocks(pairs))
+        self._trace = float(self._matrix.trace(dtype=float))
+        self._square_trace = sum(_sum_of_squares(self._matrix[rows]) for rows in _blocks(pairs))
+
+    def split(self, basis: np.ndarray) -> Split:
+        spread = self.times(basis)
+        within = basis.T @ spread
+        square_trace = self._square_trace - 2 * np.vdot(spread, spread) + np.vdot(within, within)
+        return Split(within, self._trace - within.trace(), float(square_trace))
 
     def times(self, columns: np.ndarray) -> np.ndarray:
         """M times the columns."""
@@ -48,6 +73,55 @@ class SamplingErrors:
         for part in self._influences:
             product += part @ (part.T @ single)
         return product
+
+
+class ClusterErrors:
+    """M from the clusters' sums of influences.
+
+    There may be far fewer clusters than pairs. Each cluster's product with itself would then make up most
+    of the trace of UU, and hide any misfit. So that trace is Himeno and Yamada's (2014) unbiased estimate.
+    """
+
+    def __init__(self, responses: Responses, tables: np.ndarray, work: Work) -> None:
+        assert responses.clusters is not None
+        self._sums = np.zeros((len(tables), responses.units), dtype=np.float32)
+        ordered = responses.take(np.argsort(responses.clusters, kind="stable"))
+        assert ordered.clusters is not None
+        for chunk in _blocks(ordered.persons):
+            clusters, starts = np.unique(ordered.clusters[chunk], return_index=True)
+            self._sums[:, clusters] += np.add.reduceat(
+                _weighted_influences(ordered, tables, chunk), starts, 1
+            )
+        self._sums *= np.sqrt(cluster_correction(responses))
+
+    def times(self, columns: np.ndarray) -> np.ndarray:
+        return (self._sums @ (self._sums.T @ columns.astype(np.float32))).astype(float)
+
+    def split(self, basis: np.ndarray) -> Split:
+        single = basis.astype(np.float32)
+        along = single.T @ self._sums
+        left = self._sums - single @ along
+        products = left.T @ left if left.shape[1] < len(left) else left @ left.T
+        lengths = np.square(left).sum(axis=0, dtype=float)
+        trace = float(lengths.sum())
+        square_trace = _unbiased_square_trace(_sum_of_squares(products), lengths)
+        return Split(along.astype(float) @ along.T, trace, max(square_trace, trace**2 / len(left)))
+
+
+def _unbiased_square_trace(plain: float, lengths: np.ndarray) -> float:
+    """Of UU, from its `plain` estimate and each cluster's part of the trace of U. NaN for too few."""
+    units = len(lengths)
+    if units < FEWEST_CLUSTERS:
+        return np.nan
+    total = (units - 1) * (units - 2) * plain + lengths.sum() ** 2 - units * (units - 1) * (lengths @ lengths)
+    return float(total * (units - 1) / (units * (units - 2) * (units - 3)))
+
+
+def _weighted_influences(responses: Responses, tables: np.ndarray, chunk: slice) -> np.ndarray:
+    values = influences(responses.by_item, tables, range(responses.persons)[chunk])
+    if responses.weights is not None:
+        values *= responses.weights[chunk].astype(np.float32)
+    return values
 
 
 def _square_trace(parts: list[np.ndarray], work: Work) -> float:

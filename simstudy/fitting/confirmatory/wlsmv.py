@@ -1,7 +1,8 @@
 """Diagonally weighted least squares on polychoric correlations, with a scaled and shifted test.
 
 After Muthén (1984) and Asparouhov & Muthén (2010). M is the correlation matrix of the polychorics' sampling
-errors, and J the Jacobian of the weighted correlations.
+errors, and J the Jacobian of the weighted correlations. Under weights or clusters, M holds the errors'
+covariances in units of those of a simple random sample. So a weight of 2 gives the estimates of two rows.
 """
 
 import numpy as np
@@ -10,10 +11,9 @@ from simstudy.correlations import Polychoric, tetrachoric
 from simstudy.errors import MethodError
 from simstudy.fitting.confirmatory.criterion import EstimatorName, Inference
 from simstudy.fitting.confirmatory.pattern import Directions
-from simstudy.fitting.confirmatory.sampling import SamplingErrors
+from simstudy.fitting.confirmatory.sampling import sampling_errors
 from simstudy.fitting.influence import influence_tables
 from simstudy.moments import Moments
-from simstudy.numerics.bits import binary_tables
 from simstudy.numerics.work import Work
 from simstudy.responses import Responses
 
@@ -32,7 +32,9 @@ class WeightedLeastSquares:
         self.observed, self.size = _polychorics(responses), responses.persons - 1
         if responses.skipped is not None:
             self.observed[responses.skipped | responses.skipped.T] = np.nan
-        tables, variances = influence_tables(responses.by_item, moments.thresholds, self.observed)
+        tables, variances = influence_tables(
+            responses.by_item, moments.thresholds, self.observed, responses.weights
+        )
         known = variances > 0
         if not known.any():
             raise MethodError("no pair of items has a correlation")
@@ -47,7 +49,7 @@ class WeightedLeastSquares:
         self.observed = np.where(self._weights > 0, self.observed, np.nan)
         np.fill_diagonal(self.observed, 1.0)
         tables *= np.sqrt(precisions)[:, None, None]
-        self._sampling = SamplingErrors(responses.by_item, tables, work)
+        self._sampling = sampling_errors(responses, tables, work)
 
     def discrepancy(self, implied: np.ndarray) -> float:
         residuals = self._target - implied
@@ -68,17 +70,13 @@ class WeightedLeastSquares:
         return jacobian.T @ self._sampling.times(jacobian)
 
     def infer(self, implied: np.ndarray, directions: Directions, bread: np.ndarray, df: int) -> Inference:
-        # With an orthonormal basis Q of J, U = (I - QQ')M, whose traces need only MQ.
         root = np.linalg.cholesky(bread)
         basis = self._jacobian(directions) @ root
-        spread = self._sampling.times(basis)
-        within = basis.T @ spread
+        within, trace, square_trace = self._sampling.split(basis)
         unwhiten = np.linalg.inv(root)
         meat = unwhiten.T @ within @ unwhiten
         if not df:
             return Inference(0.0, meat)
-        trace = self.moments - within.trace()
-        square_trace = self._sampling.square_trace - 2 * np.vdot(spread, spread) + np.vdot(within, within)
         if not square_trace > 0:
             raise MethodError("there are too few persons to test the model")
         scale = np.sqrt(df / square_trace)
@@ -106,7 +104,7 @@ def _polychorics(responses: Responses) -> np.ndarray:
     if len(binary) > 1:
         codes = responses.by_item[binary]
         higher = codes > used[binary].argmax(axis=1)[:, None]
-        matrix[np.ix_(binary, binary)] = _tetrachorics(np.where(codes < 0, codes, higher))
+        matrix[np.ix_(binary, binary)] = _tetrachorics(np.where(codes < 0, codes, higher), responses.weights)
     perfect = np.tril(np.abs(matrix) > _PERFECT, -1)
     if perfect.any():
         filled = _FILLED.estimate(responses).matrix.clip(-_PERFECT, _PERFECT)
@@ -114,13 +112,17 @@ def _polychorics(responses: Responses) -> np.ndarray:
     return matrix
 
 
-def _tetrachorics(codes: np.ndarray) -> np.ndarray:
+def _tetrachorics(codes: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """With half a person moved into a table's one empty cell, so that its margins stay as they are."""
-    tables, margins = binary_tables(codes[None])
+    tables, margins = tetrachoric.tables_of(codes, weights)
     neither, only_first, both = tables[0, :, :, : len(codes)]
     concordant = (neither == 0).astype(int) + (both == 0)
     discordant = (only_first == 0).astype(int) + (only_first.T == 0)
     moved = np.where(concordant + discordant == 1, _HALF_A_PERSON * (concordant - discordant), 0.0)
+    if weights is not None:  # a cell of light persons may hold less than is taken from it
+        cells = np.stack([neither, only_first, only_first.T, both])
+        lightest = np.where(cells > 0, cells, np.inf).min(axis=0)
+        moved *= np.minimum(lightest, 1)
     neither += moved
     both += moved
     only_first -= moved

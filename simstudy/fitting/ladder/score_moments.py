@@ -26,7 +26,7 @@ class ScoreMoments:
     Attributes
     ----------
     pair_persons
-        How many answered both items, less what the means of any groups cost. A skipped pair has none.
+        How many answered both items, less what groups, weights and clusters cost. A skipped pair has none.
     hermite
         Terms x items: the standardised item in normalised Hermite polynomials of its latent response.
     thresholds
@@ -37,7 +37,8 @@ class ScoreMoments:
         Items x items: a pair's correlation within groups, over what `hermite` gives for the same latent one.
         An easy and a hard item vary in different groups, and so correlate less than their margins suggest.
     inflation
-        Each person's n / (n - 1), for a group of n: how much its fourth moments understate the variances.
+        How much each person's fourth moments understate the variances: n / (n - 1) in a group of n, or
+        the squared weight times the design effect of the clusters.
     """
 
     matrix: np.ndarray
@@ -67,7 +68,12 @@ class ScoreMoments:
         pair_persons = moments.effective_pair_persons
         matrix = np.where(pair_persons > 0, moments.cross_products / np.outer(lengths, lengths), 0.0)
         found = cls(matrix, pair_persons, _expand(thresholds, steps), thresholds, scores)
-        return _within_groups(found, moments) if responses.grouped else found
+        if responses.grouped:
+            return _within_groups(found, moments)
+        if responses.simple_random:
+            return found
+        weights = np.ones(responses.persons) if moments.weights is None else moments.weights
+        return replace(found, inflation=weights**2 * moments.clustering_effect)
 
     @property
     def items(self) -> int:

@@ -1,0 +1,80 @@
+"""What weights and clusters do to the evidence of a sample."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from simstudy.responses import Responses
+
+_NO_VARIANCE = 1e-8  # an eigenvalue that is rounding error, as a share of the largest
+
+
+def by_sampling_unit(values: np.ndarray, responses: Responses) -> np.ndarray:
+    """Persons' influences on some estimates as those of the independent units: weighted, and by cluster.
+
+    Persons are the last axis, and the weighted influences sum to 0. The sums of products of the result are
+    the estimates' sampling covariances.
+    """
+    if responses.weights is not None:
+        values = values * responses.weights.astype(values.dtype)
+    if responses.clusters is None:
+        return values
+    order = np.argsort(responses.clusters, kind="stable")
+    starts = np.searchsorted(responses.clusters[order], np.arange(responses.units))
+    sums = np.add.reduceat(values.take(order, axis=-1), starts, axis=-1)
+    return sums * values.dtype.type(np.sqrt(cluster_correction(responses)))
+
+
+def weighting_effect(responses: Responses) -> float:
+    """The design effect of unequal weights (Kish, 1965)."""
+    return 1.0 if responses.weights is None else float(np.square(responses.weights).mean())
+
+
+def clustering_effect(deviations: np.ndarray, responses: Responses) -> float:
+    """The design effect of the clusters on the items' covariances. It is at least 1.
+
+    It is Rao and Scott's (1981) mean generalised design effect: the sampling variance of the whitened
+    covariances with the clusters, over that without them. `deviations` is items x persons.
+    """
+    if responses.clusters is None:
+        return 1.0
+    weights = np.ones(responses.persons) if responses.weights is None else responses.weights
+    scores = _whitened(deviations * np.sqrt(weights))
+    # Each part's covariances, less its share of the whole sample's. Those are the identity.
+    shares = weights / weights.sum()
+    lengths = np.square(scores).sum(axis=0)
+    by_person = lengths**2 - 2 * shares * lengths + len(scores) * shares**2
+    by_cluster = 0.0
+    for members in responses.unit_members:
+        part, share = scores[:, members], shares[members].sum()
+        products = part.T @ part if len(members) < len(scores) else part @ part.T
+        by_cluster += (
+            np.vdot(products, products) - 2 * share * lengths[members].sum() + len(scores) * share**2
+        )
+    return max(1.0, float(by_cluster * cluster_correction(responses) / by_person.sum()))
+
+
+def as_simple_sample(responses: Responses, persons: int, rng: np.random.Generator) -> Responses:
+    """So many persons, chosen in proportion to their weights, without weights or clusters.
+
+    They have the margins and gaps of a simple random sample. One person may be taken several times, so
+    they serve only as the pattern for simulated data.
+    """
+    order = rng.permutation(responses.persons)
+    weights = np.ones(responses.persons) if responses.weights is None else responses.weights[order]
+    ends = weights.cumsum() / weights.sum()
+    chosen = order[np.searchsorted(ends, (np.arange(persons) + 0.5) / persons)]
+    return replace(responses, weights=None, clusters=None).take(chosen)
+
+
+def cluster_correction(responses: Responses) -> float:
+    """What a sum of squares over clusters is multiplied by. The clusters' sums add up to 0, and lose one."""
+    return responses.units / max(responses.units - 1, 1)
+
+
+def _whitened(scores: np.ndarray) -> np.ndarray:
+    """Combinations of the rows, which have unit length and are orthogonal."""
+    scores = scores / np.linalg.norm(scores, axis=1, keepdims=True)
+    values, vectors = np.linalg.eigh(scores @ scores.T)
+    kept = values > _NO_VARIANCE * values[-1]
+    return (vectors[:, kept] / np.sqrt(values[kept])).T @ scores
