@@ -140,7 +140,7 @@ class Confirmatory(Model):
     def solve(self, evidence: Evidence) -> Solution:
         """The solution, proper or not. `NoSolution` if there are more parameters than correlations."""
         criterion = self._criterion(evidence)
-        pattern = self._pattern(evidence.kept, free_variances=criterion.name != "WLSMV")
+        pattern = self.pattern(evidence.kept, free_variances=criterion.name != "WLSMV")
         return evidence.once((self.identity, criterion.name), lambda: Solution(pattern, criterion))
 
     def fit(self, evidence: Evidence) -> ConfirmatoryFit:
@@ -173,7 +173,7 @@ class Confirmatory(Model):
         name = self.estimator_for(evidence)
         return evidence.once(("criterion", name), lambda: _criterion(name, evidence))
 
-    def _pattern(self, kept: np.ndarray, free_variances: bool) -> Pattern:
+    def pattern(self, kept: np.ndarray, free_variances: bool) -> Pattern:
         """Items that do not vary are left out."""
         if self.scales is None:
             raise MethodError("the model needs its `scales`")

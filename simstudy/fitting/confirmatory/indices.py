@@ -29,10 +29,17 @@ class FitIndices:
 def fit_indices(criterion: Criterion, implied: np.ndarray, inference: Inference, df: int) -> FitIndices:
     residuals = (criterion.observed - implied)[np.tri(len(implied), dtype=bool)]
     srmr = float(np.sqrt(np.square(residuals[np.isfinite(residuals)]).mean()))
-    statistic = inference.statistic
+    baseline = _independence(criterion) if df else (0.0, 0)
+    return indices_of(inference.statistic, df, baseline, criterion.size, inference.interval_scale, srmr)
+
+
+def indices_of(
+    statistic: float, df: int, independence: tuple[float, int], size: float, interval_scale: float, srmr: float
+) -> FitIndices:
+    """`independence` has the statistic and df of the model without factors."""
     if not df:
         return FitIndices(statistic, df, None, None, None, None, None, None, srmr)
-    baseline, baseline_df = _independence(criterion)
+    baseline, baseline_df = independence
     excess, baseline_excess = statistic - df, baseline - baseline_df
     tail = (1 - RMSEA_LEVEL) / 2
     return FitIndices(
@@ -41,9 +48,9 @@ def fit_indices(criterion: Criterion, implied: np.ndarray, inference: Inference,
         p_value=float(chdtrc(df, max(statistic, 0.0))),
         cfi=1 - excess / max(excess, baseline_excess) if excess > 0 else 1.0,
         tli=1 - (excess / df) / (baseline_excess / baseline_df) if baseline_excess else None,
-        rmsea=float(np.sqrt(max(excess, 0.0) / (df * criterion.size))),
-        rmsea_lower=_rmsea_bound(inference, df, criterion.size, 1 - tail),
-        rmsea_upper=_rmsea_bound(inference, df, criterion.size, tail),
+        rmsea=float(np.sqrt(max(excess, 0.0) / (df * size))),
+        rmsea_lower=_rmsea_bound(statistic * interval_scale, df * interval_scale, size, 1 - tail),
+        rmsea_upper=_rmsea_bound(statistic * interval_scale, df * interval_scale, size, tail),
         srmr=srmr,
     )
 
@@ -58,9 +65,8 @@ def _independence(criterion: Criterion) -> tuple[float, int]:
     return criterion.infer(unit, directions, bread, df).statistic, df
 
 
-def _rmsea_bound(inference: Inference, df: int, size: int, chance: float) -> float:
+def _rmsea_bound(statistic: float, scaled_df: float, size: float, chance: float) -> float:
     """The RMSEA at which a statistic as small as this one has that chance."""
-    statistic, scaled_df = inference.statistic * inference.interval_scale, df * inference.interval_scale
     if statistic <= 0 or chndtr(statistic, scaled_df, 0) <= chance:
         return 0.0
     return float(np.sqrt(chndtrinc(statistic, scaled_df, chance) / (scaled_df * size)))

@@ -9,7 +9,7 @@ import numpy as np
 from simstudy.errors import MethodError, counted, listing
 from simstudy.fitting.confirmatory.criterion import Criterion, Inference
 from simstudy.fitting.confirmatory.indices import FitIndices, fit_indices
-from simstudy.fitting.confirmatory.pattern import Pattern
+from simstudy.fitting.confirmatory.pattern import Estimates, Pattern
 from simstudy.fitting.confirmatory.search import minimise
 
 Fault = Literal["improper", "unidentified", "unconverged"]
@@ -56,14 +56,14 @@ class Solution:
 
     def require_proper(self, items: Sequence[str], factors: Sequence[str]) -> None:
         """Raise `NoSolution`, with the names of what is at fault."""
-        impossible = self._impossible(items, factors)
+        reason = impossible(self.pattern, self.estimates, items, factors)
         if not self._converged:
-            running_off = f", and {impossible}" if impossible else ""
+            running_off = f", and {reason}" if reason else ""
             raise NoSolution("unconverged", f"the estimates never settle{running_off}")
         if not self.determined:
             raise NoSolution("unidentified", self._undetermined(factors))
-        if impossible:
-            raise NoSolution("improper", impossible)
+        if reason:
+            raise NoSolution("improper", reason)
 
     @cached_property
     def indices(self) -> FitIndices:
@@ -126,26 +126,6 @@ class Solution:
         weights = slopes @ self.bread
         return np.sqrt((weights @ self._inference.meat * weights).sum(axis=1) / self.criterion.size)
 
-    def _impossible(self, items: Sequence[str], factors: Sequence[str]) -> str | None:
-        """What no population could have, if there is any such thing."""
-        if negative := [items[item] for item in np.flatnonzero(self.error_variances <= 0).tolist()]:
-            return f"{listing(negative, 4)} would have a negative error variance"
-        if beyond := [
-            name for name, size in zip(factors, self.estimates.second_order, strict=False) if abs(size) >= 1
-        ]:
-            return f"{listing(beyond, 4)} would load above 1 on the general factor"
-        correlations = self.estimates.factor_correlations
-        if np.linalg.eigvalsh(correlations)[0] <= 0:
-            between = np.abs(np.tril(correlations, -1))
-            second, first = np.unravel_index(between.argmax(), between.shape)
-            pair = f"{factors[first]} and {factors[second]} would correlate {correlations[first, second]:.2f}"
-            if between.max() >= 1:
-                return f"{pair}, so the data cannot tell them apart"
-            return f"no factors can correlate as these would ({pair}), so the data cannot tell them all apart"
-        if len(self.pattern.dependent) and np.linalg.eigvalsh(self.error_correlations)[0] <= 0:
-            return "the errors of the dependent pairs would have impossible correlations"
-        return None
-
     def _undetermined(self, factors: Sequence[str]) -> str:
         """What can change most while the fit stays as it is."""
         own, between, _, variances = self.pattern.sections
@@ -156,3 +136,25 @@ class Solution:
         if most < between.stop:
             return "the data cannot determine how the factors are related"
         return "the data cannot determine the dependent pairs' correlations"
+
+
+def impossible(pattern: Pattern, estimates: Estimates, items: Sequence[str], factors: Sequence[str]) -> str | None:
+    """What no population could have, if there is any such thing."""
+    errors = estimates.implied - estimates.loadings @ estimates.factor_correlations @ estimates.loadings.T
+    if negative := [items[item] for item in np.flatnonzero(errors.diagonal() <= 0).tolist()]:
+        return f"{listing(negative, 4)} would have a negative error variance"
+    if beyond := [
+        name for name, size in zip(factors, estimates.second_order, strict=False) if abs(size) >= 1
+    ]:
+        return f"{listing(beyond, 4)} would load above 1 on the general factor"
+    correlations = estimates.factor_correlations
+    if np.linalg.eigvalsh(correlations)[0] <= 0:
+        between = np.abs(np.tril(correlations, -1))
+        second, first = np.unravel_index(between.argmax(), between.shape)
+        pair = f"{factors[first]} and {factors[second]} would correlate {correlations[first, second]:.2f}"
+        if between.max() >= 1:
+            return f"{pair}, so the data cannot tell them apart"
+        return f"no factors can correlate as these would ({pair}), so the data cannot tell them all apart"
+    if len(pattern.dependent) and np.linalg.eigvalsh(errors)[0] <= 0:
+        return "the errors of the dependent pairs would have impossible correlations"
+    return None

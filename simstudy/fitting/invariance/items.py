@@ -1,0 +1,133 @@
+"""Which items work differently in the groups, and by how much.
+
+The groups' factors may differ in their means, variances and correlations. An item that differs bends those
+estimates, and so casts suspicion on the others. So only the worst item of a scale is set free at a time, and
+the others are then judged again. The items that are still held equal are the anchors.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import fdtrc
+
+from simstudy.errors import MethodError
+from simstudy.fitting.invariance.expected_scores import ScoreCurves
+from simstudy.fitting.invariance.joint import JointPoint, JointSolution
+
+FALSE_FLAGS = 0.05  # for a whole test, by Bonferroni's bound
+SMALLEST_DIFFERENCE = 0.1  # in the item's SDs. With thousands of persons, nearly every item is significant
+_DETERMINED = 1e-7  # the share of a difference's information that the other parameters must leave
+
+
+class ItemTest(NamedTuple):
+    """Whether an item's intercept and loadings are the same in all groups.
+
+    Attributes
+    ----------
+    size, differences
+        As `ScoreCurves.differences` gives them.
+    """
+
+    statistic: float
+    df: int
+    p_value: float
+    size: float
+    differences: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class ItemSearch:
+    """
+    Attributes
+    ----------
+    equal, partial
+        The solution with all items held equal, and that with the `flagged` ones set free.
+    tests
+        For each item, in the partial solution. None where the other items cannot link the groups without it.
+    unsettled
+        The factors on which further items differ. Too few anchors would be left to say which they are.
+    """
+
+    equal: JointSolution
+    partial: JointSolution
+    flagged: np.ndarray
+    tests: list[ItemTest | None]
+    unsettled: np.ndarray
+
+
+def search_items(equal: JointSolution, curves: ScoreCurves, units: tuple[int, int]) -> ItemSearch:
+    """`units` counts the independent persons or clusters: in all, and in the group that has fewest."""
+    members = equal.table.pattern.keyed != 0
+    solution, freed = equal, np.zeros(len(members), dtype=bool)
+    cleared = freed.copy()  # those that were set free, and then proved not to differ. Each is cleared once
+    while True:
+        tests = [_test(solution, item, freed[item], curves, units) for item in range(len(members))]
+        differs = np.array([_differs(test, len(members)) for test in tests])
+        strengths = np.array([test.statistic / test.df if test else 0.0 for test in tests])
+        changed = freed | _worst(differs & ~freed, strengths, freed, members)
+        if np.array_equal(changed, freed) and (doubtful := freed & ~differs & ~cleared).any():
+            weakest = np.where(doubtful, strengths, np.inf).argmin()
+            changed[weakest], cleared[weakest] = False, True
+        if np.array_equal(changed, freed):
+            return ItemSearch(equal, solution, freed, tests, members[differs & ~freed].any(axis=0))
+        solution, freed = _refitted(solution, changed), changed
+
+
+def _differs(test: ItemTest | None, items: int) -> bool:
+    return test is not None and test.p_value < FALSE_FLAGS / items and test.size >= SMALLEST_DIFFERENCE
+
+
+def _worst(suspects: np.ndarray, strengths: np.ndarray, freed: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """The strongest suspect of each factor, as long as most of its items stay anchors.
+
+    Without such a majority, the data cannot say whether those items differ or the others.
+    """
+    worst = np.zeros_like(suspects)
+    open_factors = 2 * (members[~freed].sum(axis=0) - 1) > members.sum(axis=0)
+    for item in np.argsort(-strengths).tolist():
+        if suspects[item] and open_factors[members[item]].all():
+            worst[item] = True
+            open_factors &= ~members[item]
+    return worst
+
+
+def _refitted(solution: JointSolution, freed: np.ndarray) -> JointSolution:
+    table, values = solution.table, solution.point.values.copy()
+    constraints = table.partial(freed)
+    values[:, constraints.shared] = values[:, constraints.shared].mean(axis=0)
+    values *= constraints.own | constraints.shared
+    return JointSolution(JointPoint(table, solution.point.summaries, values), constraints, solution.errors)
+
+
+def _test(
+    solution: JointSolution, item: int, freed: bool, curves: ScoreCurves, units: tuple[int, int]
+) -> ItemTest | None:
+    """Wald's test of an item that is free, and the score test of an anchor. Both have robust errors."""
+    point, places = solution.point, solution.table.of_item(item)
+    groups = np.repeat(np.arange(1, len(point.values)), len(places))
+    places, columns = np.tile(places, len(point.values) - 1), np.arange(len(groups))
+    contrasts = np.zeros((*point.values.shape, len(columns)))
+    contrasts[groups, places, columns] = 1.0
+    if freed:
+        contrasts[0, places, columns] = -1.0
+        paths, values = solution.arrow.solve(contrasts), point.values
+        departures = values[groups, places] - values[0, places]
+    else:
+        pulls = np.zeros_like(contrasts)
+        pulls[groups, :, columns] = solution.information[groups, places]
+        # Each path raises one difference by 1, while the free parameters give way to it.
+        paths = contrasts - solution.arrow.solve(pulls)
+        curvature = np.tensordot(pulls, paths, axes=([0, 1], [0, 1]))
+        if np.linalg.eigvalsh(curvature)[0] < _DETERMINED * pulls.max():
+            return None
+        departures = np.tensordot(point.slopes, paths)
+        values = point.values + paths @ np.linalg.solve(curvature, departures)
+    df, (everybody, fewest) = len(columns), units
+    if everybody <= df + 1:
+        raise MethodError(f"{everybody} clusters are too few to test the items in {len(values)} groups")
+    statistic = float(departures @ np.linalg.solve(solution.covariance(paths), departures))
+    # Hotelling's distribution, since the errors themselves may be estimated from few clusters.
+    ratio = statistic * (everybody - df) / (df * (everybody - 1))
+    p_value = float(fdtrc(df, min(everybody - df, fewest - 1), ratio))
+    return ItemTest(statistic, df, p_value, *curves.differences(solution, values, item))

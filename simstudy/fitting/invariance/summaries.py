@@ -1,0 +1,200 @@
+"""What is fitted in one group: its matrix and its locations, and how far a model lies from them.
+
+A categorical item's locations are its thresholds. A measurement has one, which is minus its mean, so that a
+higher trait lowers the locations of both kinds. The moments are the matrix's entries and then the locations.
+Discrepancies are on the scale of a chi-square, so those of the groups add up.
+"""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from scipy.special import ndtr
+
+from simstudy.errors import MethodError
+from simstudy.fitting.confirmatory.likelihood import NormalLikelihood
+from simstudy.fitting.confirmatory.pattern import Directions
+from simstudy.fitting.confirmatory.wlsmv import _polychorics
+from simstudy.fitting.influence import influence_tables, influences
+from simstudy.moments import Moments
+
+_CELLS_AT_ONCE = 2_000_000
+
+
+class GroupSummary(ABC):
+    """
+    Attributes
+    ----------
+    matrix
+        Items x items, with NaN for a pair that has no value.
+    entries
+        The rows and columns of its entries that are fitted.
+    locations, owners
+        The locations, and the item of each.
+    size
+        What the plain discrepancy is multiplied by.
+    """
+
+    matrix: np.ndarray
+    entries: tuple[np.ndarray, ...]
+    locations: np.ndarray
+    owners: np.ndarray
+    size: int
+
+    def __init__(self, moments: Moments) -> None:
+        self.moments, self.responses = moments, moments.responses
+
+    @property
+    def moment_count(self) -> int:
+        return len(self.entries[0]) + len(self.locations)
+
+    def jacobian(self, directions: Directions) -> np.ndarray:
+        """Entries x directions."""
+        (u, v), (rows, columns) = directions, self.entries
+        jacobian = u[rows] * v[columns]
+        jacobian += u[columns] * v[rows]
+        return jacobian
+
+    @abstractmethod
+    def person_influences(self) -> np.ndarray:
+        """Moments x persons, in single precision and before any weights."""
+
+    @abstractmethod
+    def misfit(self, implied: np.ndarray, locations: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """The discrepancy, which may be infinite; and its weighted residuals, of the matrix and the locations."""
+
+    @abstractmethod
+    def information(self, implied: np.ndarray, directions: Directions) -> tuple[np.ndarray, np.ndarray]:
+        """Half the discrepancy's expected second derivatives: along the directions, and in the locations."""
+
+    @abstractmethod
+    def scores(self, implied: np.ndarray, directions: Directions, errors: np.ndarray) -> np.ndarray:
+        """What each column of errors in the moments adds to the slopes of the directions and the locations."""
+
+    @abstractmethod
+    def srmr(self, implied: np.ndarray, locations: np.ndarray) -> float:
+        """The root mean square of the standardised residuals, over those that lavaan counts."""
+
+
+class CategoricalSummary(GroupSummary):
+    """Polychoric correlations and thresholds, each weighted by the inverse of its sampling variance."""
+
+    def __init__(self, moments: Moments) -> None:
+        super().__init__(moments)
+        responses, thresholds = moments.responses, moments.thresholds
+        self.matrix, self.size = _polychorics(responses), responses.persons - 1
+        if responses.skipped is not None:
+            self.matrix[responses.skipped | responses.skipped.T] = np.nan
+        tables, variances = influence_tables(responses.by_item, thresholds, self.matrix, responses.weights)
+        known, (rows, columns) = variances > 0, np.tril_indices(responses.items, -1)
+        if not known.any():
+            raise MethodError("no pair of items has a correlation")
+        self.entries, self._tables = (rows[known], columns[known]), tables
+        self._known = known
+
+        self.owners, self._cuts = np.nonzero(np.isfinite(thresholds))
+        self.locations = thresholds[self.owners, self._cuts]
+        self._below = ndtr(self.locations)
+        answered = moments.margins.sum(axis=1)[self.owners]
+        self._rates = answered * np.exp(-np.square(self.locations) / 2) / np.sqrt(2 * np.pi)
+        threshold_variances = answered * self._below * (1 - self._below) / self._rates**2
+
+        # As in a single group, the variances are taken with N - 1 in place of N.
+        self._inflation = responses.persons / self.size
+        self.weights = 1 / (self._inflation * np.concatenate([variances[known], threshold_variances]))
+        self._entry_weights, self._location_weights = np.split(self.weights, [known.sum()])
+        self._weight_matrix = np.zeros_like(self.matrix)
+        self._weight_matrix[self.entries] = self._weight_matrix.T[self.entries] = self._entry_weights
+        self._target = np.where(self._weight_matrix > 0, self.matrix, 0.0)
+
+    def person_influences(self) -> np.ndarray:
+        codes = self.responses.by_item
+        on_pairs = influences(codes, self._tables, range(self.responses.persons))[self._known]
+        own = codes[self.owners]
+        on_cuts = ((own <= self._cuts[:, None]) - self._below[:, None]) * (own >= 0) / self._rates[:, None]
+        values = np.vstack([on_pairs, on_cuts], dtype=np.float32)
+        values *= np.float32(np.sqrt(self._inflation))
+        return values
+
+    def misfit(self, implied: np.ndarray, locations: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        residuals, gaps = self._target - implied, self.locations - locations
+        pulls, location_pulls = self._weight_matrix * residuals, self._location_weights * gaps
+        return float(np.vdot(pulls, residuals) / 2 + location_pulls @ gaps), pulls, location_pulls
+
+    def information(self, implied: np.ndarray, directions: Directions) -> tuple[np.ndarray, np.ndarray]:
+        jacobian = self.jacobian(directions)
+        jacobian *= np.sqrt(self._entry_weights)[:, None]
+        return jacobian.T @ jacobian, np.diag(self._location_weights)
+
+    def scores(self, implied: np.ndarray, directions: Directions, errors: np.ndarray) -> np.ndarray:
+        weighted = (self.jacobian(directions).T * self._entry_weights).astype(np.float32)
+        of_entries, of_locations = np.split(errors, [len(self._entry_weights)])
+        return np.vstack([weighted @ of_entries, self._location_weights[:, None] * of_locations])
+
+    def srmr(self, implied: np.ndarray, locations: np.ndarray) -> float:
+        residuals = (self.matrix - implied)[self.entries]
+        return float(np.sqrt(residuals @ residuals / (len(residuals) + len(implied))))
+
+
+class ContinuousSummary(GroupSummary):
+    """Covariances and means under the normal likelihood, from the `origins` and in the `units` of all groups."""
+
+    def __init__(self, moments: Moments, origins: np.ndarray, units: np.ndarray) -> None:
+        super().__init__(moments)
+        responses, self._units = moments.responses, units
+        known = moments.pair_persons > 0
+        if responses.skipped is not None:
+            known = known & ~(responses.skipped | responses.skipped.T)
+        self.matrix = moments.cross_products / np.where(known, moments.pair_weights, np.nan)
+        self.matrix /= np.outer(units, units)
+        self.entries, self.size = np.tril_indices(responses.items), responses.persons
+        self.locations, self.owners = (origins - moments.means) / units, np.arange(responses.items)
+        self._likelihood = NormalLikelihood(self.matrix, self.size)
+
+    def person_influences(self) -> np.ndarray:
+        rows, columns = self.entries
+        deviations = np.hstack([part for _, part in self.moments.deviations()]) / self._units[:, None]
+        single, weights = deviations.astype(np.float32), self.moments.pair_weights
+        products = single[rows] * single[columns]
+        products -= self.matrix[rows, columns, None].astype(np.float32)
+        products /= weights[rows, columns, None].astype(np.float32)
+        if not self.responses.complete:
+            answered = self.responses.answered
+            products *= answered[rows] & answered[columns]
+        return np.vstack([products, -deviations / weights.diagonal()[:, None]], dtype=np.float32)
+
+    def misfit(self, implied: np.ndarray, locations: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        discrepancy = self._likelihood.discrepancy(implied)
+        if not np.isfinite(discrepancy):
+            return np.inf, np.zeros_like(implied), np.zeros_like(locations)
+        inverse, gaps = np.linalg.inv(implied), self.locations - locations
+        weighted = inverse @ gaps
+        pulls = inverse @ (self.matrix - implied) @ inverse + weighted[:, None] * weighted
+        return self.size * float(discrepancy + gaps @ weighted), self.size * pulls, self.size * weighted
+
+    def information(self, implied: np.ndarray, directions: Directions) -> tuple[np.ndarray, np.ndarray]:
+        along = self._likelihood.information(implied, directions)
+        return self.size * along, self.size * np.linalg.inv(implied)
+
+    def scores(self, implied: np.ndarray, directions: Directions, errors: np.ndarray) -> np.ndarray:
+        inverse, (rows, columns) = np.linalg.inv(implied), self.entries
+        weighted = self.jacobian(Directions(inverse @ directions.u, inverse @ directions.v))
+        weighted[rows == columns] /= 2  # an entry off the diagonal stands in the matrix twice
+        of_entries, of_locations = np.split(errors, [len(rows)])
+        return self.size * np.vstack([weighted.T.astype(np.float32) @ of_entries, inverse @ of_locations])
+
+    def expected_misfit(self, implied: np.ndarray, errors: np.ndarray) -> float:
+        """The discrepancy that sampling alone would give if nothing were fitted."""
+        inverse, (rows, columns) = np.linalg.inv(implied), self.entries
+        of_entries, of_locations = np.split(errors, [len(rows)])
+        place = np.zeros(implied.shape, dtype=int)
+        place[rows, columns] = place[columns, rows] = np.arange(len(rows))
+        total, step = np.vdot(inverse @ of_locations, of_locations), max(1, _CELLS_AT_ONCE // implied.size)
+        for start in range(0, errors.shape[1], step):
+            products = of_entries.T[start : start + step, place] @ inverse
+            total += np.einsum("nij,nji->", products, products) / 2
+        return self.size * float(total)
+
+    def srmr(self, implied: np.ndarray, locations: np.ndarray) -> float:
+        spreads = np.sqrt(self.matrix.diagonal())
+        of_entries = ((self.matrix - implied) / np.outer(spreads, spreads))[self.entries]
+        return float(np.sqrt(np.square(np.append(of_entries, (self.locations - locations) / spreads)).mean()))
