@@ -43,6 +43,8 @@ def _count_or_level(text: str) -> int | str:
 @file_options
 @response_options
 @click.option("--group", metavar="COLUMN", help="Remove this column's group means first.")
+@click.option("--weights", metavar="COLUMN", help="Each person's sampling weight.")
+@click.option("--cluster", metavar="COLUMN", help="The school or other unit in which persons were sampled.")
 @click.option("--outcome", metavar="COLUMN", help="Regress this column on the components.")
 @click.option("--rule", metavar=_METHOD, help="The verdict's rule.  [default: major]")
 @click.option(

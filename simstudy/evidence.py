@@ -161,7 +161,7 @@ class Evidence:
     @property
     def weights(self) -> np.ndarray:
         """A copy of each person's sampling weight. Their mean is 1."""
-        return np.ones(self.data.persons) if self.data.weights is None else self.data.weights.copy()
+        return self.data.person_weights.copy()
 
     @property
     def clusters(self) -> np.ndarray:

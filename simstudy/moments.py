@@ -88,7 +88,7 @@ class Moments:
     def means(self) -> np.ndarray:
         if self.responses.coded:
             return read_only(np.vecdot(self.margins, self.levels) / self.margins.sum(axis=1))
-        weights = self._person_weights
+        weights = self.responses.person_weights
         totals = [np.nansum(values * weights) for values in self.responses.by_item]
         return read_only(totals / self._item_weights)
 
@@ -161,7 +161,7 @@ class Moments:
     @cached_property
     def group_means(self) -> np.ndarray:
         """Items x groups. A group in which nobody answered the item has the item's mean."""
-        data, weights = self.responses, self._person_weights
+        data, weights = self.responses, self.responses.person_weights
         totals = data.group_sums(np.nan_to_num(data.as_floats() - self.means[:, None]) * weights)
         sizes = data.group_sums(data.answered * weights)
         return read_only(self.means[:, None] + totals / np.where(sizes > 0, sizes, np.inf))
@@ -182,12 +182,8 @@ class Moments:
         return read_only(counts if skipped is None else np.where(skipped | skipped.T, 0.0, counts))
 
     @property
-    def _person_weights(self) -> np.ndarray:
-        return np.ones(self.responses.persons) if self.weights is None else self.weights
-
-    @property
     def _item_weights(self) -> np.ndarray:
-        weights = self._person_weights
+        weights = self.responses.person_weights
         return np.array([weights @ answered for answered in self.responses.answered])
 
     @cached_property

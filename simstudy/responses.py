@@ -82,6 +82,11 @@ class Responses:
         """Whether the persons are independent, and count alike."""
         return self.weights is None and self.clusters is None
 
+    @property
+    def person_weights(self) -> np.ndarray:
+        """`weights`, or 1 for each person."""
+        return np.ones(self.persons) if self.weights is None else self.weights
+
     @cached_property
     def units(self) -> int:
         """How many independent units were sampled: the clusters, or else the persons."""

@@ -27,7 +27,7 @@ def by_sampling_unit(values: np.ndarray, responses: Responses) -> np.ndarray:
 
 def weighting_effect(responses: Responses) -> float:
     """The design effect of unequal weights (Kish, 1965)."""
-    return 1.0 if responses.weights is None else float(np.square(responses.weights).mean())
+    return float(np.square(responses.person_weights).mean())
 
 
 def clustering_effect(deviations: np.ndarray, responses: Responses) -> float:
@@ -38,7 +38,7 @@ def clustering_effect(deviations: np.ndarray, responses: Responses) -> float:
     """
     if responses.clusters is None:
         return 1.0
-    weights = np.ones(responses.persons) if responses.weights is None else responses.weights
+    weights = responses.person_weights
     scores = _whitened(deviations * np.sqrt(weights))
     # Each part's covariances, less its share of the whole sample's. Those are the identity.
     shares = weights / weights.sum()
@@ -61,10 +61,13 @@ def as_simple_sample(responses: Responses, persons: int, rng: np.random.Generato
     they serve only as the pattern for simulated data.
     """
     order = rng.permutation(responses.persons)
-    weights = np.ones(responses.persons) if responses.weights is None else responses.weights[order]
-    ends = weights.cumsum() / weights.sum()
-    chosen = order[np.searchsorted(ends, (np.arange(persons) + 0.5) / persons)]
+    chosen = order[evenly_by_weight(responses.person_weights[order], persons)]
     return replace(responses, weights=None, clusters=None).take(chosen)
+
+
+def evenly_by_weight(weights: np.ndarray, count: int) -> np.ndarray:
+    """The numbers of so many persons, at equal steps of their cumulated weights."""
+    return np.searchsorted(weights.cumsum(), (np.arange(count) + 0.5) * weights.sum() / count)
 
 
 def cluster_correction(responses: Responses) -> float:

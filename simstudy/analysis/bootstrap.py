@@ -82,7 +82,10 @@ def _resample(evidence: Evidence, number: int) -> Evidence:
 
 
 def resampled(data: Responses, rng: np.random.Generator) -> Responses:
-    """Persons drawn with replacement within their groups, and small groups drawn whole."""
+    """Persons drawn with replacement within their groups, and clusters and small groups drawn whole."""
+    if data.clusters is not None:
+        drawn = [data.unit_members[number] for number in rng.integers(data.units, size=data.units)]
+        return replace(data.take(np.concatenate(drawn)), clusters=_places(drawn))
     small = [members for members in data.members if len(members) < _SMALL_GROUP]
     if len(small) < _ENOUGH_GROUPS:
         small = []
@@ -90,7 +93,9 @@ def resampled(data: Responses, rng: np.random.Generator) -> Responses:
     drawn = [members[rng.integers(len(members), size=len(members))] for members in within]
     drawn += [small[number] for number in rng.integers(max(len(small), 1), size=len(small))]
     responses = data.take(np.concatenate(drawn))
-    if not data.grouped:
-        return responses
-    # A group that is drawn twice is two groups.
-    return replace(responses, groups=np.repeat(np.arange(len(drawn)), [len(each) for each in drawn]))
+    return replace(responses, groups=_places(drawn)) if data.grouped else responses
+
+
+def _places(drawn: list[np.ndarray]) -> np.ndarray:
+    """Each person's number of the draw, so that a group or cluster that is drawn twice is two."""
+    return np.repeat(np.arange(len(drawn)), [len(each) for each in drawn])

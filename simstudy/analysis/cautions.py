@@ -26,6 +26,8 @@ def small_sample(evidence: Evidence) -> list[str]:
     if evidence.grouped:
         data = evidence.data
         size = f"{data.persons:,} persons in {counted(data.group_count, 'group')} count as {size}"
+    elif not evidence.simple_random:
+        size = f"with their weights or clusters, {evidence.data.persons:,} persons count as {size}"
     return [
         f"The sample is small: {size} for {items:,} items. Correlations, loadings and the "
         "number of dimensions can all differ greatly in another sample."

@@ -26,6 +26,21 @@ class SampleChoices:
     zero_cells: str | None = None
     group: str | None = None
     outcome: str | None = None
+    weights: str | None = None
+    cluster: str | None = None
+
+    def __post_init__(self) -> None:
+        for keyword in ("weights", "cluster"):
+            name = getattr(self, keyword)
+            if name is not None and not isinstance(name, str):
+                raise InputError(f"{option(keyword)} should be the name of a column of the data.")
+            if name and self.group:
+                raise InputError(
+                    f"{option('group')} removes the means of groups without weights or clusters, so it "
+                    f"cannot be used with {option(keyword)}.",
+                    {"group": None},
+                    {"to analyse within the groups": {"weights": None, "cluster": None}},
+                )
 
     @property
     def estimator(self) -> str | None:

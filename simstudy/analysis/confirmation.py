@@ -108,10 +108,10 @@ class Confirmation:
     @property
     def corrected_p_value(self) -> float | None:
         """After Bartlett's (1950) correction for the model's size. WLSMV's test needs none."""
-        if self.estimator == "WLSMV" or self.fit is None or not self.fit.df:
+        if self.estimator == "WLSMV" or self.result is None or not (fit := self.result.indices).df:
             return None
         lost = (2 * len(self.key.items) + 11) / 6 + 2 * len(self.scales) / 3
-        return float(chdtrc(self.fit.df, self.fit.chi_square * (1 - lost / self.persons)))
+        return float(chdtrc(fit.df, fit.chi_square * (1 - lost / self.result.evidence.persons)))
 
     @property
     def miskeyed(self) -> list[str]:
@@ -187,7 +187,7 @@ def confirm(evidence: Evidence, key: Key, form: Form, cutoffs: bool) -> Confirma
         key=key,
         model=form,
         estimator=key.model(form).estimator_for(evidence),
-        persons=evidence.persons,
+        persons=evidence.data.effective_persons if evidence.has_responses else evidence.persons,
         attempts=attempts,
         item_faults=_item_faults(key, keyed, _misplaced(evidence, key, keyed)) if keyed else [],
         omissions=[_named(each, key, chosen) for each in omissions(chosen.solution)] if chosen else [],

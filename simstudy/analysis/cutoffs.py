@@ -68,10 +68,11 @@ def simulate_cutoffs(fit: ConfirmatoryFit, model: Confirmatory) -> Cutoffs:
     planted = planted_levels(fit)
     config = cutoff_config(fit, model, planted)
     rows = rows_of(config, fit.evidence.work, "Cutoffs")
-    true = _misfit(rows, AS_FITTED)
+    units = _units(fit)
+    true = _misfit(rows, AS_FITTED, units)
     levels = []
     for number, omitted in enumerate(planted, start=1):
-        wrong = _misfit(rows, level_name(number))
+        wrong = _misfit(rows, level_name(number), units)
         cutoffs = {
             index: find_cutoff(true[index], wrong[index], getattr(fit.indices, index), _WORSE[index])
             for index in INDICES
@@ -89,9 +90,26 @@ def find_cutoff(true: np.ndarray, wrong: np.ndarray, observed: float, worse: int
     return None
 
 
-def _misfit(rows: list[dict[str, Any]], level: str) -> dict[str, np.ndarray]:
+def _units(fit: ConfirmatoryFit) -> dict[str, float]:
+    """What turns an index of a simple random sample of the effective size into one of the user's sample.
+
+    RMSEA divides the scaled statistic by the number of persons, and SRMR may count the means.
+    """
+    criterion, evidence = fit.solution.criterion, fit.evidence
+    if evidence.simple_random:
+        return dict.fromkeys(INDICES, 1.0)
+    return {
+        "cfi": 1.0,
+        "rmsea": np.sqrt(evidence.persons / evidence.data.persons),
+        "srmr": np.sqrt(criterion.moments / (criterion.moments + criterion.exact_means)),
+    }
+
+
+def _misfit(rows: list[dict[str, Any]], level: str, units: dict[str, float]) -> dict[str, np.ndarray]:
     own = [row for row in rows if row["omitted"] == level]
-    signed = {index: _WORSE[index] * np.array([row[index] for row in own]) for index in INDICES}
+    signed = {
+        index: _WORSE[index] * units[index] * np.array([row[index] for row in own]) for index in INDICES
+    }
     return {index: np.where(np.isnan(values), np.inf, values) for index, values in signed.items()}
 
 

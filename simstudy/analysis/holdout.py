@@ -28,8 +28,10 @@ class Holdout:
 
 def hold_out(evidence: Evidence, rule: Rule, whole: Fit | None, plan: Plan) -> tuple[Holdout, Confirmation]:
     """The first half's scales are named after the factors of the `whole` sample, where they match."""
-    shuffled = seeds.stream(evidence.seed, "holdout").permutation(evidence.data.persons)
-    first, second = (_half(evidence, np.sort(persons)) for persons in np.array_split(shuffled, 2))
+    # A cluster stays whole, or the halves would share its chance structure.
+    shuffled = seeds.stream(evidence.seed, "holdout").permutation(evidence.data.units)
+    halves = (np.flatnonzero(np.isin(evidence.clusters, units)) for units in np.array_split(shuffled, 2))
+    first, second = (_half(evidence, persons) for persons in halves)
     try:
         dimensions = rule.answer(first).dimensions
         nesting = Nesting(first, rule, plan.reported)
@@ -44,11 +46,11 @@ def hold_out(evidence: Evidence, rule: Rule, whole: Fit | None, plan: Plan) -> t
     if whole is not None and whole.count:
         found = named_after(found, Key.of_factors(whole))
     confirmation = confirm(second, testable_key(found), plan.test.form, plan.test.cutoffs)
-    return Holdout(first.persons, second.persons, dimensions), confirmation
+    return Holdout(first.data.persons, second.data.persons, dimensions), confirmation
 
 
 def _half(evidence: Evidence, persons: np.ndarray) -> Evidence:
-    responses = replace(evidence.data, by_item=evidence.data.by_item.take(persons, axis=1))
+    responses = evidence.data.take(persons)
     if constant := [
         name for name, varies in zip(evidence.names, responses.varying(), strict=True) if not varies
     ]:

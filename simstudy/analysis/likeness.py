@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from simstudy.models import Fit
+from simstudy.moments import Moments
 from simstudy.responses import Responses
 
 _MOST_BOOKLETS = 100
@@ -20,18 +21,16 @@ def items_like(fit: Fit) -> dict[str, Any]:
     evidence = fit.evidence
     if not evidence.has_responses or evidence.data.complete:
         return settings
-    return settings | evidence.once(
-        "missingness", lambda: _missingness(evidence.data, evidence.moments.pair_persons)
-    )
+    return settings | evidence.once("missingness", lambda: _missingness(evidence.template))
 
 
 def rounded(values: np.ndarray) -> list[Any]:
     return (values.round(_DECIMALS) + 0.0).tolist()  # adding zero removes the sign of -0.0
 
 
-def _missingness(responses: Responses, pair_persons: np.ndarray) -> dict[str, Any]:
+def _missingness(responses: Responses) -> dict[str, Any]:
     """Each item's share, if gaps fall about independently; or else persons' own patterns, as booklets."""
-    both = pair_persons / responses.persons
+    both = Moments(responses).pair_persons / responses.persons
     shares = both.diagonal()
     if (both >= _BY_CHANCE * np.outer(shares, shares)).all():
         return {"missing": rounded(1 - shares)}

@@ -75,4 +75,6 @@ def _unsuited(rule: Rule, evidence: Evidence) -> str | None:
     if rule.ignores_groups and evidence.grouped:
         instead = "the permutation or normal reference" if isinstance(rule, Parallel) else "another rule"
         return f"as chosen ignores groups. With {option('group')}, use {instead}"
+    if rule.needs_simple_sample and not evidence.simple_random:
+        return f"cannot allow for {option('weights')} or {option('cluster')}. Use another rule"
     return rule.unsuited(evidence.items, evidence.data.categories)

@@ -95,15 +95,15 @@ def _regression(
     sample: Sample, name: str, principal: dict[str, np.ndarray], varimax: dict[str, np.ndarray]
 ) -> Outcome:
     assert sample.outcome is not None
-    outcome, groups = sample.outcome.values()[sample.rows], sample.responses.groups
+    outcome = sample.outcome.values()[sample.rows]
     seen = np.isfinite(outcome)
-    groups = None if groups is None else np.unique(groups[seen], return_inverse=True)[1]
-    lost = 0 if groups is None else int(groups.max(initial=0))
+    persons = sample.responses.take(np.flatnonzero(seen))
+    groups = persons.groups
 
     def within(values: np.ndarray) -> np.ndarray:
         return values[seen] if groups is None else centred(values[seen], groups)
 
-    if seen.sum() - lost <= len(principal) + 1 or np.ptp(within(outcome)) < 1e-12:
+    if not seen.any() or persons.effective_persons <= len(principal) + 1 or np.ptp(within(outcome)) < 1e-12:
         raise InputError(
             f"{sample.table.source}: {name} has too few values, or does not vary. "
             f"Choose another {option('outcome')}."
@@ -111,7 +111,7 @@ def _regression(
     tables = []
     for scores in (principal, varimax):
         predictors = np.array([within(column) for column in scores.values()]).reshape(-1, seen.sum()).T
-        fit = regress(within(outcome), predictors, lost)
+        fit = regress(within(outcome), predictors, persons)
         tables.append(dict(zip(["intercept", *scores], fit.table.tolist(), strict=True)))
     codes = count_codes([sample.outcome], sample.rows[seen])
     return Outcome(name, int(seen.sum()), codes, fit.r_squared, fit.df, *tables)

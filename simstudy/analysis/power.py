@@ -47,10 +47,12 @@ class Chance:
 class Power:
     """The further factor takes `further_items`, and correlates with the factor `host`. `further` is empty
     if the test has too few items for one. Running `config` gives every share again. If the responses
-    are `grouped`, every number of persons is without the one that each further group costs."""
+    are `grouped`, every number of persons is without the one that each further group costs. Unless they
+    are `simple_random`, it is an effective size."""
 
     persons: int
     grouped: bool
+    simple_random: bool
     replications: int
     target: float
     fitted: Chance
@@ -68,8 +70,19 @@ def estimate_power(study: PowerStudy, work: Work) -> Power:
     config = study.config({chance.correlation: list(chance.by_persons) for chance in chances})
     moved = [study.factors.model.names[item] for item in study.moved]
     host = study.factors.names[study.host]
-    grouped = study.factors.evidence.grouped
-    return Power(study.persons, grouped, config["replications"], TARGET, fitted, further, moved, host, config)
+    evidence = study.factors.evidence
+    return Power(
+        persons=study.persons,
+        grouped=evidence.grouped,
+        simple_random=evidence.simple_random,
+        replications=config["replications"],
+        target=TARGET,
+        fitted=fitted,
+        further=further,
+        further_items=moved,
+        host=host,
+        config=config,
+    )
 
 
 class _Runs:

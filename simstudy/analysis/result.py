@@ -21,6 +21,7 @@ from simstudy.analysis.nesting import Tier
 from simstudy.analysis.persons import Outcome, Outliers, PersonResults
 from simstudy.analysis.power import Power
 from simstudy.analysis.power_study import PowerStudy, require_study
+from simstudy.analysis.sampling import Sampling
 from simstudy.analysis.scales import Reliability, ScaleStatistics
 from simstudy.analysis.score_sheet import ScoreSheet
 from simstudy.analysis.scoring import Scoring
@@ -50,6 +51,7 @@ class Analysis:
     left_out: list[str]
     codes: dict[str, int] | None
     group: str | None
+    sampling: Sampling | None
     notes: list[str]
     warnings: list[str]
     seed: int

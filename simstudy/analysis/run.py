@@ -20,6 +20,7 @@ from simstudy.analysis.power import estimate_power
 from simstudy.analysis.power_study import PowerStudy, require_study
 from simstudy.analysis.result import Analysis
 from simstudy.analysis.sample import Sample
+from simstudy.analysis.sampling import describe_sampling
 from simstudy.analysis.scales import Observed
 from simstudy.analysis.score_sheet import ScoreSheet
 from simstudy.analysis.scoring import find_scoring
@@ -67,6 +68,8 @@ def analyse_matrix(
     asked = {
         "group": choices.group,
         "outcome": choices.outcome,
+        "weights": choices.weights,
+        "cluster": choices.cluster,
         "estimator": choices.named_estimator,
         "bootstrap": plan.certainty.resamples,
         "holdout": plan.test.holdout,
@@ -139,6 +142,7 @@ def _analyse(
         left_out=sample.selection.left_out if sample else [],
         codes=sample.codes if sample else None,
         group=choices.group,
+        sampling=describe_sampling(evidence, choices),
         notes=[*notes, *(cautions.guessed_directions(key) if key and plan.test.by_names else [])],
         warnings=[
             *_warnings(evidence, sample, names, pairs, exploration),

@@ -17,6 +17,7 @@ from simstudy.files.codes import CodeCounts, count_codes
 from simstudy.files.coding import Item, measured, ranked
 from simstudy.files.items import Selection, answered, read_outcome, select_items
 from simstudy.files.reading import Reading
+from simstudy.files.sampling_columns import read_clusters, read_weights
 from simstudy.files.table import Column, Table, by_first_appearance
 from simstudy.responses import Responses
 
@@ -46,19 +47,30 @@ class Sample:
 
 def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
     """From a path, a data frame or an array."""
-    reserved = tuple(name for name in (choices.group, choices.outcome) if name)
+    reserved = tuple(
+        name for name in (choices.group, choices.outcome, choices.weights, choices.cluster) if name
+    )
     reading = replace(reading, reserved=reserved, any_scale=choices.estimator == "pearson")
+    reading = replace(reading, weighted=bool(choices.weights), clustered=bool(choices.cluster))
     selection = select_items(data, reading)
     table = selection.table
     notes = [*table.notes, *selection.notes]
     rows = np.flatnonzero(answered(selection.items))
     if empty := len(table.lines) - len(rows):
         notes.append(f"Left out {counted(empty, 'row')} with no response.")
-    groups = None
+    groups = weights = clusters = None
+    warnings = list(selection.warnings)
+    if choices.weights:
+        weights, doubts = read_weights(table, reading, choices.weights, rows)
+        rows, weights = rows[weights > 0], weights[weights > 0]
+        warnings += doubts
+    if choices.cluster:
+        clusters, doubts = read_clusters(table, choices.cluster, rows)
+        warnings += doubts
     if choices.group:
         rows, groups = _by_group(table, reading, choices.group, rows, notes)
     items = [item for item in selection.items if len(item.levels) > 1]
-    if items and groups is not None:
+    if items and (choices.group or choices.weights):  # either may have left rows out
         items = list(compress(items, replace(measured(items, rows), groups=groups).varying()))
     dropped = [item.name for item in selection.items if item not in items]
     if dropped:
@@ -73,7 +85,10 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
     estimator = choices.build_estimator(_estimator_name(items, choices, table, notes))
     if choices.group and isinstance(estimator, UserEstimator):
         raise InputError("Your own estimator cannot take out the means of groups.", {"estimator": None})
+    if choices.weights and isinstance(estimator, UserEstimator):
+        raise InputError("Your own estimator cannot take weights.", {"estimator": None})
     scores = with_skipped_pairs(replace(measured(items, rows), groups=groups))
+    scores = replace(scores, weights=weights, clusters=clusters)
     responses = scores
     if estimator.method != "pearson" and not scores.coded:
         responses = replace(scores, by_item=ranked(items, rows).by_item)
@@ -91,7 +106,7 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
         dropped,
         outcome,
         notes,
-        selection.warnings + doubts,
+        warnings + doubts,
         count_codes(items, rows),
         next(iter(table.matching(reading.ids)), None),
     )

@@ -14,6 +14,7 @@ from simstudy.models.exploratory import ExploratoryFit
 from simstudy.models.screening import of_everybody, ranked_moments
 from simstudy.moments import Moments
 from simstudy.responses import Responses
+from simstudy.survey import evenly_by_weight
 
 SALIENT = 0.3  # an item is weak if no loading reaches this, and cross-loads if two do
 AT_BOUND = "at its bound"
@@ -84,18 +85,21 @@ class Observed:
         """In a binary test every item counts as 0 or 1, whatever its two codes."""
         scores, items = sample.scores, sample.items
         proportions = all(len(item.levels) == 2 for item in items)
+        weights = scores.person_weights
         means, missing, units = np.ones((3, len(items)))
         for number, item in enumerate(items):
             values = item.values()[sample.rows]
             if proportions:
                 values = (values - item.levels[0]) / np.ptp(item.levels)
-            means[number], missing[number] = np.nanmean(values), np.isnan(values).mean()
+            seen = np.isfinite(values)
+            means[number] = np.average(values[seen], weights=weights[seen])
+            missing[number] = np.average(~seen, weights=weights)
             if scores.groups is not None:
                 values = centred(values, scores.groups)
             coded = Responses(scores.by_item[number : number + 1], (item.name,)).as_floats()
             units[number] = np.nanstd(values) / np.nanstd(coded)
         covariances = Moments(scores).covariances * np.outer(units, units)
-        examined = np.unique(np.linspace(0, scores.persons - 1, _PERSONS_EXAMINED).astype(int))
+        examined = evenly_by_weight(weights, min(scores.persons, _PERSONS_EXAMINED))
         answered = None if scores.complete else scores.answered[:, examined]
         return cls(covariances, means, missing, proportions, answered)
 

@@ -69,7 +69,8 @@ def checks(
 
 
 def _pearson_basis(scores: Responses) -> Basis:
-    persons = int(Moments(scores).pair_freedom.min()) + 1
+    moments = Moments(scores)
+    persons = round((moments.pair_freedom.min() + 1) / moments.design_effect)
     return Basis("pearson", Spectrum(Pearson().estimate(scores).matrix), persons)
 
 

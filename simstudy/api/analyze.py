@@ -46,6 +46,8 @@ def analyze(
     holdout: bool = False,
     keep_persons: bool = False,
     group: str | None = None,
+    weights: str | None = None,
+    cluster: str | None = None,
     outcome: str | None = None,
     estimator: Entry | None = None,
     zero_cells: str | None = None,
@@ -97,6 +99,8 @@ def analyze(
         Find a key in one half of the persons, and test it on the other.
     group
         A column whose groups' means are removed first.
+    weights, cluster
+        The columns with each person's sampling weight, and with the school or other unit that was sampled.
     outcome
         A column to regress on the component scores.
     estimator, zero_cells, smoother
@@ -157,7 +161,7 @@ def analyze(
         order=order,
         keep_codes=keep_codes,
     )
-    choices = SampleChoices(estimator, zero_cells, group, outcome)
+    choices = SampleChoices(estimator, zero_cells, group, outcome, weights, cluster)
     plan = Plan(
         entries.build(SMOOTHERS, smoother, indefinite="keep"),
         Panel(rule, entries.listed(rules), reference, draws, percentile, keep_persons),

@@ -19,6 +19,8 @@ class Reading:
     ----------
     reserved
         Columns with another role, such as the group.
+    weighted, clustered
+        Whether one of those holds the weights, and one the clusters.
     any_scale
         The user has asked for Pearson correlations, so measurements may stand beside categories.
     in_table_order
@@ -37,6 +39,8 @@ class Reading:
     order: tuple[str, ...] = ()
     keep_codes: bool = False
     reserved: tuple[str, ...] = ()
+    weighted: bool = False
+    clustered: bool = False
     any_scale: bool = False
     in_table_order: bool = False
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from simstudy.errors import InputError, suggestion
-from simstudy.files.cells import interpret, tidy
+from simstudy.files.cells import interpret, meaning, tidy
 
 MAX_ITEMS = 2_000
 MAX_COLUMNS = 5_000
@@ -67,6 +67,13 @@ class Column:
     def values(self) -> np.ndarray:
         """Each row's number, or NaN."""
         return self.numbers[self.codes]
+
+    def partition(self, missing: Collection[object]) -> np.ndarray:
+        """A number for each row, equal where cells mean the same. It is -1 for an empty or `missing` one."""
+        meanings = [meaning(cell) for cell in self.cells]
+        absent = {None, *missing}
+        numbers = {value: number for number, value in enumerate(meanings) if value not in absent}
+        return np.array([numbers.get(value, -1) for value in meanings])[self.codes]
 
     def text(self, row: int) -> str:
         return tidy(self.cells[self.codes[row]])

@@ -8,6 +8,7 @@ from scipy.special import ndtr, stdtr
 
 from simstudy.moments import Moments
 from simstudy.responses import Responses
+from simstudy.survey import by_sampling_unit
 
 
 class Standardised:
@@ -15,7 +16,7 @@ class Standardised:
 
     def __init__(self, responses: Responses) -> None:
         self._moments = moments = Moments(responses)
-        self._sd = np.sqrt(moments.cross_products.diagonal() / (moments.pair_persons.diagonal() - 1))
+        self._sd = np.sqrt(moments.cross_products.diagonal() / _freedom(moments))
         self.covariance = moments.cross_products / np.outer(self._sd, self._sd) / (responses.persons - 1)
 
     def _parts(self) -> Iterator[np.ndarray]:
@@ -41,6 +42,12 @@ class Standardised:
         weights = vectors[:, minor] / np.sqrt(values[minor])
         distances = np.concatenate([((part @ weights) ** 2).sum(axis=1) for part in self._parts()])
         return distances, _upper_tail(distances, len(minor)), len(minor)
+
+
+def _freedom(moments: Moments) -> np.ndarray:
+    """Each item's divisor of its sum of squares: its persons less one, each with their mean weight."""
+    persons = moments.pair_persons.diagonal()
+    return (persons - 1) * (moments.pair_weights.diagonal() / persons)
 
 
 def _upper_tail(distances: np.ndarray, df: int) -> np.ndarray:
@@ -85,14 +92,25 @@ class Regression:
     df: int
 
 
-def regress(outcome: np.ndarray, predictors: np.ndarray, lost_df: int = 0) -> Regression:
-    """Ordinary least squares. `lost_df` counts means that were removed beforehand, beyond the intercept."""
-    design = np.column_stack([np.ones(len(outcome)), predictors])
-    inverse = np.linalg.inv(design.T @ design)
-    estimates = inverse @ design.T @ outcome
-    residual = ((outcome - design @ estimates) ** 2).sum()
-    df = len(outcome) - design.shape[1] - lost_df
-    errors = np.sqrt(inverse.diagonal() * residual / df)
+def regress(outcome: np.ndarray, predictors: np.ndarray, persons: Responses) -> Regression:
+    """Least squares, for `persons` whose groups' means have been removed.
+
+    With weights or clusters, the errors are the sandwich's.
+    """
+    design, weights = np.column_stack([np.ones(len(outcome)), predictors]), persons.person_weights
+    inverse = np.linalg.inv(design.T * weights @ design)
+    estimates = inverse @ (design.T * weights) @ outcome
+    residuals = outcome - design @ estimates
+    unexplained = weights @ residuals**2
+    df = persons.effective_persons - design.shape[1]
+    if persons.simple_random:
+        variances = inverse.diagonal() * unexplained / df
+    else:
+        influences = by_sampling_unit(inverse @ design.T * residuals, persons)
+        variances = np.square(influences).sum(axis=1) * (persons.persons - 1) / df
+        df = min(df, persons.units - 1)
+    errors = np.sqrt(variances)
     t = estimates / np.where(errors > 0, errors, np.nan)
     table = np.column_stack([estimates, errors, t, 2 * stdtr(df, -np.abs(t))])
-    return Regression(table, float(1 - residual / ((outcome - outcome.mean()) ** 2).sum()), df)
+    total = weights @ (outcome - np.average(outcome, weights=weights)) ** 2
+    return Regression(table, float(1 - unexplained / total), df)

@@ -10,6 +10,7 @@ from simstudy.fitting.components import component_loadings
 from simstudy.fitting.rotation import promax, varimax
 from simstudy.fitting.scores import regress
 from simstudy.numerics.spectrum import Spectrum
+from simstudy.responses import Responses
 from support import HARMAN, latent_scores
 
 
@@ -56,6 +57,6 @@ def test_the_test_of_the_remaining_components_has_about_its_nominal_level():
 
 def test_regression_matches_scipy():
     x, y = latent_scores(50, (2,)).T
-    ours, theirs = regress(y, x[:, None]), stats.linregress(x, y)
+    ours, theirs = regress(y, x[:, None], Responses(x[None], ("x",))), stats.linregress(x, y)
     assert ours.table[1, [0, 1, 3]] == pytest.approx([theirs.slope, theirs.stderr, theirs.pvalue])
     assert (ours.table[0, 0], ours.r_squared) == pytest.approx((theirs.intercept, theirs.rvalue**2))

@@ -9,6 +9,7 @@ from simstudy.files.coding import MOST_CATEGORIES
 from simstudy.files.ids import called_an_id
 from simstudy.files.long import identify_the_rows
 from simstudy.files.reading import Reading
+from simstudy.files.sampling_columns import FEWEST_CLUSTERS
 from simstudy.files.table import Column, Table
 
 _CALLED_A_WEIGHT = re.compile(
@@ -17,6 +18,12 @@ _CALLED_A_WEIGHT = re.compile(
 _CALLED_A_CLUSTER = re.compile(
     r"(?i)school|class|site|group|team|cluster|family|house|teacher|clinic|country"
 )
+_CALLED_A_SAMPLING_UNIT = re.compile(
+    r"(?i)(id|cnt)?[\W_]?"
+    r"(school|sch|schule|class|classroom|klasse|cluster|psu|site|clinic|hospital|team|teacher|family|household|hh)"
+    r"[\W_]?(id|code|name|n[or]|num(ber|mer)?)?"
+)
+_FEWEST_IN_A_CLUSTER = 1.5  # on average, as in households
 _CALLED_A_PERSON = re.compile(
     r"(?i)(.*_)?[psu]id|vpn?|e-?mail.*|token|user(name)?|sujet"
     r"|(participant|respondent|subj|teilnehmer|patient|proband|matrikel).*(code|key|n[or]|num(ber|mer)?)"
@@ -32,12 +39,19 @@ def _is_weight(column: Column) -> bool:
     """Whether it holds positive numbers that are called weights, or fractions that average 1."""
     values = column.values()[~np.isnan(column.values())]
     fractional = (values % 1).any()
-    if column.labels or not (fractional or len(column.cells) > MOST_CATEGORIES) or values.min() <= 0:
+    if column.labels or not (fractional or len(column.cells) > MOST_CATEGORIES) or values.min() < 0:
         return False
     if _CALLED_A_WEIGHT.search(column.name):
         of_bodies = _BODY_WEIGHTS[0] < values.mean() < _BODY_WEIGHTS[1]
         return not (of_bodies and values.std() < _BODY_SPREAD * values.mean())
     return bool(fractional and abs(values.mean() - 1) < _NORMED)
+
+
+def _is_cluster(column: Column) -> bool:
+    """Whether it is called a unit that surveys sample, and has enough of them, with several persons each."""
+    counts = column.counts[column.filled]
+    called = _CALLED_A_SAMPLING_UNIT.fullmatch(column.name)
+    return bool(called and len(counts) >= FEWEST_CLUSTERS and counts.mean() >= _FEWEST_IN_A_CLUSTER)
 
 
 def is_named_weight(column: Column) -> bool:
@@ -47,22 +61,32 @@ def is_named_weight(column: Column) -> bool:
 
 
 def design_warnings(items: set[Column], ids: list[Column], table: Table, reading: Reading) -> list[str]:
-    """Warnings of a sampling weight, and of persons with several rows."""
+    """Warnings of a sampling weight, of clusters, and of persons with several rows."""
     others = [
         column for column in table.columns if column not in items and column.name not in reading.reserved
     ]
     excluded = set(table.matching(reading.exclude))
-    warnings = [
-        f"{column.name} looks like a sampling weight. The analysis is unweighted: every row counts once."
-        for column in [column for column in others if _is_weight(column)][:1]
-    ]
+    warnings = []
+    if not reading.weighted and (weight := next(filter(_is_weight, others), None)):
+        warnings.append(
+            f"{weight.name} looks like a sampling weight. The analysis is unweighted: every row counts once. "
+            f"To weight it, give {option('weights', weight.name)}."
+        )
+    if reading.clustered:
+        return warnings
+    if cluster := next((column for column in others if column not in excluded and _is_cluster(column)), None):
+        warnings.append(
+            f"{cluster.name} looks like {cluster.filled.sum():,} clusters, but the persons are taken as "
+            f"independent. If they were sampled in these units, give {option('cluster', cluster.name)}."
+        )
     for column in others:
         counts = column.counts[column.filled]
         if (counts > 1).any() and column not in excluded and _identifies_persons(column, ids, others):
             warnings.append(
                 f"{column.name} repeats: {counts.sum():,} rows have {len(counts):,} different ids. Every row "
                 "counts as a person, which overstates the sample. If they are waves or attempts, keep one "
-                f"row for each person. If it is no id, name it in {option('exclude')}."
+                f"row for each person, or give {option('cluster', column.name)}. If it is no id, name it in "
+                f"{option('exclude')}."
             )
             break
     return warnings

@@ -35,11 +35,14 @@ class Criterion(Protocol):
         The correlations, with NaN for a pair that has none.
     moments
         How many of its entries are fitted.
+    exact_means
+        How many means SRMR counts as residuals of 0. Lavaan counts those of clustered measurements.
     """
 
     name: EstimatorName
     observed: np.ndarray
     moments: int
+    exact_means: int
     size: int
 
     def discrepancy(self, implied: np.ndarray) -> float:

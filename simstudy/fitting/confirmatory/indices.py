@@ -28,7 +28,8 @@ class FitIndices:
 
 def fit_indices(criterion: Criterion, implied: np.ndarray, inference: Inference, df: int) -> FitIndices:
     residuals = (criterion.observed - implied)[np.tri(len(implied), dtype=bool)]
-    srmr = float(np.sqrt(np.square(residuals[np.isfinite(residuals)]).mean()))
+    residuals = np.pad(residuals[np.isfinite(residuals)], (0, criterion.exact_means))
+    srmr = float(np.sqrt(np.square(residuals).mean()))
     statistic = inference.statistic
     if not df:
         return FitIndices(statistic, df, None, None, None, None, None, None, srmr)

@@ -19,6 +19,7 @@ class NormalLikelihood:
     """A `Criterion` that needs only the matrix."""
 
     name: EstimatorName = "ML"
+    exact_means = 0
 
     def __init__(self, correlations: np.ndarray, persons: int) -> None:
         if np.isnan(correlations).any():
@@ -73,6 +74,7 @@ class RobustLikelihood(NormalLikelihood):
 
     def __init__(self, moments: Moments) -> None:
         self._responses = moments.responses
+        self.exact_means = 0 if moments.responses.clusters is None else moments.responses.items
         pair_weights = np.where(moments.pair_persons > 0, moments.pair_weights, np.nan)
         if (skipped := moments.responses.skipped) is not None:
             pair_weights[skipped | skipped.T] = np.nan
@@ -110,8 +112,7 @@ class RobustLikelihood(NormalLikelihood):
 
     def _unit_additions(self) -> Iterator[np.ndarray]:
         """The weighted E of a few persons at a time, or its sum in one cluster: units x items x items."""
-        data = self._responses
-        weights = np.ones(data.persons) if data.weights is None else data.weights
+        data, weights = self._responses, self._responses.person_weights
         if data.clusters is None:
             for persons in self._stretches():
                 yield self._additions(persons) * weights[persons, None, None]

@@ -14,7 +14,7 @@ from simstudy.survey import cluster_correction
 
 MOST_CELLS = 500_000_000  # of what is kept: 2 GB
 _BLOCK = 1024  # persons or pairs at a time: enough for full speed, and small beside what is kept
-FEWEST_CLUSTERS = 4  # that the unbiased trace needs
+_FEWEST_UNITS = 4  # that the unbiased trace needs
 _TASK = "Sampling errors of the correlations"
 
 
@@ -111,7 +111,7 @@ class ClusterErrors:
 def _unbiased_square_trace(plain: float, lengths: np.ndarray) -> float:
     """Of UU, from its `plain` estimate and each cluster's part of the trace of U. NaN for too few."""
     units = len(lengths)
-    if units < FEWEST_CLUSTERS:
+    if units < _FEWEST_UNITS:
         return np.nan
     total = (units - 1) * (units - 2) * plain + lengths.sum() ** 2 - units * (units - 1) * (lengths @ lengths)
     return float(total * (units - 1) / (units * (units - 2) * (units - 3)))

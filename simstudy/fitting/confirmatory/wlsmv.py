@@ -26,6 +26,7 @@ class WeightedLeastSquares:
     """A `Criterion`. Each pair rests on the persons who answered both items."""
 
     name: EstimatorName = "WLSMV"
+    exact_means = 0
 
     def __init__(self, moments: Moments, work: Work) -> None:
         responses = moments.responses

@@ -72,8 +72,7 @@ class ScoreMoments:
             return _within_groups(found, moments)
         if responses.simple_random:
             return found
-        weights = np.ones(responses.persons) if moments.weights is None else moments.weights
-        return replace(found, inflation=weights**2 * moments.clustering_effect)
+        return replace(found, inflation=responses.person_weights**2 * moments.clustering_effect)
 
     @property
     def items(self) -> int:

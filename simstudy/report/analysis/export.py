@@ -13,6 +13,7 @@ from simstudy.report.analysis import key_sentences, key_tables, sentences, table
 from simstudy.report.analysis.journal_plots import loading_figure, scree_figure
 from simstudy.report.analysis.key_files import key_yaml, lavaan_syntax
 from simstudy.report.analysis.paragraph import methods
+from simstudy.report.analysis.sampling_sentences import table_note
 from simstudy.report.analysis.score_sentences import as_answered_lines
 from simstudy.report.analysis.scree import scree_of
 from simstudy.report.figures import image
@@ -50,7 +51,7 @@ def manuscript_files(analysis: Analysis) -> dict[str, bytes]:
         estimator = key.model("correlated").estimator_for(factors.evidence)
         texts |= {
             "scales.yaml": key_yaml(key),
-            "lavaan.txt": lavaan_syntax(key, "correlated", estimator),
+            "lavaan.txt": lavaan_syntax(key, "correlated", estimator, analysis.sampling),
             "loadings.csv": _loadings_csv(analysis, factors),
             "loadings.tex": latex(_loadings_sheet(analysis, factors)),
             "factors.csv": _factors_csv(analysis, factors),
@@ -75,7 +76,10 @@ def manuscript_files(analysis: Analysis) -> dict[str, bytes]:
 
 def _of_key(analysis: Analysis, confirmation: Confirmation) -> dict[str, str]:
     model = f"{key_sentences.model_title(confirmation)} ({confirmation.estimator})"
-    notes = [f"N = {confirmation.persons:,}.", key_sentences.headline(confirmation)]
+    notes = [
+        f"N = {confirmation.persons:,}{table_note(analysis.sampling)}.",
+        key_sentences.headline(confirmation),
+    ]
     loadings, scales = (
         key_tables.loading_values(analysis, confirmation),
         key_tables.scale_values(analysis, confirmation),
@@ -88,7 +92,9 @@ def _of_key(analysis: Analysis, confirmation: Confirmation) -> dict[str, str]:
         **_both_formats(
             "fit", f"Fit by {confirmation.estimator}", fits, *key_sentences.rival_lines(confirmation)
         ),
-        "lavaan.txt": lavaan_syntax(confirmation.key, confirmation.model, confirmation.estimator),
+        "lavaan.txt": lavaan_syntax(
+            confirmation.key, confirmation.model, confirmation.estimator, analysis.sampling
+        ),
     }
 
 
@@ -127,7 +133,7 @@ def _items_csv(analysis: Analysis) -> str:
 
 def _loadings_sheet(analysis: Analysis, factors: ExploratoryFit) -> Sheet:
     title = f"Factor loadings ({factors.rotation})" if factors.count > 1 else "Factor loadings"
-    note = f"N = {analysis.persons:,}. {sentences.fit_line(analysis)}"
+    note = f"N = {analysis.persons:,}{table_note(analysis.sampling)}. {sentences.fit_line(analysis)}"
     return _sheet(title, tables.loading_rows(analysis, factors), note)
 
 

@@ -6,6 +6,7 @@ import re
 import yaml
 
 from simstudy.analysis.key import Key
+from simstudy.analysis.sampling import Sampling
 from simstudy.fitting.confirmatory.criterion import EstimatorName
 from simstudy.fitting.confirmatory.pattern import Form
 
@@ -40,7 +41,7 @@ def _entry(name: str, sign: float) -> str:
     return f"-{pattern}" if sign < 0 else pattern
 
 
-def lavaan_syntax(key: Key, form: Form, estimator: EstimatorName) -> str:
+def lavaan_syntax(key: Key, form: Form, estimator: EstimatorName, sampling: Sampling | None) -> str:
     """With the items' names as R's `read.csv` changes them."""
     names = _r_names([*key.items, *key.model(form).factor_names])
     items, factors = names[: len(key.items)], names[len(key.items) :]
@@ -50,6 +51,12 @@ def lavaan_syntax(key: Key, form: Form, estimator: EstimatorName) -> str:
     lines = [f"{factor} =~ {' + '.join(own)}" for factor, own in zip(factors, indicators, strict=True)]
     lines += [f"{items[first]} ~~ {items[second]}" for first, second in key.dependent]
     options = f"{_CALLS[estimator]}, std.lv = TRUE" + (", orthogonal = TRUE" if form == "bifactor" else "")
+    if sampling and sampling.weights:
+        options += f', sampling.weights = "{_r_names([sampling.weights])[0]}"'
+    if sampling and sampling.cluster:
+        options += f', cluster = "{_r_names([sampling.cluster])[0]}"'
+    if sampling and sampling.weights and sampling.cluster:
+        lines.insert(0, "# Lavaan 0.7 may refuse weights and clusters together.")
     return "\n".join([f'# lavaan::cfa(readLines("lavaan.txt"), {options})', *lines, ""])
 
 

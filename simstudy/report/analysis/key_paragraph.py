@@ -27,8 +27,9 @@ def confirmation_paragraph(analysis: Analysis, confirmation: Confirmation, works
     key, (method, citation) = confirmation.key, _ESTIMATORS[confirmation.estimator]
     lines = []
     if holdout := analysis.holdout:
+        units = "clusters" if analysis.sampling and analysis.sampling.cluster else "persons"
         lines.append(
-            f"We split the persons at random. One half ({holdout.explored:,}) showed "
+            f"We split the {units} at random. One half ({holdout.explored:,}) showed "
             f"{counted(holdout.dimensions, 'dimension')}, and we assigned each item to the factor on which "
             f"it loaded most there. We tested that key on the other half ({holdout.confirmed:,})."
         )
@@ -52,7 +53,10 @@ def confirmation_paragraph(analysis: Analysis, confirmation: Confirmation, works
         lines.append(f"Its solution was {confirmation.status}, and is not reported: {confirmation.reason}.")
     if cutoffs := confirmation.cutoffs:
         cited = works.cite("McNeish & Wolf (2023)", f"{cutoffs.replications} samples a level")
-        lines.append(f"We simulated cutoffs for this model and sample, from normal latent responses{cited}.")
+        sample = "a simple random sample of the effective size" if analysis.sampling else "sample"
+        lines.append(
+            f"We simulated cutoffs for this model and {sample}, from normal latent responses{cited}."
+        )
         lines += [key_sentences.cutoff_line(cutoffs), *key_sentences.cutoff_notes(cutoffs)[1:]]
     lines += [
         f"The {FORM_TITLES[form]} model had {_fit(attempt.fit)}."

@@ -17,7 +17,7 @@ from simstudy.errors import counted
 from simstudy.fitting.rotation import CITATIONS
 from simstudy.methods import Method
 from simstudy.models.exploratory import ExploratoryFit
-from simstudy.report.analysis import level_sentences, sentences
+from simstudy.report.analysis import level_sentences, sampling_sentences, sentences
 from simstudy.report.analysis.key_paragraph import confirmation_paragraph, scores_paragraph
 from simstudy.report.analysis.references import Bibliography
 from simstudy.report.analysis.screening_sentences import screening_lines
@@ -42,7 +42,8 @@ class Methods:
 def methods(analysis: Analysis) -> Methods:
     works = Bibliography()
     factors = analysis.factors if analysis.factors and analysis.factors.count else None
-    method = [*_data(analysis), *_rules(analysis, works), *_model(analysis, works)]
+    sampling = sampling_sentences.method_lines(analysis.sampling, works) if analysis.sampling else []
+    method = [*_data(analysis), *sampling, *_rules(analysis, works), *_model(analysis, works)]
     results = [*_count(analysis), *(_solution(analysis, factors) if factors else [])]
     results += _dependence(analysis) if analysis.factors else []
     results += _power(analysis.power) if analysis.power else []
@@ -249,4 +250,6 @@ def _power(power: Power) -> list[str]:
         lines += sentences.power_limits(power)
     if power.grouped:
         lines.append(sentences.GROUPED_POWER)
+    if not power.simple_random:
+        lines.append(sampling_sentences.SIMULATED_AS_SIMPLE)
     return lines

@@ -10,6 +10,7 @@ from simstudy.analysis.scales import AT_BOUND, SALIENT
 from simstudy.analysis.validity import Test
 from simstudy.errors import counted
 from simstudy.report.analysis.level_sentences import derivation_lines, minor_sources
+from simstudy.report.analysis.sampling_sentences import SIMULATED_AS_SIMPLE, worth_line
 from simstudy.report.analysis.words import joined, p_value, percent, probability, proper
 from simstudy.retention import Major, Parallel, UserRule
 
@@ -186,6 +187,8 @@ def power_lines(power: Power, most: int | None) -> list[str]:
         lines.append("A further factor cannot be tried: there are too few items to give it three.")
     if power.grouped:
         lines.append(GROUPED_POWER)
+    if not power.simple_random:
+        lines.append(SIMULATED_AS_SIMPLE)
     if failed := sum(chance.failed for chance in (power.fitted, *power.further)):
         lines.append(f"{counted(failed, 'simulated sample')} gave no answer, which counts as wrong.")
     return lines
@@ -208,8 +211,13 @@ def persons_needed(chance: Chance) -> str:
 
 def data_lines(analysis: Analysis) -> list[str]:
     lines = [f"{analysis.persons:,} persons and {analysis.items:,} items."]
+    if analysis.sampling:
+        lines.append(worth_line(analysis.sampling))
     if analysis.codes is not None:
-        lines.append(f"Codes: {', '.join(f'{code} ({count:,})' for code, count in analysis.codes.items())}.")
+        title = "Codes, unweighted" if analysis.sampling and analysis.sampling.weights else "Codes"
+        lines.append(
+            f"{title}: {', '.join(f'{code} ({count:,})' for code, count in analysis.codes.items())}."
+        )
     return lines + analysis.notes
 
 
