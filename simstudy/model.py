@@ -6,7 +6,7 @@ reports y_i. Any other reports how many of its thresholds y_i exceeds.
 
 import copy
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal, Self
 
@@ -27,6 +27,51 @@ _ROUNDING = 1e-9
 
 class ImpossibleModel(InputError):
     """No population has these parameters: a communality is above 1, or the factors cannot so correlate."""
+
+
+@dataclass(frozen=True, eq=False)
+class GroupDifferences:
+    """How groups of persons differ from a `FactorModel`. Their errors have the same variances in all.
+
+    Attributes
+    ----------
+    shares
+        Each group's share of the population.
+    means, sds
+        Groups x factors. The model itself has 0 and 1.
+    shifts
+        Groups x items: what is added to the latent response, whose SD in the model is 1.
+    loading_changes, main_factor
+        Groups x items: what is added to the loading on the item's main factor; and that factor, from 0.
+    """
+
+    shares: np.ndarray
+    means: np.ndarray
+    sds: np.ndarray
+    shifts: np.ndarray
+    loading_changes: np.ndarray
+    main_factor: np.ndarray
+
+    def __post_init__(self) -> None:
+        for name, array in list(vars(self).items()):
+            object.__setattr__(self, name, read_only(array))
+
+    @property
+    def biased(self) -> np.ndarray:
+        """Which items do not work alike in all the groups."""
+        return (np.ptp(self.shifts, axis=0) > _ROUNDING) | (np.ptp(self.loading_changes, axis=0) > _ROUNDING)
+
+    def bias(self, item: int, traits: np.ndarray, group: np.ndarray) -> np.ndarray:
+        """What is added to the item's latent response, for persons with these factor scores and groups."""
+        added = self.shifts[group, item]
+        if self.loading_changes[:, item].any():
+            added = added + self.loading_changes[group, item] * traits[self.main_factor[item]]
+        return added
+
+    def mirrored(self, items: np.ndarray) -> Self:
+        """The same differences, with the responses to the marked items reversed."""
+        sign = np.where(items, -1, 1)
+        return replace(self, shifts=sign * self.shifts, loading_changes=sign * self.loading_changes)
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -62,6 +107,11 @@ class FactorModel:
     broad, narrow
         The true counts at a broader and at a narrower level than `dimensions`, where there is one.
 
+    Attributes
+    ----------
+    groups
+        In a study with `groups`, how they differ from this model; otherwise None. `sample` draws no groups.
+
     Raises
     ------
     InputError
@@ -80,6 +130,7 @@ class FactorModel:
     names: tuple[str, ...]
     broad: int | None
     narrow: int | None
+    groups: GroupDifferences | None = field(default=None, init=False)
 
     def __init__(
         self,
@@ -161,6 +212,15 @@ class FactorModel:
         np.fill_diagonal(matrix, 1.0)
         return read_only(matrix)
 
+    @property
+    def biased(self) -> np.ndarray:
+        """Which items work differently in some of its `groups`."""
+        return self.groups.biased if self.groups else np.zeros(self.items, dtype=bool)
+
+    def with_groups(self, groups: GroupDifferences) -> Self:
+        """The same model, as that from which these groups differ."""
+        return self._changed(groups=groups)
+
     def at_level(self, level: CountLevel) -> Self:
         """The same model, with that level's true count as its `dimensions`."""
         count = {"broad": self.broad, "verdict": self.dimensions, "narrow": self.narrow}[level]
@@ -172,6 +232,7 @@ class FactorModel:
         return self._changed(
             loadings=read_only(np.where(items[:, None], 0 - self.loadings, self.loadings)),
             thresholds=read_only(np.where(items[:, None], opposite, self.thresholds)),
+            groups=self.groups and self.groups.mirrored(items),
         )
 
     def _changed(self, **fields: Any) -> Self:
@@ -211,16 +272,43 @@ class FactorModel:
                 sources[k] = (rng.standard_gamma(shape, persons) - shape) * needed[k] / 2
         return sources if self._independent else self._mixing @ sources
 
+    def trait_part(self, share: float, persons: int, rng: np.random.Generator) -> np.ndarray:
+        """As `traits`, with this share of the variance. Parts whose shares make 1 add up to such traits."""
+        # Gamma variables of one scale add up to another, and the smaller of them are more skewed.
+        return math.sqrt(share) * self._changed(skew=self.skew / math.sqrt(share)).traits(persons, rng)
+
     def respond(self, traits: np.ndarray, rng: np.random.Generator) -> Responses:
         """The second half of `sample`: the responses of persons with these factor scores."""
-        shape = (self.items, traits.shape[1])
-        latent = standard_normal(rng, shape) if self.link == "normal" else _standard_logistic(shape, rng)
+        return self.with_missing(self.complete_values(traits, self.errors(traits.shape[1], rng), rng), rng)
+
+    def errors(self, persons: int, rng: np.random.Generator) -> np.ndarray:
+        """Items x persons: standardised errors."""
+        shape = (self.items, persons)
+        return standard_normal(rng, shape) if self.link == "normal" else _standard_logistic(shape, rng)
+
+    def complete_values(
+        self,
+        traits: np.ndarray,
+        errors: np.ndarray,
+        rng: np.random.Generator,
+        group: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Items x persons: the responses before any is missing. The `errors` are overwritten."""
+        latent = errors
         latent *= np.sqrt(np.maximum(1 - self.communalities, 0))[:, None]
         latent += self.loadings @ traits
-        values, absent = self._categorise(latent, rng), float(MISSING)
-        if self.continuous.any():
-            np.copyto(latent, values, where=~self.continuous[:, None])
-            values, absent = latent, np.nan
+        if self.groups and group is not None:
+            for item in range(self.items):
+                latent[item] += self.groups.bias(item, traits, group)
+        codes = self._categorise(latent, rng)
+        if not self.continuous.any():
+            return codes
+        np.copyto(latent, codes, where=~self.continuous[:, None])
+        return latent
+
+    def with_missing(self, values: np.ndarray, rng: np.random.Generator) -> Responses:
+        """The complete values, less those that are missing or in no booklet. They are overwritten."""
+        shape, absent = (self.items, values.shape[1]), np.nan if self.continuous.any() else MISSING
         if self.missing.any():
             values[uniform(rng, shape) < self.missing[:, None]] = absent
         if self.booklets is not None:

@@ -27,14 +27,18 @@ def population_name(condition: Condition) -> str:
     return " ".join(level for level in named if not level.startswith("persons="))
 
 
-def by_population(conditions: Iterable[Condition]) -> list[Condition]:
-    """Of the conditions that share a population, the one with the most persons."""
-    largest: dict[tuple[Any, ...], Condition] = {}
+def sharing_a_population(conditions: Iterable[Condition]) -> list[list[Condition]]:
+    """For each population, its conditions. They differ only in `persons`."""
+    sharing: dict[tuple[Any, ...], list[Condition]] = {}
     for condition in conditions:
         others = tuple(level for factor, level in condition.levels.items() if factor != "persons")
-        if largest.setdefault(others, condition).persons < condition.persons:
-            largest[others] = condition
-    return list(largest.values())
+        sharing.setdefault(others, []).append(condition)
+    return list(sharing.values())
+
+
+def by_population(conditions: Iterable[Condition]) -> list[Condition]:
+    """Of the conditions that share a population, the one with the most persons."""
+    return [max(sharing, key=lambda each: each.persons) for sharing in sharing_a_population(conditions)]
 
 
 def own_modules(config: Config) -> set[str]:

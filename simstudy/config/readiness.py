@@ -9,7 +9,14 @@ from pydantic_core import PydanticCustomError
 
 from simstudy.config.automatic import suited_estimator
 from simstudy.config.design import Condition, Crossing, Design
-from simstudy.config.populations import by_population, filler_of, matrix_file, population_of, section_of
+from simstudy.config.populations import (
+    by_population,
+    filler_of,
+    matrix_file,
+    population_of,
+    section_of,
+    sharing_a_population,
+)
 from simstudy.config.schema import AnalysisPart, Config, explain_any
 from simstudy.config.yaml_reader import Place
 from simstudy.errors import InputError
@@ -27,9 +34,9 @@ def ready_to_run(config: Config, folder: Path) -> Config:
         if matrices := dict(_read_matrices(config, folder)):
             config = config.model_copy(update={"matrices": config.matrices | matrices})
     shapes = {}
-    for condition in by_population(config.design.conditions()):
-        for shape in _checked_shapes(config, condition):
-            shapes[shape] = condition
+    for conditions in sharing_a_population(config.design.conditions()):
+        for shape in _checked_shapes(config, conditions):
+            shapes[shape] = conditions[0]
     config = _with_default_estimator(config)
     for _, place, method in config.methods():
         for shape, condition in shapes.items():
@@ -109,14 +116,17 @@ def _read_matrices(config: Config, folder: Path) -> Iterator[tuple[str, list[lis
                 raise problem(error.reason, "population", "matrix") from None
 
 
-def _checked_shapes(config: Config, condition: Condition) -> list[Shape]:
-    """The numbers of items and categories that the condition's data sets can have."""
+def _checked_shapes(config: Config, conditions: list[Condition]) -> list[Shape]:
+    """The numbers of items and categories that the data sets of these conditions' population can have."""
+    condition = conditions[0]
     place: Place = ("population",) if config.design.own else ("design",)
     if config.faults:
         place = ("faults",)
     try:
         population = population_of(config, condition)
         population.check()
+        for each in conditions:
+            population.check_persons(each.persons)
     except (ValidationError, PydanticCustomError) as error:
         inner, message = explain_any(error)
         raise problem(message + _where(config, condition), *place, *inner) from None
@@ -126,6 +136,6 @@ def _checked_shapes(config: Config, condition: Condition) -> list[Shape]:
         if isinstance(method, Measure) and (reason := method.unsuited_to(population)):
             raise problem(f"{method.name} {reason}.{_where(config, condition)}", *place)
     shapes = population.shapes()
-    if any(condition.persons * items > MAX_CELLS for items, _ in shapes):
+    if any(each.persons * items > MAX_CELLS for each in conditions for items, _ in shapes):
         raise problem(f"persons x items is over the limit of {MAX_CELLS:,}. Use fewer.", "design")
     return shapes

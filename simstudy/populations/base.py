@@ -1,17 +1,24 @@
 """What every population is and returns."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
+from pydantic import BeforeValidator, model_validator
 
 from simstudy.errors import InputError, MethodError
-from simstudy.methods import Method
+from simstudy.methods import Method, problem
 from simstudy.model import FactorModel, ImpossibleModel
 from simstudy.numerics import seeds
+from simstudy.populations.clusters import Clusters
 from simstudy.populations.faults import Administration, Faults, apply_faults
+from simstudy.populations.groups import Groups
+from simstudy.populations.survey import Survey
+from simstudy.populations.unequal_selection import UnequalSelection
+from simstudy.populations.values import one_or_several, support
 from simstudy.responses import Responses
 
 # A population that passes the trial hardly ever uses up a data set's attempts.
@@ -106,6 +113,15 @@ class Population(Method):
         """Whether the leading columns of its models' loadings are its major factors."""
         return True
 
+    @property
+    def has_groups(self) -> bool:
+        """Whether its persons are in groups to compare, and its models say how those differ."""
+        return False
+
+    def analysed(self, data: DataSet) -> Responses:
+        """The responses as the methods are given them."""
+        return data.responses
+
     def draw(self, persons: int, rng: np.random.Generator) -> DataSet:
         """One data set with its faults, or a `MethodError`."""
         if not self.faults:
@@ -133,9 +149,14 @@ class Population(Method):
         """The `Shape.categories` that its data sets are known to have."""
         return {shape.categories for shape in self.shapes()}
 
+    @property
+    def needs_trial(self) -> bool:
+        """Whether some of its settings can only be checked by drawing data sets."""
+        return bool(self.faults)
+
     def check(self) -> None:
         """Raise `InputError` if it can give no data set."""
-        if not self.faults:
+        if not self.needs_trial:
             return
         for fault, (items, categories) in product(self.faults, self.shapes()):
             if fault.items_needed > items:
@@ -151,6 +172,9 @@ class Population(Method):
                 self.draw(_TRIAL_PERSONS, rng)
         except MethodError as error:
             raise InputError(str(error)) from None
+
+    def check_persons(self, persons: int) -> None:
+        """Raise `InputError` if it can give no data set of this size."""
 
     def definition(self) -> dict[str, Any]:
         # Without the defaults, so that a new setting does not set a stored study apart.
@@ -180,7 +204,15 @@ class ModelSample:
             columns[f"loading{k + 1}"] = loadings
         for c, cuts in enumerate(model.thresholds.T):
             columns[f"threshold{c + 1}"] = ["" if cut == np.inf else cut for cut in cuts.tolist()]
-        return columns | {"guessing": model.guessing}
+        columns["guessing"] = model.guessing
+        if model.groups:
+            columns["biased"] = model.biased.astype(int)
+            for name, table in (
+                ("shift", model.groups.shifts),
+                ("loading_change", model.groups.loading_changes),
+            ):
+                columns |= {f"{name}{group + 1}": row for group, row in enumerate(table)}
+        return columns
 
     def person_parameters(self) -> Columns:
         return {f"theta{k + 1}": scores for k, scores in enumerate(self.traits)}
@@ -191,7 +223,37 @@ class ModelPopulation(Population):
 
     Parameters that no population can have are drawn again and counted. No response exists by then, so this
     truncates the parameters' distribution and selects on nothing that a method does.
+
+    The methods are not told what is named in `withhold`.
     """
+
+    groups: Groups | None = None
+    clusters: Clusters | None = None
+    selection: UnequalSelection | None = None
+    withhold: Annotated[tuple[Literal["weights", "clusters"], ...], BeforeValidator(one_or_several)] = ()
+
+    @model_validator(mode="after")
+    def _survey_fits(self) -> Self:
+        of_clusters = self.groups is not None and self.groups.of == "clusters"
+        if of_clusters and not self.clusters:
+            raise problem("needs `clusters` in the population. Add them.", "groups", "of")
+        if self.groups and self.groups.sizes and (of_clusters or self.selection):
+            reason = "cannot be met with `selection`, nor by groups of clusters. Give `shares`."
+            raise problem(reason, "groups", "sizes")
+        return self
+
+    @property
+    def has_groups(self) -> bool:
+        return self.groups is not None
+
+    @property
+    def is_survey(self) -> bool:
+        """Whether its samples are more than simple random ones of one group."""
+        return bool(self.groups or self.clusters or self.selection)
+
+    def analysed(self, data: DataSet) -> Responses:
+        withheld: dict[str, Any] = dict.fromkeys(self.withhold)
+        return replace(data.responses, **withheld) if withheld else data.responses
 
     @property
     def trial_attempts(self) -> int:
@@ -206,12 +268,34 @@ class ModelPopulation(Population):
         model, impossible_draws = self._fixed_model, 0
         if model is None:
             model, impossible_draws = self._possible_model(rng, MAX_ATTEMPTS)
-        traits = model.traits(persons, rng)
-        return ModelSample(model.respond(traits, rng), model, traits, impossible_draws)
+        if not self.is_survey:
+            traits = model.traits(persons, rng)
+            return ModelSample(model.respond(traits, rng), model, traits, impossible_draws)
+        if self.groups:
+            model = model.with_groups(self.groups.draw_differences(model, rng))
+        survey = Survey(model, self.groups, self.clusters and self.clusters.drawn(rng), self.selection)
+        responses, traits = survey.sample(persons, rng)
+        return ModelSample(responses, model, traits, impossible_draws)
+
+    @property
+    def needs_trial(self) -> bool:
+        return self.is_survey or super().needs_trial
 
     def check(self) -> None:
         self._trial_model()
         super().check()
+
+    def check_persons(self, persons: int) -> None:
+        largest = int(support(self.clusters.size)[1]) if self.clusters else 1
+        if largest >= persons:
+            raise InputError(
+                f"one cluster of {largest:,} would hold all {persons:,} persons. Lower its `size`."
+            )
+        if self.groups:
+            self.groups.check_persons(persons)
+            units = math.ceil(persons / largest) if self.groups.of == "clusters" else persons
+            if not self.groups.counts(units).all():
+                raise InputError(f"{units:,} {self.groups.of} leave a group empty. Raise `persons`.")
 
     def _trial_model(self) -> FactorModel:
         try:

@@ -40,6 +40,14 @@ class Matrix(ItemPopulation):
             raise problem("should be symmetric, with ones on the diagonal.", "matrix")
         if self.dimensions > len(matrix):
             raise problem(f"cannot be more than the {len(matrix)} items.", "dimensions")
+        if self.groups and self.groups.concern_factors:
+            raise problem("can differ only by a `shift` of items, as a matrix has no factors.", "groups")
+        if self.selection and self.selection.factor:
+            raise problem("a matrix has no factors. Select by `items`.", "selection", "factor")
+        if self.clusters and self.clusters.unique_icc:
+            raise problem(
+                "a matrix has no unique parts: `icc` is that of its items.", "clusters", "unique_icc"
+            )
         self.check_items()
         return self
 

@@ -45,6 +45,12 @@ class UserPopulation(UserMethod, ModelPopulation):
                 "the factor scores too. Override `traits(persons, rng)` or `respond(traits, rng)`, the two "
                 "halves of `sample`, instead."
             )
+        kind = type(model)
+        if self.is_survey and (kind.traits, kind.respond) != (FactorModel.traits, FactorModel.respond):
+            raise MethodError(
+                f"{self.method} returns a model with its own `traits` or `respond`, which `groups`, "
+                "`clusters` and `selection` would pass by. Return a plain FactorModel, or remove them."
+            )
         return model
 
     def draw_clean(self, persons: int, rng: np.random.Generator) -> DataSet:

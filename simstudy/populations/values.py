@@ -27,6 +27,13 @@ def support(value: Drawn) -> tuple[float, float]:
     return value.support if isinstance(value, Distribution) else (value, value)
 
 
+def is_positive(value: Drawn) -> bool:
+    """Whether all that can be drawn is above 0."""
+    low, high = support(value)
+    is_lognormal = (low, high) == (0, np.inf)
+    return low > 0 or is_lognormal
+
+
 def _is_share(value: Drawn) -> Drawn:
     low, high = support(value)
     if low < 0 or high >= 1:
@@ -76,6 +83,12 @@ Values = Annotated[Several, by_depth(Value, tuple[Value, ...])]
 Shares = Annotated[Several, by_depth(Share, tuple[Share, ...])]
 Rows = tuple[tuple[Drawn, ...], ...]
 ValueTable = Annotated[Several | Rows, by_depth(Value, tuple[Value, ...], tuple[tuple[Value, ...], ...])]
+
+
+def one_or_several(written: Any) -> list[Any]:
+    """The entries of a list, or the one entry. A null is a level of a design that leaves its entry out."""
+    entries = written if isinstance(written, list | tuple) else [written]
+    return [entry for entry in entries if entry is not None]
 
 
 def is_rows(setting: Any) -> bool:

@@ -16,6 +16,7 @@ from simstudy.errors import InputError, MethodError, RunError, listing, option
 from simstudy.evidence import Evidence
 from simstudy.methods import Method, UserMethod
 from simstudy.populations import DataSet
+from simstudy.responses import Responses
 from simstudy.retention import Recipe
 from simstudy.saving.writing import csv_text
 from simstudy.store.folder import Store
@@ -67,7 +68,9 @@ def replay(
         for measure, value in zip(block.measures, outcome.values, strict=True):
             if isinstance(value, str):
                 notes.append(f"{measure.name} has no value under {'/'.join(recipe.names)}: {value}")
-    files = _data_files(data) | _analysis_files(data, evidence, block.recipes)
+    files = _data_files(data, block.population.analysed(data)) | _analysis_files(
+        data, evidence, block.recipes
+    )
     return Replay(condition, files | {"decisions.csv": csv_text(decisions)}, notes)
 
 
@@ -102,17 +105,33 @@ def _check_against_store(block: Block, outcomes: list[RecipeResult], ledger: Led
             )
 
 
-def _data_files(data: DataSet) -> dict[str, str]:
-    responses, names = data.responses, data.responses.names
-    persons = responses.by_item.T.tolist()
-    if responses.coded:
-        persons = [[code if code >= 0 else "" for code in person] for person in persons]
+def _data_files(data: DataSet, analysed: Responses) -> dict[str, str]:
+    """responses.csv has what the methods were given. persons.csv also has what was withheld from them."""
+    names, items = analysed.names, analysed.by_item.tolist()
+    if analysed.coded:
+        items = [[code if code >= 0 else "" for code in item] for item in items]
+    sampling = _sampling_columns(analysed)
     return {
-        "responses.csv": csv_text([names, *persons]),
+        "responses.csv": csv_text([(*names, *sampling), *zip(*items, *sampling.values(), strict=True)]),
         "items.csv": _columns(data.item_parameters()),
-        "persons.csv": _columns(data.person_parameters()),
+        "persons.csv": _columns(data.person_parameters() | _sampling_columns(data.responses)),
         "population.csv": csv_text([names, *data.model.correlations.tolist()]),
     }
+
+
+def _sampling_columns(responses: Responses) -> dict[str, list[Any]]:
+    """The persons' groups, clusters and weights, under names that no item has.
+
+    Groups and clusters are words, so that no reader takes them for items.
+    """
+    columns: dict[str, list[Any]] = {}
+    for name, labels in (("group", responses.compared), ("cluster", responses.clusters)):
+        if labels is not None:
+            width = len(str(labels.max() + 1))  # so that they sort in their order
+            columns[name] = [f"{name}{n + 1:0{width}}" if n >= 0 else "" for n in labels.tolist()]
+    if responses.weights is not None:
+        columns["weight"] = responses.weights.tolist()
+    return {f"sample_{name}" if name in responses.names else name: columns[name] for name in columns}
 
 
 def _columns(columns: Mapping[str, Any]) -> str:

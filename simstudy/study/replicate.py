@@ -145,7 +145,7 @@ class Block:
 
     def _draw(self, seed: int) -> tuple[DataSet, Evidence]:
         data = self.population.draw(self.condition.persons, np.random.Generator(np.random.PCG64(seed)))
-        return data, Evidence.of(data.responses, seed, self.seed, tight=self.tight)
+        return data, Evidence.of(self.population.analysed(data), seed, self.seed, tight=self.tight)
 
     def _without_data(self, error: MethodError, recipe: Recipe) -> RecipeResult:
         reason = str(error)[:_LONGEST_ERROR]

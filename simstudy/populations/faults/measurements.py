@@ -10,7 +10,7 @@ from simstudy.methods import problem
 from simstudy.populations.faults.administration import Administration
 from simstudy.populations.faults.base import Fault
 from simstudy.populations.faults.selection import ItemChoice
-from simstudy.populations.values import Value, draw, draw_whole, support, whole_from
+from simstudy.populations.values import Value, draw, draw_whole, is_positive, support, whole_from
 
 _MOST_WILD_PERSONS = 10_000
 
@@ -45,9 +45,7 @@ class Rescaling(_OfMeasurements):
 
     @model_validator(mode="after")
     def _keeps_direction(self) -> Self:
-        low, high = support(self.scale)
-        is_lognormal = (low, high) == (0, np.inf)
-        if low <= 0 and not is_lognormal:
+        if not is_positive(self.scale):
             raise problem("should be above 0, whatever is drawn.", "scale")
         return self
 

@@ -117,6 +117,8 @@ def _styled(
     link: Link = "normal"
     if model is not None and traits is not None:
         common = model.loadings[item] @ traits[:, answered] + given.styled[item, answered]
+        if model.groups and given.original.compared is not None:
+            common += model.groups.bias(item, traits, given.original.compared)[answered]
         unique = 1 - model.communalities[item] - given.taken[item]
         cuts, link, unit = model.thresholds[item], model.link, 1.0
     elif given.measured[item]:
