@@ -28,7 +28,8 @@ class FitIndices:
 
 def fit_indices(criterion: Criterion, implied: np.ndarray, inference: Inference, df: int) -> FitIndices:
     residuals = (criterion.observed - implied)[np.tri(len(implied), dtype=bool)]
-    srmr = float(np.sqrt(np.square(residuals[np.isfinite(residuals)]).mean()))
+    residuals = np.pad(residuals[np.isfinite(residuals)], (0, criterion.exact_means))
+    srmr = float(np.sqrt(np.square(residuals).mean()))
     baseline = _independence(criterion) if df else (0.0, 0)
     return indices_of(inference.statistic, df, baseline, criterion.size, inference.interval_scale, srmr)
 
