@@ -43,6 +43,7 @@ def _count_or_level(text: str) -> int | str:
 @file_options
 @response_options
 @click.option("--group", metavar="COLUMN", help="Remove this column's group means first.")
+@click.option("--compare", metavar="COLUMN", help="Do the items work alike in this column's groups?")
 @click.option("--weights", metavar="COLUMN", help="Each person's sampling weight.")
 @click.option("--cluster", metavar="COLUMN", help="The school or other unit in which persons were sampled.")
 @click.option("--outcome", metavar="COLUMN", help="Regress this column on the components.")

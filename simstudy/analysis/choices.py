@@ -28,9 +28,17 @@ class SampleChoices:
     outcome: str | None = None
     weights: str | None = None
     cluster: str | None = None
+    compare: str | None = None
 
     def __post_init__(self) -> None:
-        for keyword in ("weights", "cluster"):
+        if self.compare and self.group:
+            raise InputError(
+                f"{option('group')} removes the differences between groups, so it cannot be used with "
+                f"{option('compare')}.",
+                {"group": None},
+                {"to analyse within the groups": {"compare": None}},
+            )
+        for keyword in ("weights", "cluster", "compare"):
             name = getattr(self, keyword)
             if name is not None and not isinstance(name, str):
                 raise InputError(f"{option(keyword)} should be the name of a column of the data.")

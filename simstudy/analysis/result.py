@@ -12,6 +12,7 @@ from simstudy.analysis.composites import Composite
 from simstudy.analysis.confirmation import Confirmation
 from simstudy.analysis.correlations import ItemCorrelations, Smoothing
 from simstudy.analysis.dependence import Cluster, DependentPair
+from simstudy.analysis.groups import GroupComparison
 from simstudy.analysis.hierarchy import Hierarchy
 from simstudy.analysis.holdout import Holdout
 from simstudy.analysis.irt import IrtItem, irt_items
@@ -73,6 +74,7 @@ class Analysis:
 
     confirmatory: Confirmation | None
     holdout: Holdout | None
+    comparison: GroupComparison | None
     scoring: Scoring
 
     pairs: ItemCorrelations

@@ -10,6 +10,7 @@ from simstudy.analysis.choices import Plan, SampleChoices
 from simstudy.analysis.composites import Composite, find_composites
 from simstudy.analysis.confirmation import confirm
 from simstudy.analysis.correlations import ItemCorrelations, correlate
+from simstudy.analysis.groups import compare_groups
 from simstudy.analysis.holdout import hold_out
 from simstudy.analysis.key import Key
 from simstudy.analysis.keyed import key_of, matrix_for
@@ -70,6 +71,7 @@ def analyse_matrix(
         "outcome": choices.outcome,
         "weights": choices.weights,
         "cluster": choices.cluster,
+        "compare": choices.compare,
         "estimator": choices.named_estimator,
         "bootstrap": plan.certainty.resamples,
         "holdout": plan.test.holdout,
@@ -129,6 +131,9 @@ def _analyse(
     holdout = None
     if plan.test.holdout:
         holdout, confirmation = hold_out(fitted, verdict.rule, factors, plan)
+    comparison = None
+    if sample and sample.compared:
+        comparison = compare_groups(fitted, sample.compared, rule, factors, confirmation, plan.test.has_key)
 
     study, resamples = _study(fitted, rules[0], factors), int(certainty.resamples or 0)
     power = estimate_power(require_study(study), evidence.work) if certainty.power else None
@@ -165,6 +170,7 @@ def _analyse(
         dependent_clusters=exploration.dependence.clusters,
         confirmatory=confirmation,
         holdout=holdout,
+        comparison=comparison,
         scoring=scoring,
         pairs=pairs,
         components=components,

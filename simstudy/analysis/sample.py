@@ -15,6 +15,7 @@ from simstudy.errors import InputError, counted, listing, option
 from simstudy.files.cells import meaning
 from simstudy.files.codes import CodeCounts, count_codes
 from simstudy.files.coding import Item, measured, ranked
+from simstudy.files.compared_groups import GroupLabels, read_groups
 from simstudy.files.items import Selection, answered, read_outcome, select_items
 from simstudy.files.reading import Reading
 from simstudy.files.sampling_columns import read_clusters, read_weights
@@ -43,13 +44,13 @@ class Sample:
     warnings: list[str]
     codes: CodeCounts
     named_id: Column | None
+    compared: GroupLabels | None = None
 
 
 def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
     """From a path, a data frame or an array."""
-    reserved = tuple(
-        name for name in (choices.group, choices.outcome, choices.weights, choices.cluster) if name
-    )
+    roles = (choices.group, choices.outcome, choices.weights, choices.cluster, choices.compare)
+    reserved = tuple(name for name in roles if name)
     reading = replace(reading, reserved=reserved, any_scale=choices.estimator == "pearson")
     reading = replace(reading, weighted=bool(choices.weights), clustered=bool(choices.cluster))
     selection = select_items(data, reading)
@@ -88,7 +89,8 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
     if choices.weights and isinstance(estimator, UserEstimator):
         raise InputError("Your own estimator cannot take weights.", {"estimator": None})
     scores = with_skipped_pairs(replace(measured(items, rows), groups=groups))
-    scores = replace(scores, weights=weights, clusters=clusters)
+    compared = read_groups(table, reading, choices.compare, rows) if choices.compare else None
+    scores = replace(scores, weights=weights, clusters=clusters, compared=compared.codes if compared else None)
     responses = scores
     if estimator.method != "pearson" and not scores.coded:
         responses = replace(scores, by_item=ranked(items, rows).by_item)
@@ -109,6 +111,7 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
         warnings + doubts,
         count_codes(items, rows),
         next(iter(table.matching(reading.ids)), None),
+        compared,
     )
 
 

@@ -46,6 +46,7 @@ def analyze(
     holdout: bool = False,
     keep_persons: bool = False,
     group: str | None = None,
+    compare: str | None = None,
     weights: str | None = None,
     cluster: str | None = None,
     outcome: str | None = None,
@@ -99,6 +100,8 @@ def analyze(
         Find a key in one half of the persons, and test it on the other.
     group
         A column whose groups' means are removed first.
+    compare
+        A column whose groups are compared: their structure, the steps of invariance, their items and means.
     weights, cluster
         The columns with each person's sampling weight, and with the school or other unit that was sampled.
     outcome
@@ -161,7 +164,7 @@ def analyze(
         order=order,
         keep_codes=keep_codes,
     )
-    choices = SampleChoices(estimator, zero_cells, group, outcome, weights, cluster)
+    choices = SampleChoices(estimator, zero_cells, group, outcome, weights, cluster, compare)
     plan = Plan(
         entries.build(SMOOTHERS, smoother, indefinite="keep"),
         Panel(rule, entries.listed(rules), reference, draws, percentile, keep_persons),

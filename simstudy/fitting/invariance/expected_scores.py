@@ -11,6 +11,7 @@ from scipy.special import ndtr
 from simstudy.fitting.invariance.joint import JointSolution
 
 _MOST_NODES, _NODES_IN_ALL = 31, 1000  # on one factor, and on all those of an item
+_NUDGE = 1e-6  # of a latent response, for the slope of a curve
 _LEAST_ERROR_SHARE = 0.05  # of a response's variance: it stands for one that an improper solution lacks
 
 
@@ -28,12 +29,15 @@ class ScoreCurves:
     gains: np.ndarray
     spreads: np.ndarray
 
-    def differences(self, solution: JointSolution, values: np.ndarray, item: int) -> tuple[float, np.ndarray]:
-        """At these values, in the item's SDs: its size, and each group's difference from the first.
+    def differences(
+        self, solution: JointSolution, values: np.ndarray, item: int, covariance: np.ndarray
+    ) -> tuple[float, np.ndarray, np.ndarray]:
+        """At these values, in the item's SDs: its size, each group's difference from the first, and their errors.
 
         A difference is the mean, over the group's traits, of its expected score less that of the first group
         at the same traits. The size is the root mean square instead (Nye & Drasgow, 2011), so that curves
-        that cross count too, and it is that of the two groups that differ most.
+        that cross count too, and it is that of the two groups that differ most. `covariance` is that of the
+        other groups' departures from the first in the item's intercept and loadings.
         """
         table, at = solution.table, solution.table.sections
         places, factors = table.of_item(item), np.flatnonzero(table.pattern.keyed[item])
@@ -48,7 +52,13 @@ class ScoreCurves:
         scores = self._scores(solution, values, item, responses) / self.spreads[item]
         groups = np.arange(len(values))
         gaps = scores[groups, groups][:, None] - scores
-        return float(np.sqrt(np.tril(np.square(gaps) @ weights).max())), gaps[:, 0] @ weights
+        size = float(np.sqrt(np.tril(np.square(gaps) @ weights).max()))
+
+        nudged = self._scores(solution, values, item, responses[groups, groups] + _NUDGE) / self.spreads[item]
+        rates = (nudged - scores[groups, groups]) * weights / _NUDGE
+        slopes = np.column_stack([rates.sum(axis=1), np.vecdot(traits, rates[:, None])])[1:]
+        variances = np.einsum("ga,gagb,gb->g", slopes, covariance.reshape(slopes.shape * 2), slopes)
+        return size, gaps[:, 0] @ weights, np.sqrt(np.append(0.0, variances))
 
     def _scores(self, solution: JointSolution, values: np.ndarray, item: int, responses: np.ndarray) -> np.ndarray:
         """For the latent responses without their errors."""

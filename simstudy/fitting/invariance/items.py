@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc
+from scipy.special import chdtri, chndtrinc, fdtrc
 
 from simstudy.errors import MethodError
 from simstudy.fitting.invariance.expected_scores import ScoreCurves
@@ -17,6 +17,7 @@ from simstudy.fitting.invariance.joint import JointPoint, JointSolution
 
 FALSE_FLAGS = 0.05  # for a whole test, by Bonferroni's bound
 SMALLEST_DIFFERENCE = 0.1  # in the item's SDs. With thousands of persons, nearly every item is significant
+_POWER = 0.8
 _DETERMINED = 1e-7  # the share of a difference's information that the other parameters must leave
 
 
@@ -25,7 +26,7 @@ class ItemTest(NamedTuple):
 
     Attributes
     ----------
-    size, differences
+    size, differences, errors
         As `ScoreCurves.differences` gives them.
     """
 
@@ -34,6 +35,7 @@ class ItemTest(NamedTuple):
     p_value: float
     size: float
     differences: np.ndarray
+    errors: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,17 @@ def search_items(equal: JointSolution, curves: ScoreCurves, units: tuple[int, in
         if np.array_equal(changed, freed):
             return ItemSearch(equal, solution, freed, tests, members[differs & ~freed].any(axis=0))
         solution, freed = _refitted(solution, changed), changed
+
+
+def detectable_difference(search: ItemSearch) -> float | None:
+    """The shift of a typical item in one group that its test would find with a chance of 0.8."""
+    needed = [
+        np.sqrt(chndtrinc(chdtri(test.df, FALSE_FLAGS / len(search.tests)), test.df, 1 - _POWER))
+        * np.median(test.errors[1:])
+        for test in search.tests
+        if test
+    ]
+    return max(float(np.median(needed)), SMALLEST_DIFFERENCE) if needed else None
 
 
 def _differs(test: ItemTest | None, items: int) -> bool:
@@ -121,13 +134,16 @@ def _test(
         curvature = np.tensordot(pulls, paths, axes=([0, 1], [0, 1]))
         if np.linalg.eigvalsh(curvature)[0] < _DETERMINED * pulls.max():
             return None
-        departures = np.tensordot(point.slopes, paths)
-        values = point.values + paths @ np.linalg.solve(curvature, departures)
+        # So scaled, the paths give the differences that one step of Newton's method expects.
+        scaled = paths @ np.linalg.inv(curvature)
+        departures = np.tensordot(point.slopes, scaled)
+        values, paths = point.values + paths @ departures, scaled
     df, (everybody, fewest) = len(columns), units
     if everybody <= df + 1:
         raise MethodError(f"{everybody} clusters are too few to test the items in {len(values)} groups")
-    statistic = float(departures @ np.linalg.solve(solution.covariance(paths), departures))
+    covariance = solution.covariance(paths)
+    statistic = float(departures @ np.linalg.solve(covariance, departures))
     # Hotelling's distribution, since the errors themselves may be estimated from few clusters.
     ratio = statistic * (everybody - df) / (df * (everybody - 1))
     p_value = float(fdtrc(df, min(everybody - df, fewest - 1), ratio))
-    return ItemTest(statistic, df, p_value, *curves.differences(solution, values, item))
+    return ItemTest(statistic, df, p_value, *curves.differences(solution, values, item, covariance))

@@ -92,6 +92,13 @@ class JointSolution:
             covariance += spread.T @ spread
         return covariance
 
+    def standard_errors(self, places: np.ndarray) -> np.ndarray:
+        """Groups x these parameters."""
+        groups, columns = np.arange(self.table.groups)[:, None], np.arange(self.table.groups * len(places))
+        chosen = np.zeros((*self.point.values.shape, len(columns)))
+        chosen[groups, places, columns.reshape(len(groups), -1)] = 1.0
+        return np.sqrt(self.covariance(self.arrow.solve(chosen)).diagonal()).reshape(len(groups), -1)
+
     @cached_property
     def _scores(self) -> list[np.ndarray]:
         """For each block of errors: its groups' parameters x columns."""

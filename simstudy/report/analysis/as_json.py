@@ -17,7 +17,7 @@ _AS_THEY_ARE = """
     warnings seed rotation srmr general_share reliability dependent_pairs dependent_clusters bootstrap
     estimator zero_cells empty_cells indefinite smallest_eigenvalue eigenvalues variance_explained bartlett
     bartlett_remaining composites cutoff outliers hierarchy holdout irt
-    levels nesting moved_items minor set_aside screening sampling
+    levels nesting moved_items minor set_aside screening sampling comparison
 """
 _OF_CONFIRMATION = "model estimator persons status reason scales fit dependent item_faults omissions"
 _ESTIMATES = ("loadings", "loading_errors", "factor_correlations", "second_order")

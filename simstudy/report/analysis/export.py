@@ -10,6 +10,7 @@ from simstudy.analysis.result import Analysis
 from simstudy.analysis.scales import SALIENT
 from simstudy.models.exploratory import ExploratoryFit
 from simstudy.report.analysis import key_sentences, key_tables, sentences, tables
+from simstudy.report.analysis.group_export import GROUP_FIGURES, GROUP_TABLES, group_figures, group_sheets
 from simstudy.report.analysis.journal_plots import loading_figure, scree_figure
 from simstudy.report.analysis.key_files import key_yaml, lavaan_syntax
 from simstudy.report.analysis.paragraph import methods
@@ -28,6 +29,8 @@ _IRT_NOTE = "Slopes are on the logistic scale. Difficulties are for any other fa
 FILES = [
     *(f"{table}.{kind}" for table in ("loadings", "factors", "items", *_OF_KEY, "irt") for kind in _TABLES),
     *(f"{figure}.{kind}" for figure in ("scree", "loadings") for kind in _FIGURES),
+    *(f"{table}.{kind}" for table in GROUP_TABLES for kind in _TABLES),
+    *(f"{figure}.{kind}" for figure in GROUP_FIGURES for kind in _FIGURES),
     "methods.txt",
     "scales.yaml",
     "lavaan.txt",
@@ -61,6 +64,10 @@ def manuscript_files(analysis: Analysis) -> dict[str, bytes]:
         }
     if confirmation := analysis.confirmatory:
         texts |= _of_key(analysis, confirmation)
+    if comparison := analysis.comparison:
+        figures |= group_figures(comparison)
+        for table in group_sheets(comparison, analysis.factors):
+            texts |= _both_formats(table.name, table.title, table.values, *table.notes)
     if analysis.set_aside and "lavaan.txt" in texts:
         lines = ", ".join(map(str, analysis.set_aside))
         texts["lavaan.txt"] += f"# For the same figures, leave out the persons on these lines: {lines}\n"

@@ -9,6 +9,9 @@ from simstudy.models.base import numbered
 from simstudy.models.components import ComponentFit
 from simstudy.models.exploratory import ExploratoryFit
 from simstudy.report.analysis import (
+    group_charts,
+    group_sentences,
+    group_tables,
     key_sentences,
     key_tables,
     level_sentences,
@@ -50,6 +53,9 @@ def analysis_page(analysis: Analysis, source: str) -> str:
         sentences=sentences,
         screening=screening_lines(analysis, None),
         tables=tables,
+        group_charts=group_charts,
+        group_sentences=group_sentences,
+        group_tables=group_tables,
         key_sentences=key_sentences,
         key_tables=key_tables,
         score_sentences=score_sentences,

@@ -18,6 +18,7 @@ from simstudy.fitting.rotation import CITATIONS
 from simstudy.methods import Method
 from simstudy.models.exploratory import ExploratoryFit
 from simstudy.report.analysis import level_sentences, sampling_sentences, sentences
+from simstudy.report.analysis.group_paragraph import groups_paragraph
 from simstudy.report.analysis.key_paragraph import confirmation_paragraph, scores_paragraph
 from simstudy.report.analysis.references import Bibliography
 from simstudy.report.analysis.screening_sentences import screening_lines
@@ -51,6 +52,7 @@ def methods(analysis: Analysis) -> Methods:
         method,
         results,
         confirmation_paragraph(analysis, analysis.confirmatory, works) if analysis.confirmatory else [],
+        groups_paragraph(analysis.comparison, factors, works) if analysis.comparison else [],
         scores_paragraph(analysis, works),
         ["Notes on the data:", *analysis.notes] if analysis.notes else [],
         ["Cautions:", *analysis.warnings] if analysis.warnings else [],

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 
 from simstudy.analysis.confirmation import Confirmation
+from simstudy.analysis.groups import GroupComparison
 from simstudy.analysis.result import Analysis
 from simstudy.errors import counted
 from simstudy.models.exploratory import ExploratoryFit
 from simstudy.report.analysis import (
+    group_sentences,
+    group_tables,
     key_sentences,
     key_tables,
     level_sentences,
@@ -39,10 +42,12 @@ def summary_text(analysis: Analysis) -> str:
         _section(f"Verdict: {sentences.headline(analysis)}", verdict),
         _levels(analysis) if len(analysis.nesting) > 1 else "",
         _key_answer(analysis, confirmation) if confirmation else "",
+        _groups_answer(analysis, analysis.comparison) if analysis.comparison else "",
         _scores_answer(analysis),
         "\n".join(f"Warning: {warning}" for warning in analysis.warnings),
         _section("Data", sentences.data_lines(analysis)),
         _key_tables(analysis, confirmation) if confirmation else "",
+        _group_tables(analysis.comparison) if analysis.comparison else "",
         _items(analysis),
     ]
     if dependence := sentences.dependence_lines(analysis, _LISTED):
@@ -82,6 +87,28 @@ def _key_answer(analysis: Analysis, confirmation: Confirmation) -> str:
         *key_sentences.omission_lines(confirmation, _LISTED),
     ]
     return _section(f"Key: {key_sentences.headline(confirmation)}", lines)
+
+
+def _groups_answer(analysis: Analysis, comparison: GroupComparison) -> str:
+    lines = [
+        *group_sentences.item_lines(comparison, _LISTED),
+        group_sentences.verdict_line(comparison, _LISTED),
+        *group_sentences.congruence_lines(comparison, analysis.factors.names if analysis.factors else [], _LISTED),
+        *comparison.notes,
+    ]
+    return _section(f"Groups: {group_sentences.headline(comparison)}", lines)
+
+
+def _group_tables(comparison: GroupComparison) -> str:
+    if not comparison.steps:
+        return ""
+    parts = [aligned(key_tables.as_text(group_tables.step_values(comparison)))]
+    parts += group_sentences.step_lines(comparison)
+    if comparison.scales:
+        means = [[clipped(cell, _NAME_WIDTH) for cell in row] for row in group_tables.mean_rows(comparison)]
+        parts += [f"\n{group_sentences.means_title(comparison)} (and standard errors)", aligned(means)]
+        parts += group_sentences.unsafe_lines(comparison)
+    return _section(f"Invariance across {comparison.column} ({comparison.estimator})", parts)
 
 
 def _scores_answer(analysis: Analysis) -> str:

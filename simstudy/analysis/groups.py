@@ -1,0 +1,149 @@
+"""Do the items measure alike in the groups of a column, so that the groups' means can be compared?"""
+
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from simstudy.analysis.confirmation import Confirmation
+from simstudy.analysis.group_means import ScaleComparison, compare_scales
+from simstudy.analysis.group_structures import GroupStructure, group_structures
+from simstudy.analysis.key import Key, testable_key
+from simstudy.analysis.labels import frame
+from simstudy.errors import MethodError, listing, option
+from simstudy.evidence import Evidence
+from simstudy.files.compared_groups import GroupLabels
+from simstudy.fitting.confirmatory.criterion import EstimatorName
+from simstudy.fitting.confirmatory.pattern import Form
+from simstudy.fitting.invariance.items import detectable_difference
+from simstudy.models.confirmatory import FORM_TITLES
+from simstudy.models.exploratory import ExploratoryFit
+from simstudy.models.invariance import Invariance, InvarianceStep, invariance
+from simstudy.retention import Rule
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class ItemComparison:
+    """An item that could not be compared has only its name, and is not `flagged`.
+
+    Attributes
+    ----------
+    size
+        The root mean square difference of its expected score at equal traits, in its SDs.
+    differences, errors
+        For each group: the mean of that difference from the first group, and its standard error.
+    """
+
+    item: str
+    size: float | None = None
+    flagged: bool = False
+    p_value: float | None = None
+    differences: np.ndarray | None = None
+    errors: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class GroupComparison:
+    """The groups of one column. docs/groups.md describes every figure.
+
+    Without `items` and `scales`, `reason` says why there are none.
+
+    Attributes
+    ----------
+    groups, titles
+        Their labels, and the same as they stand in a sentence. The first is the reference.
+    keyed
+        Whether the scales are the user's own, and were not found in these data.
+    detectable
+        The shift of a typical item in one group that would be flagged four times in five.
+    """
+
+    column: str
+    groups: list[str]
+    titles: list[str]
+    structures: list[GroupStructure]
+    notes: list[str]
+    keyed: bool
+    estimator: EstimatorName | None = None
+    steps: list[InvarianceStep] = field(default_factory=list)
+    items: list[ItemComparison] = field(default_factory=list)
+    scales: list[ScaleComparison] = field(default_factory=list)
+    detectable: float | None = None
+    reason: str | None = None
+
+    @property
+    def flagged(self) -> list[ItemComparison]:
+        """The largest first."""
+        return sorted((each for each in self.items if each.flagged), key=lambda each: -(each.size or 0))
+
+    @property
+    def factor_means(self) -> "pd.DataFrame | None":
+        """Groups x scales."""
+        if not self.scales:
+            return None
+        means = np.column_stack([each.factor_means for each in self.scales])
+        return frame(means, self.groups, [each.scale for each in self.scales])
+
+
+def compare_groups(
+    evidence: Evidence,
+    labels: GroupLabels,
+    rule: Rule,
+    factors: ExploratoryFit | None,
+    confirmation: Confirmation | None,
+    keyed: bool,
+) -> GroupComparison:
+    """On the scales of the `confirmation`, or else on those of the `factors`."""
+    structures = group_structures(evidence, labels.names, rule, factors)
+    found = GroupComparison(labels.column, labels.names, labels.titles, structures, labels.notes, keyed)
+    if confirmation:
+        return _on_key(found, evidence, confirmation.key, confirmation.model)
+    if factors and factors.count:
+        return _on_key(found, evidence, testable_key(factors), "correlated")
+    return replace(found, reason=f"the whole sample shows no factor. Name the scales with {option('scales')}")
+
+
+def _on_key(found: GroupComparison, evidence: Evidence, key: Key, form: Form) -> GroupComparison:
+    notes = list(found.notes)
+    if form not in ("correlated", "one"):
+        notes.append(
+            f"The groups are compared on the key's correlated scales, and not under the {FORM_TITLES[form]} "
+            "model."
+        )
+        form = "correlated"
+    found = replace(found, notes=notes)
+    try:
+        fitted = invariance(key.model(form), evidence, found.titles)
+        notes += _item_notes(fitted, key.items)
+        found = replace(found, estimator=fitted.estimator, steps=fitted.steps)
+        search = fitted.items
+    except MethodError as error:
+        return replace(found, reason=str(error))
+    if reason := fitted.impossible(search.partial):
+        notes.append(f"Read the items and the factor means with care, since their model is improper: {reason}.")
+    compared = {
+        name: ItemComparison(name, test.size, bool(flagged), test.p_value, test.differences, test.errors)
+        for name, test, flagged in zip(fitted.item_names, search.tests, search.flagged, strict=True)
+        if test
+    }
+    items = [compared.get(name, ItemComparison(name)) for name in key.items]
+    return replace(found, items=items, scales=compare_scales(fitted), detectable=detectable_difference(search))
+
+
+def _item_notes(fitted: Invariance, items: list[str]) -> list[str]:
+    notes = []
+    if unusable := list(compress(items, ~fitted.common.usable)):
+        notes.append(
+            f"The comparison and its sums leave out {listing(unusable)}: the responses do not vary in every "
+            "group, or not over the same categories."
+        )
+    if merged := list(compress(items, fitted.common.merged)):
+        notes.append(
+            f"Some group never used a category of {listing(merged)}. In the comparison, such a category is "
+            "joined with its neighbour in all groups."
+        )
+    return notes

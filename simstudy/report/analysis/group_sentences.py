@@ -1,0 +1,145 @@
+"""The comparison of groups, in sentences. `most` cuts a list short; None does not."""
+
+import numpy as np
+
+from simstudy.analysis.group_means import NEGLIGIBLE_BIAS, Comparable, ScaleComparison
+from simstudy.analysis.groups import GroupComparison, ItemComparison
+from simstudy.errors import counted
+from simstudy.report.analysis.key_sentences import SIGNIFICANCE
+from simstudy.report.analysis.words import joined, p_value, span
+
+_NAMED = 4  # items or scales, in the one sentence that answers the question
+# Factors that agree so well are commonly taken as equal (Lorenzo-Seva & ten Berge, 2006).
+_AS_GOOD_AS_EQUAL = 0.95
+
+
+def headline(comparison: GroupComparison) -> str:
+    titles = comparison.titles
+    groups = joined(titles) if len(titles) == 2 else f"the {len(titles)} groups of {comparison.column}"
+    if not comparison.scales:
+        return f"Whether the means of {groups} can be compared is not known: {comparison.reason}."
+    fair, adjusted, lost = (_with(comparison, answer) for answer in ("yes", "by factor means", "no"))
+    if not adjusted and not lost:
+        why = f"{_moved(fair, 'but')}" if comparison.flagged else "no item was found to work differently"
+        return f"The means of {groups} can be compared: {why}."
+    clauses = [f"can be compared{_on(comparison, fair)}"] if fair else []
+    if adjusted:
+        clauses.append(
+            f"can be compared{_on(comparison, adjusted)} only as factor means, since {_moved(adjusted, 'and')}"
+        )
+    if lost:
+        clauses.append(
+            f"cannot safely be compared{_on(comparison, lost)}, since too many items differ to tell which "
+            "are fair"
+        )
+    return f"The means of {groups} {'; they '.join(clauses)}."
+
+
+def _with(comparison: GroupComparison, answer: Comparable) -> list[ScaleComparison]:
+    return [each for each in comparison.scales if each.comparable == answer]
+
+
+def _on(comparison: GroupComparison, scales: list[ScaleComparison]) -> str:
+    return f" on {joined((each.scale for each in scales), _NAMED)}" if len(comparison.scales) > 1 else ""
+
+
+def _moved(scales: list[ScaleComparison], conjunction: str) -> str:
+    """What their flagged items do to these scales."""
+    items = list(dict.fromkeys(item for each in scales for item in each.flagged))
+    bias, ending = max(each.bias for each in scales), "s" if len(items) == 1 else ""
+    several = sum(bool(each.flagged) for each in scales) > 1 or len(scales[0].from_flagged) > 2
+    limit = "at most " if bias < NEGLIGIBLE_BIAS else "up to " if several else ""
+    return (
+        f"{joined(items, _NAMED)} work{ending} differently {conjunction} move{ending} the difference in sum "
+        f"scores by {limit}{max(bias, 0.01):.2f} SD"
+    )
+
+
+def item_lines(comparison: GroupComparison, most: int | None) -> list[str]:
+    if flagged := comparison.flagged:
+        described = joined((_described(comparison, each) for each in flagged), most)
+        return [f"At equal trait levels, expected scores differ on {described}."]
+    if comparison.detectable is None:
+        return []
+    return [f"These groups would probably have shown an item that differs by {comparison.detectable:.2f} SD."]
+
+
+def _described(comparison: GroupComparison, item: ItemComparison) -> str:
+    assert item.differences is not None
+    assert item.size is not None
+    highest, lowest = (comparison.titles[pick(item.differences)] for pick in (np.argmax, np.argmin))
+    if np.ptp(item.differences) < item.size / 2:
+        how = "mainly in its loading"
+    else:
+        how = f"higher in {highest}" if len(comparison.titles) == 2 else f"most in {highest}, least in {lowest}"
+    return f"{item.item} ({item.size:.2f} SD, {how})"
+
+
+def verdict_line(comparison: GroupComparison, most: int | None) -> str:
+    by_count: dict[int | None, list[str]] = {}
+    for title, structure in zip(comparison.titles, comparison.structures, strict=True):
+        by_count.setdefault(structure.dimensions, []).append(title)
+    counts = {count: "no verdict" if count is None else counted(count, "dimension") for count in by_count}
+    if len(counts) == 1:
+        return f"On its own, each group has {counts.popitem()[1]}."
+    parts = [f"{counts[count]} in {joined(titles, most)}" for count, titles in by_count.items()]
+    return f"The groups' own verdicts differ: {'; '.join(parts)}."
+
+
+def congruence_lines(comparison: GroupComparison, factors: list[str], most: int | None) -> list[str]:
+    found, chance, unlike = [], [], []
+    for title, each in zip(comparison.titles, comparison.structures, strict=True):
+        if each.congruence is None or each.chance is None or each.lowest_by_chance is None:
+            continue
+        known = np.isfinite(each.congruence + each.chance)
+        found += each.congruence[known].tolist()
+        chance += each.chance[known].tolist()
+        low = each.congruence < np.minimum(each.lowest_by_chance, _AS_GOOD_AS_EQUAL)
+        where = f" in {title}" if len(comparison.titles) > 2 else ""
+        unlike += [f"{factors[factor]}{where}" for factor in np.flatnonzero(low)]
+    if not found:
+        return []
+    line = (
+        f"The congruence of their loadings is {span(found)}, and by chance alone it would be {span(chance)}."
+    )
+    if not unlike:
+        return [line]
+    return [line, f"It is below {_AS_GOOD_AS_EQUAL} and below every shuffle for {joined(unlike, most)}."]
+
+
+def step_lines(comparison: GroupComparison) -> list[str]:
+    """What the table of steps cannot say."""
+    by_fault: dict[tuple[str, str], list[str]] = {}
+    for step in comparison.steps:
+        if step.reason:
+            by_fault.setdefault((step.status, step.reason), []).append(step.step)
+    lines = [
+        f"The {joined(steps)} {'step is' if len(steps) == 1 else 'steps are'} {status}: {reason}."
+        for (status, reason), steps in by_fault.items()
+    ]
+    if untested := [step.step for step in comparison.steps if step.difference_df and step.difference is None]:
+        lines.append(f"The step of {joined(untested)} has no difference test, since its scale is negative.")
+    if [step.step for step in comparison.steps] == ["configural", "intercepts"]:
+        lines.append("Binary items allow one step only, which holds thresholds, loadings and intercepts equal.")
+    return lines
+
+
+def tests_line(comparison: GroupComparison) -> str:
+    """Empty if no step has a test."""
+    parts = [
+        f"equal {step.step} {'were' if step.p_value < SIGNIFICANCE else 'were not'} rejected "
+        f"(chi-square difference({step.difference_df:,}) = {step.difference:,.1f}, {p_value(step.p_value)})"
+        for step in comparison.steps
+        if step.p_value is not None
+    ]
+    return f"In turn, {joined(parts)}." if parts else ""
+
+
+def means_title(comparison: GroupComparison) -> str:
+    freed = ", with the differing items set free" if comparison.flagged else ""
+    return f"Factor means, in SDs of {comparison.titles[0]}{freed}"
+
+
+def unsafe_lines(comparison: GroupComparison) -> list[str]:
+    lost = [each.scale for each in _with(comparison, "no")]
+    return [f"The means on {joined(lost)} rest on items that differ too."] if lost else []
