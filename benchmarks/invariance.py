@@ -52,7 +52,7 @@ CASES = [
     Case(2, 1_000, 10, 2, (5,)),
     Case(2, 1_000, 10, 2, (2,)),
     Case(3, 500, 10, 2, (3,), missing=0.1),
-    Case(3, 500, 12, 2, (2, 4, 5), missing=0.1, tangled=True),
+    Case(3, 500, 12, 2, (4, 2, 5), missing=0.1, tangled=True),
     Case(2, 1_000, 25, 5, (5,)),
     Case(6, 500, 12, 3, (4,)),
     Case(2, 150, 9, 3, ()),
@@ -98,7 +98,9 @@ def theirs(rscript: str, case: Case, data: pd.DataFrame, steps: list[str]) -> tu
         folder = Path(scratch)
         data.to_csv(folder / "in.csv", index=False)
         (folder / "model.txt").write_text("\n".join(lines) + "\n")
-        subprocess.run([rscript, ROOT / "benchmarks/invariance.R", *steps], cwd=folder, env=ONE_CORE, check=True)
+        subprocess.run(
+            [rscript, ROOT / "benchmarks/invariance.R", *steps], cwd=folder, env=ONE_CORE, check=True
+        )
         return float((folder / "seconds.txt").read_text()), np.loadtxt(folder / "out.csv", delimiter=",")
 
 

@@ -24,6 +24,8 @@ class ScaleComparison:
         items differ to tell which are fair.
     factor_means, mean_errors, factor_sds
         With the flagged items set free, in SDs of the first group.
+    means_if_equal
+        The factor means with every item held equal.
     sum_differences, from_flagged
         The difference of the mean sum score, in its SDs within the groups; and the flagged items' part of it.
     """
@@ -34,6 +36,7 @@ class ScaleComparison:
     factor_means: np.ndarray
     mean_errors: np.ndarray
     factor_sds: np.ndarray
+    means_if_equal: np.ndarray
     sum_differences: np.ndarray
     from_flagged: np.ndarray
 
@@ -68,6 +71,7 @@ def compare_scales(invariance: Invariance) -> list[ScaleComparison]:
                 factor_means=means[:, factor],
                 mean_errors=errors[:, factor],
                 factor_sds=sds[:, factor],
+                means_if_equal=search.equal.point.values[:, table.places["alpha"][factor]],
                 sum_differences=(item_means - item_means[0]) @ weights,
                 from_flagged=from_flagged,
             )

@@ -124,14 +124,18 @@ def _on_key(found: GroupComparison, evidence: Evidence, key: Key, form: Form) ->
     except MethodError as error:
         return replace(found, reason=str(error))
     if reason := fitted.impossible(search.partial):
-        notes.append(f"Read the items and the factor means with care, since their model is improper: {reason}.")
+        notes.append(
+            f"Read the items and the factor means with care, since their model is improper: {reason}."
+        )
     compared = {
         name: ItemComparison(name, test.size, bool(flagged), test.p_value, test.differences, test.errors)
         for name, test, flagged in zip(fitted.item_names, search.tests, search.flagged, strict=True)
         if test
     }
     items = [compared.get(name, ItemComparison(name)) for name in key.items]
-    return replace(found, items=items, scales=compare_scales(fitted), detectable=detectable_difference(search))
+    return replace(
+        found, items=items, scales=compare_scales(fitted), detectable=detectable_difference(search)
+    )
 
 
 def _item_notes(fitted: Invariance, items: list[str]) -> list[str]:

@@ -90,7 +90,9 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
         raise InputError("Your own estimator cannot take weights.", {"estimator": None})
     scores = with_skipped_pairs(replace(measured(items, rows), groups=groups))
     compared = read_groups(table, reading, choices.compare, rows) if choices.compare else None
-    scores = replace(scores, weights=weights, clusters=clusters, compared=compared.codes if compared else None)
+    scores = replace(
+        scores, weights=weights, clusters=clusters, compared=compared.codes if compared else None
+    )
     responses = scores
     if estimator.method != "pearson" and not scores.coded:
         responses = replace(scores, by_item=ranked(items, rows).by_item)

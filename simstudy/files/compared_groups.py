@@ -46,9 +46,9 @@ def read_groups(table: Table, reading: Reading, name: str, rows: np.ndarray) -> 
     in_small = sum(size.values()) - sum(size[cell] for cell in large)
     if len(large) > MOST_GROUPS or (len(size) > MOST_GROUPS and in_small > _STRAY_SHARE * counts.sum()):
         raise InputError(
-            f"{table.source}: {column.name} has {len(size):,} different values, and {option('compare')} takes "
-            f"up to {MOST_GROUPS} groups of {FEWEST_IN_GROUP} persons or more. Join the values into a few "
-            f"groups in a new column. If they are schools or the like, give them as {option('cluster')}."
+            f"{table.source}: {column.name} has {len(size):,} different values, and {option('compare')} "
+            f"takes up to {MOST_GROUPS} groups of {FEWEST_IN_GROUP} persons or more. Join the values into a "
+            f"few groups in a new column. Give schools or the like as {option('cluster')}."
         )
     names = {cell: _name(column, column.codes[rows[values == cell]]) for cell in in_order}
     small = [f"{names[cell]} ({size[cell]})" for cell in in_order if cell not in large]
@@ -89,4 +89,6 @@ def _name(column: Column, cells: np.ndarray) -> str:
     label, written = column.value_labels.get(number), tidy(float(number))
     if not label:
         return written
-    return tidy(label) if list(column.value_labels.values()).count(label) == 1 else f"{tidy(label)} ({written})"
+    return (
+        tidy(label) if list(column.value_labels.values()).count(label) == 1 else f"{tidy(label)} ({written})"
+    )

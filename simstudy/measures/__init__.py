@@ -4,6 +4,7 @@ from simstudy.measures.base import Measure
 from simstudy.measures.certainty import SureAndWrong
 from simstudy.measures.correlations import CorrelationBias, CorrelationRmse
 from simstudy.measures.fit import Cfi, ProperSolution, Rejection, Rmsea, ScaledChiSquare, Srmr, Tli
+from simstudy.measures.flags import FalseFlags, StepRejection, TrueFlags
 from simstudy.measures.loadings import LoadingCongruence, LoadingCoverage, LoadingRmse
 from simstudy.measures.user import UserMeasure
 from simstudy.methods import Family
@@ -24,6 +25,9 @@ MEASURES: Family[Measure] = Family(
         Rejection,
         ProperSolution,
         SureAndWrong,
+        FalseFlags,
+        TrueFlags,
+        StepRejection,
     ],
     user=UserMeasure,
 )

@@ -94,9 +94,13 @@ class Invariance:
             raise MethodError("fewer than two items vary in every group")
         self.answered = [Moments(data.select(self.common.usable).take(persons)) for persons in members]
         self.summaries = [self._summary(group, persons) for group, persons in enumerate(members)]
-        self.table = ParameterTable(pattern, self.summaries[0].owners, len(members), np.zeros(items, dtype=bool))
+        self.table = ParameterTable(
+            pattern, self.summaries[0].owners, len(members), np.zeros(items, dtype=bool)
+        )
         if len(members) * self.table.parameters**2 > _MOST_CELLS:
-            raise MethodError(f"{items} items are too many for {len(members)} groups; compare some scales at a time")
+            raise MethodError(
+                f"{items} items are too many for {len(members)} groups; compare some scales at a time"
+            )
         clusters = None if data.clusters is None else [data.clusters[persons] for persons in members]
         self._errors = JointErrors(self.summaries, clusters)
         self._units = data.take(np.concatenate(members)).units, min(s.responses.units for s in self.summaries)
@@ -120,9 +124,9 @@ class Invariance:
         standard, before, count = self._start, None, np.inf
         for name in STEPS:
             constraints = self.table.constraints(name)
-            if constraints.count == count:
+            if constraints.free == count:
                 continue
-            count = constraints.count
+            count = constraints.free
             try:
                 solution = self._solve(self.table, constraints, standard)
             except NoSolution as error:

@@ -35,7 +35,12 @@ def fit_indices(criterion: Criterion, implied: np.ndarray, inference: Inference,
 
 
 def indices_of(
-    statistic: float, df: int, independence: tuple[float, int], size: float, interval_scale: float, srmr: float
+    statistic: float,
+    df: int,
+    independence: tuple[float, int],
+    size: float,
+    interval_scale: float,
+    srmr: float,
 ) -> FitIndices:
     """`independence` has the statistic and df of the model without factors."""
     if not df:

@@ -138,7 +138,9 @@ class Solution:
         return "the data cannot determine the dependent pairs' correlations"
 
 
-def impossible(pattern: Pattern, estimates: Estimates, items: Sequence[str], factors: Sequence[str]) -> str | None:
+def impossible(
+    pattern: Pattern, estimates: Estimates, items: Sequence[str], factors: Sequence[str]
+) -> str | None:
     """What no population could have, if there is any such thing."""
     errors = estimates.implied - estimates.loadings @ estimates.factor_correlations @ estimates.loadings.T
     if negative := [items[item] for item in np.flatnonzero(errors.diagonal() <= 0).tolist()]:

@@ -24,7 +24,10 @@ class Arrow:
         self._own = np.flatnonzero(constraints.own.any(axis=0))
         self._shared = np.flatnonzero(constraints.shared)
         free = constraints.own[:, self._own]
-        rows, corner = information[:, self._own], information[:, self._shared[:, None], self._shared].sum(axis=0)
+        rows, corner = (
+            information[:, self._own],
+            information[:, self._shared[:, None], self._shared].sum(axis=0),
+        )
         ridge = _RIDGE * information[0].trace() / information.shape[1]
         self.determined = True
 

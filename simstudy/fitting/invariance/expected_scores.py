@@ -32,7 +32,7 @@ class ScoreCurves:
     def differences(
         self, solution: JointSolution, values: np.ndarray, item: int, covariance: np.ndarray
     ) -> tuple[float, np.ndarray, np.ndarray]:
-        """At these values, in the item's SDs: its size, each group's difference from the first, and their errors.
+        """The item's size, each group's difference from the first, and their errors, all in its SDs.
 
         A difference is the mean, over the group's traits, of its expected score less that of the first group
         at the same traits. The size is the root mean square instead (Nye & Drasgow, 2011), so that curves
@@ -60,7 +60,9 @@ class ScoreCurves:
         variances = np.einsum("ga,gagb,gb->g", slopes, covariance.reshape(slopes.shape * 2), slopes)
         return size, gaps[:, 0] @ weights, np.sqrt(np.append(0.0, variances))
 
-    def _scores(self, solution: JointSolution, values: np.ndarray, item: int, responses: np.ndarray) -> np.ndarray:
+    def _scores(
+        self, solution: JointSolution, values: np.ndarray, item: int, responses: np.ndarray
+    ) -> np.ndarray:
         """For the latent responses without their errors."""
         table, own = solution.table, solution.table.owners == item
         if table.pattern.free_variances:

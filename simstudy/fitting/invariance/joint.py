@@ -58,7 +58,7 @@ class JointSolution:
 
     def __init__(self, start: JointPoint, constraints: Constraints, errors: JointErrors) -> None:
         self.table, self.constraints, self.errors = start.table, constraints, errors
-        self.df = sum(summary.moment_count for summary in start.summaries) - constraints.count
+        self.df = sum(summary.moment_count for summary in start.summaries) - constraints.free
         if self.df < 0:
             raise NoSolution("unidentified", "it has more parameters than these items can determine")
         try:

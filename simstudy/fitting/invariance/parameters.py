@@ -27,7 +27,7 @@ class Constraints(NamedTuple):
     shared: np.ndarray
 
     @property
-    def count(self) -> int:
+    def free(self) -> int:
         return int(self.own.sum() + self.shared.sum())
 
 
@@ -129,7 +129,8 @@ class ParameterTable:
     def loadings(self, values: np.ndarray) -> np.ndarray:
         """Groups x items x factors: lambda."""
         loadings = np.zeros((self.groups, *self.pattern.keyed.shape))
-        loadings[:, *self.pattern.free] = values[:, self.sections["lambda"]]
+        items, factors = self.pattern.free
+        loadings[:, items, factors] = values[:, self.sections["lambda"]]
         return loadings
 
     def correlations(self, values: np.ndarray) -> np.ndarray:
@@ -140,7 +141,7 @@ class ParameterTable:
         return matrices
 
     def standardised(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each group's values of the pattern and then its locations; and their derivatives by its parameters."""
+        """Each group's values of the pattern and then its locations; and the derivatives of those."""
         at, places, owners, (items, factors) = self.sections, self.places, self.owners, self.pattern.free
         loadings, means = self.loadings(values), values[:, at["alpha"]]
         spreads = np.exp(values[:, at["sigma"]])

@@ -42,7 +42,10 @@ def independence_test(summaries: Sequence[GroupSummary], errors: JointErrors) ->
     """Of the model without factors, which fits each group's locations and any variances."""
     unit = np.eye(len(summaries[0].matrix))
     variances = unit if isinstance(summaries[0], ContinuousSummary) else unit[:, :0]
-    directions, implied = Directions(variances, variances / 2), [unit * each.matrix.diagonal() for each in summaries]
+    directions, implied = (
+        Directions(variances, variances / 2),
+        [unit * each.matrix.diagonal() for each in summaries],
+    )
     plain, information, scores = 0.0, [], []
     for summary, matrix, columns in zip(summaries, implied, errors.by_group, strict=True):
         plain += summary.misfit(matrix, summary.locations)[0]
@@ -82,7 +85,9 @@ def shifted_difference(wider: JointSolution, narrower: JointSolution) -> float:
     # Without shared parameters the nearest directions keep the shape of an arrow, which is far less work.
     point, errors, scores = wider.point, wider.errors, wider.standard_scores
     free = np.flatnonzero(wider.constraints.own[0])
-    nearest = point.standard_slopes[:, :, free] @ np.linalg.solve(own[:, free[:, None], free], across[:, free])
+    nearest = point.standard_slopes[:, :, free] @ np.linalg.solve(
+        own[:, free[:, None], free], across[:, free]
+    )
     arrow = Arrow(point.information(nearest), narrower.constraints)
     wholes = [local.T @ local for local, _ in _projection(wider.arrow, point.standard_slopes, scores, errors)]
     return _shifted(plain, df, *_traces(wholes, _projection(arrow, nearest, scores, errors), errors, df))
@@ -139,7 +144,9 @@ def _traces(
         between += through_shared
     # Different blocks meet only through the shared parameters.
     square_trace += np.vdot(between, between)
-    return float(trace), _for_clusters(square_trace, left.diagonal(), df) if errors.of_clusters else square_trace
+    return float(trace), _for_clusters(
+        square_trace, left.diagonal(), df
+    ) if errors.of_clusters else square_trace
 
 
 def _for_clusters(square_trace: float, lengths: np.ndarray, df: int) -> float:
@@ -149,7 +156,9 @@ def _for_clusters(square_trace: float, lengths: np.ndarray, df: int) -> float:
 
 def _plain_products(wider: JointPoint, narrower: JointPoint) -> tuple[np.ndarray, np.ndarray]:
     """For each group, the unweighted products of the wider Jacobian with itself, and with the narrower."""
-    split, own, across = wider.table.pattern.parameters, [], []
+    split = wider.table.pattern.parameters
+    own: list[np.ndarray] = []
+    across: list[np.ndarray] = []
     for group, summary in enumerate(wider.summaries):
         jacobian = summary.jacobian(wider.directions[group])
         for point, products in ((wider, own), (narrower, across)):
@@ -199,7 +208,9 @@ def _orthogonal_moves(wider: Constraints, narrower: Constraints, across: np.ndar
         on_shared = on_shared + left[:, free.shape[1] :]
     mixtures = _null_space(np.hstack([*on_own, on_shared]))
     *of_own, of_shared = np.split(mixtures, np.cumsum([part.shape[1] for part in on_own]))
-    return np.stack([moves @ np.vstack([part, of_shared]) for moves, part in zip(candidates, of_own, strict=True)])
+    return np.stack(
+        [moves @ np.vstack([part, of_shared]) for moves, part in zip(candidates, of_own, strict=True)]
+    )
 
 
 def _null_space(rows: np.ndarray) -> np.ndarray:

@@ -60,7 +60,7 @@ class GroupSummary(ABC):
 
     @abstractmethod
     def misfit(self, implied: np.ndarray, locations: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        """The discrepancy, which may be infinite; and its weighted residuals, of the matrix and the locations."""
+        """The discrepancy, which may be infinite; and the matrix's and locations' weighted residuals."""
 
     @abstractmethod
     def information(self, implied: np.ndarray, directions: Directions) -> tuple[np.ndarray, np.ndarray]:
@@ -68,7 +68,7 @@ class GroupSummary(ABC):
 
     @abstractmethod
     def scores(self, implied: np.ndarray, directions: Directions, errors: np.ndarray) -> np.ndarray:
-        """What each column of errors in the moments adds to the slopes of the directions and the locations."""
+        """What each column of errors adds to the slopes of the directions and the locations."""
 
     @abstractmethod
     def srmr(self, implied: np.ndarray, locations: np.ndarray) -> float:
@@ -136,7 +136,7 @@ class CategoricalSummary(GroupSummary):
 
 
 class ContinuousSummary(GroupSummary):
-    """Covariances and means under the normal likelihood, from the `origins` and in the `units` of all groups."""
+    """Covariances and means under the normal likelihood. All groups share the `origins` and `units`."""
 
     def __init__(self, moments: Moments, origins: np.ndarray, units: np.ndarray) -> None:
         super().__init__(moments)

@@ -37,13 +37,19 @@ def group_sheets(comparison: GroupComparison, factors: ExploratoryFit | None) ->
         values = group_tables.loading_values(comparison, factors)
         yield GroupTable("group-loadings", "Exploratory loadings in each group", values, [])
     if comparison.steps:
-        notes = ["Each p is that of the difference from the step above.", *group_sentences.step_lines(comparison)]
+        notes = [
+            "Each p is that of the difference from the step above.",
+            *group_sentences.step_lines(comparison),
+        ]
         title = f"Measurement invariance across {column} ({comparison.estimator})"
         yield GroupTable("invariance", title, group_tables.step_values(comparison), notes)
     if comparison.scales:
-        note = "Differences in expected score at equal trait levels, in item SDs. Size is their root mean square."
-        yield GroupTable("group-items", "Items across the groups", group_tables.item_values(comparison), [note])
+        note = "Differences in expected score at equal traits, in item SDs. Size is their root mean square."
+        yield GroupTable(
+            "group-items", "Items across the groups", group_tables.item_values(comparison), [note]
+        )
         notes = [
+            "If all equal is the factor mean with no item set free.",
             f"The sum score's difference from {first}, and the flagged items' part of it, are in its SDs.",
             group_sentences.headline(comparison),
         ]
@@ -54,7 +60,10 @@ def group_sheets(comparison: GroupComparison, factors: ExploratoryFit | None) ->
 def group_figures(comparison: GroupComparison) -> dict[str, Figure]:
     if not comparison.scales:
         return {}
-    return {"group-items": _dot_figure(item_chart(comparison)), "group-means": _dot_figure(mean_chart(comparison))}
+    return {
+        "group-items": _dot_figure(item_chart(comparison)),
+        "group-means": _dot_figure(mean_chart(comparison)),
+    }
 
 
 @styled
@@ -63,7 +72,9 @@ def _dot_figure(chart: DotChart) -> Figure:
     axes = figure.subplots()
     rows, values = [dot.row for dot in chart.dots], [dot.value for dot in chart.dots]
     axes.axvline(0, color="0.6", linewidth=0.5)
-    axes.errorbar(values, rows, xerr=[dot.reach for dot in chart.dots], fmt="none", color="black", linewidth=0.6)
+    axes.errorbar(
+        values, rows, xerr=[dot.reach for dot in chart.dots], fmt="none", color="black", linewidth=0.6
+    )
     fills = ["black" if dot.marked else "white" for dot in chart.dots]
     axes.scatter(values, rows, s=10, c=fills, edgecolors="black", linewidths=0.5, zorder=3)
     axes.set_yticks(range(len(chart.labels)), chart.labels)

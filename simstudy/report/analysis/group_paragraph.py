@@ -33,8 +33,8 @@ def groups_paragraph(
             "factors' means, variances and correlations free, and with equal error variances for any binary "
             "items. We freed the worst item of each scale and tested again, as long as most of the scale's "
             f"items stayed equal. An item had to be significant at {FALSE_FLAGS:g} after Bonferroni's "
-            f"correction, and its expected scores had to differ by a root mean square of {SMALLEST_DIFFERENCE:g} "
-            f"SD{works.cite('Nye & Drasgow (2011)')}."
+            f"correction, and its expected scores had to differ by a root mean square of "
+            f"{SMALLEST_DIFFERENCE:g} SD{works.cite('Nye & Drasgow (2011)')}."
         )
         lines += group_sentences.item_lines(comparison, LISTED)
     return [line for line in (*lines, group_sentences.headline(comparison)) if line]

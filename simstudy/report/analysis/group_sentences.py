@@ -20,12 +20,13 @@ def headline(comparison: GroupComparison) -> str:
         return f"Whether the means of {groups} can be compared is not known: {comparison.reason}."
     fair, adjusted, lost = (_with(comparison, answer) for answer in ("yes", "by factor means", "no"))
     if not adjusted and not lost:
-        why = f"{_moved(fair, 'but')}" if comparison.flagged else "no item was found to work differently"
+        why = _moved(fair, "but") if comparison.flagged else "no item was found to work differently"
         return f"The means of {groups} can be compared: {why}."
     clauses = [f"can be compared{_on(comparison, fair)}"] if fair else []
     if adjusted:
         clauses.append(
-            f"can be compared{_on(comparison, adjusted)} only as factor means, since {_moved(adjusted, 'and')}"
+            f"can be compared{_on(comparison, adjusted)} only as factor means, since "
+            f"{_moved(adjusted, 'and')}"
         )
     if lost:
         clauses.append(
@@ -71,7 +72,9 @@ def _described(comparison: GroupComparison, item: ItemComparison) -> str:
     if np.ptp(item.differences) < item.size / 2:
         how = "mainly in its loading"
     else:
-        how = f"higher in {highest}" if len(comparison.titles) == 2 else f"most in {highest}, least in {lowest}"
+        how = (
+            f"higher in {highest}" if len(comparison.titles) == 2 else f"most in {highest}, least in {lowest}"
+        )
     return f"{item.item} ({item.size:.2f} SD, {how})"
 
 
@@ -120,7 +123,9 @@ def step_lines(comparison: GroupComparison) -> list[str]:
     if untested := [step.step for step in comparison.steps if step.difference_df and step.difference is None]:
         lines.append(f"The step of {joined(untested)} has no difference test, since its scale is negative.")
     if [step.step for step in comparison.steps] == ["configural", "intercepts"]:
-        lines.append("Binary items allow one step only, which holds thresholds, loadings and intercepts equal.")
+        lines.append(
+            "Binary items allow one step only, which holds thresholds, loadings and intercepts equal."
+        )
     return lines
 
 
@@ -141,5 +146,10 @@ def means_title(comparison: GroupComparison) -> str:
 
 
 def unsafe_lines(comparison: GroupComparison) -> list[str]:
-    lost = [each.scale for each in _with(comparison, "no")]
-    return [f"The means on {joined(lost)} rest on items that differ too."] if lost else []
+    if not (lost := _with(comparison, "no")):
+        return []
+    line = f"The means on {joined(each.scale for each in lost)} depend on which items are taken as fair."
+    if len(comparison.groups) > 2 or not any(each.flagged for each in lost):
+        return [line]
+    means = joined(f"{each.means_if_equal[1]:z.2f}" for each in lost)
+    return [f"{line} With all items held equal, the difference would be {means}."]

@@ -34,10 +34,11 @@ def item_values(comparison: GroupComparison) -> Values:
 
 def mean_values(comparison: GroupComparison) -> Values:
     """A row for each scale and each group but the first."""
-    header = ["scale", "group", "factor mean", "SE", "factor SD", "sum score", "from flagged", "comparable"]
-    rows: Values = [header]
+    header = ["scale", "group", "factor mean", "SE", "factor SD", "if all equal", "sum score", "from flagged"]
+    rows: Values = [[*header, "comparable"]]
     for each in comparison.scales:
-        columns = (each.factor_means, each.mean_errors, each.factor_sds, each.sum_differences, each.from_flagged)
+        columns = [each.factor_means, each.mean_errors, each.factor_sds, each.means_if_equal]
+        columns += [each.sum_differences, each.from_flagged]
         for name, figures in zip(comparison.groups[1:], np.column_stack(columns)[1:].tolist(), strict=True):
             rows.append([each.scale, name, *figures, each.comparable])
     return rows
@@ -63,7 +64,9 @@ def structure_values(comparison: GroupComparison, factors: ExploratoryFit | None
         if each.congruence is None or factors is None:
             rows.append([*verdict, *[None] * 4])
             continue
-        columns = (_numbers(each, factors.count) for each in (each.congruence, each.chance, each.lowest_by_chance))
+        columns = (
+            _numbers(each, factors.count) for each in (each.congruence, each.chance, each.lowest_by_chance)
+        )
         rows += ([*verdict, *figures] for figures in zip(factors.names, *columns, strict=True))
     return rows
 
@@ -80,4 +83,6 @@ def loading_values(comparison: GroupComparison, factors: ExploratoryFit) -> Valu
 
 def _numbers(values: np.ndarray | None, count: int) -> list[Any]:
     """With None for whatever is unknown."""
-    return [None] * count if values is None else [None if np.isnan(each) else each for each in values.tolist()]
+    return (
+        [None] * count if values is None else [None if np.isnan(each) else each for each in values.tolist()]
+    )

@@ -93,7 +93,9 @@ def _groups_answer(analysis: Analysis, comparison: GroupComparison) -> str:
     lines = [
         *group_sentences.item_lines(comparison, _LISTED),
         group_sentences.verdict_line(comparison, _LISTED),
-        *group_sentences.congruence_lines(comparison, analysis.factors.names if analysis.factors else [], _LISTED),
+        *group_sentences.congruence_lines(
+            comparison, analysis.factors.names if analysis.factors else [], _LISTED
+        ),
         *comparison.notes,
     ]
     return _section(f"Groups: {group_sentences.headline(comparison)}", lines)
