@@ -25,7 +25,7 @@ class ScaleComparison:
     factor_means, mean_errors, factor_sds
         With the flagged items set free, in SDs of the first group.
     means_if_equal
-        The factor means with every item held equal.
+        The factor means with every item held equal, or NaN where that has no solution.
     sum_differences, from_flagged
         The difference of the mean sum score, in its SDs within the groups; and the flagged items' part of it.
     """
@@ -51,6 +51,7 @@ def compare_scales(invariance: Invariance) -> list[ScaleComparison]:
     table, values = search.partial.table, search.partial.point.values
     means, sds = values[:, table.sections["alpha"]], np.exp(values[:, table.sections["sigma"]])
     errors = search.partial.standard_errors(table.places["alpha"])
+    means_if_equal = invariance.means_if_equal
 
     covariances = _filled_covariances(invariance)
     item_means = np.stack([moments.means for moments in invariance.answered])
@@ -71,7 +72,7 @@ def compare_scales(invariance: Invariance) -> list[ScaleComparison]:
                 factor_means=means[:, factor],
                 mean_errors=errors[:, factor],
                 factor_sds=sds[:, factor],
-                means_if_equal=search.equal.point.values[:, table.places["alpha"][factor]],
+                means_if_equal=means_if_equal[:, factor],
                 sum_differences=(item_means - item_means[0]) @ weights,
                 from_flagged=from_flagged,
             )

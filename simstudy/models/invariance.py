@@ -17,6 +17,7 @@ from simstudy.fitting.invariance.categories import common_categories, common_mea
 from simstudy.fitting.invariance.expected_scores import ScoreCurves
 from simstudy.fitting.invariance.items import ItemSearch, search_items
 from simstudy.fitting.invariance.joint import JointPoint, JointSolution
+from simstudy.fitting.invariance.majority import outside_majority
 from simstudy.fitting.invariance.parameters import STEPS, Constraints, ParameterTable, StepName
 from simstudy.fitting.invariance.sampling import JointErrors
 from simstudy.fitting.invariance.summaries import CategoricalSummary, ContinuousSummary, GroupSummary
@@ -142,14 +143,31 @@ class Invariance:
 
     @cached_property
     def items(self) -> ItemSearch:
-        """Raises `MethodError` if the model with equal items has no solution."""
-        table, spreads = self.table.with_unit_errors(), np.sqrt(self.covariances.diagonal())
-        equal = self._solve(table, table.constraints("intercepts"), self._start)
-        curves = ScoreCurves(self.common.gains if self.estimator == "WLSMV" else spreads, spreads)
+        """Raises `MethodError` if their model has no solution.
+
+        The search starts with all items held equal. Several strong items that differ alike can mislead it,
+        and one that is reversed in a group leaves no solution. It then starts again from each scale's majority.
+        """
+        freed = np.zeros(len(self.item_names), dtype=bool)
         try:
-            return search_items(equal, curves, self._units)
-        except np.linalg.LinAlgError:
-            raise MethodError("there are too few persons or clusters to test the items") from None
+            first = self._search(self._equal, freed)
+        except NoSolution:
+            return self._from_majorities(freed, np.ones(len(self.factors), dtype=bool))
+        if not first.unsettled.any():
+            return first
+        try:
+            second = self._from_majorities(first.flagged, first.unsettled)
+        except NoSolution:
+            return first
+        return second if second.unsettled.sum() < first.unsettled.sum() else first
+
+    @property
+    def means_if_equal(self) -> np.ndarray:
+        """Groups x factors, with every item held equal. NaN if that has no solution."""
+        try:
+            return self._equal.point.values[:, self.table.sections["alpha"]]
+        except NoSolution:
+            return np.full((len(self.groups), len(self.factors)), np.nan)
 
     @property
     def flagged(self) -> np.ndarray:
@@ -160,6 +178,28 @@ class Invariance:
 
     def impossible(self, solution: JointSolution) -> str | None:
         return solution.impossible(self.item_names, self.factors, self.groups)
+
+    @cached_property
+    def _equal(self) -> JointSolution:
+        table = self.table.with_unit_errors()
+        return self._solve(table, table.constraints("intercepts"), self._start)
+
+    def _from_majorities(self, freed: np.ndarray, factors: np.ndarray) -> ItemSearch:
+        """The search in which these `factors` start anew, and the others with their `freed` items."""
+        configural = self._solve(self.table, self.table.constraints("configural"), self._start).point
+        freed = freed & ~self.table.pattern.keyed[:, factors].any(axis=1)
+        for factor in np.flatnonzero(factors).tolist():
+            freed |= outside_majority(configural, factor)
+        table = self.table.with_unit_errors()
+        return self._search(self._solve(table, table.partial(freed), configural.standard), freed)
+
+    def _search(self, solution: JointSolution, freed: np.ndarray) -> ItemSearch:
+        spreads = np.sqrt(self.covariances.diagonal())
+        curves = ScoreCurves(self.common.gains if self.estimator == "WLSMV" else spreads, spreads)
+        try:
+            return search_items(solution, freed, curves, self._units)
+        except np.linalg.LinAlgError:
+            raise MethodError("there are too few persons or clusters to test the items") from None
 
     def _summary(self, group: int, persons: np.ndarray) -> GroupSummary:
         try:

@@ -43,36 +43,39 @@ class ItemSearch:
     """
     Attributes
     ----------
-    equal, partial
-        The solution with all items held equal, and that with the `flagged` ones set free.
+    partial
+        The solution with the `flagged` items set free.
     tests
         For each item, in the partial solution. None where the other items cannot link the groups without it.
     unsettled
         The factors on which further items differ. Too few anchors would be left to say which they are.
     """
 
-    equal: JointSolution
     partial: JointSolution
     flagged: np.ndarray
     tests: list[ItemTest | None]
     unsettled: np.ndarray
 
 
-def search_items(equal: JointSolution, curves: ScoreCurves, units: tuple[int, int]) -> ItemSearch:
-    """`units` counts the independent persons or clusters: in all, and in the group that has fewest."""
-    members = equal.table.pattern.keyed != 0
-    solution, freed = equal, np.zeros(len(members), dtype=bool)
-    cleared = freed.copy()  # those that were set free, and then proved not to differ. Each is cleared once
+def search_items(
+    solution: JointSolution, freed: np.ndarray, curves: ScoreCurves, units: tuple[int, int]
+) -> ItemSearch:
+    """From a solution in which the `freed` items are free.
+
+    `units` counts the independent persons or clusters: in all, and in the group that has fewest.
+    """
+    members = solution.table.pattern.keyed != 0
+    cleared = np.zeros_like(freed)  # once free, they proved not to differ. An item is cleared only once
     while True:
         tests = [_test(solution, item, freed[item], curves, units) for item in range(len(members))]
         differs = np.array([_differs(test, len(members)) for test in tests])
         strengths = np.array([test.statistic / test.df if test else 0.0 for test in tests])
         changed = freed | _worst(differs & ~freed, strengths, freed, members)
-        if np.array_equal(changed, freed) and (doubtful := freed & ~differs & ~cleared).any():
-            weakest = np.where(doubtful, strengths, np.inf).argmin()
-            changed[weakest], cleared[weakest] = False, True
         if np.array_equal(changed, freed):
-            return ItemSearch(equal, solution, freed, tests, members[differs & ~freed].any(axis=0))
+            changed = freed & (differs | cleared)
+            cleared |= freed & ~changed
+        if np.array_equal(changed, freed):
+            return ItemSearch(solution, freed, tests, members[differs & ~freed].any(axis=0))
         solution, freed = _refitted(solution, changed), changed
 
 

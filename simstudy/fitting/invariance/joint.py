@@ -17,6 +17,9 @@ _LONGEST_STEP = 1.0  # in standardised units
 _MOST_HALVINGS = 20
 _REMEMBERED = 6  # steps, whose changes of slope correct the expected curvature
 _STALE = 0.05  # how far an estimate may move before the information is computed again
+# Over an error variance of 1, a loading runs off to infinity where its item is a Heywood case, as in small
+# groups one often is. Beyond this (0.97 when standardised), its square adds a little to the chi-square.
+_STEEPEST, _PENALTY = 4.0, 0.1
 
 
 class JointPoint:
@@ -40,6 +43,18 @@ class JointPoint:
             pulls[group] = np.concatenate([self.directions[group].along(of_matrix), of_locations])
         # Half the rate at which the discrepancy falls with each parameter in each group.
         self.slopes = (pulls[:, None] @ self.standard_slopes)[:, 0]
+        self._steep: tuple[np.ndarray, ...] = ()
+        if table.unit_errors.any():
+            self._hold_back_steep_loadings()
+
+    def _hold_back_steep_loadings(self) -> None:
+        loadings = self.values[:, self.table.sections["lambda"]]
+        excess = (loadings - loadings.clip(-_STEEPEST, _STEEPEST)) * self.table.unit_errors[
+            self.table.pattern.free[0]
+        ]
+        self.discrepancy += _PENALTY * np.vdot(excess, excess)
+        self.slopes[:, self.table.sections["lambda"]] -= _PENALTY * excess
+        self._steep = np.nonzero(excess)
 
     def information(self, standard_slopes: np.ndarray | None = None) -> np.ndarray:
         """Groups x parameters x parameters; or that of other parameters, with these derivatives."""
@@ -50,6 +65,9 @@ class JointPoint:
             along, in_locations = summary.information(self.implied[group], self.directions[group])
             top, bottom = slopes[group, :split], slopes[group, split:]
             information[group] = slopes[group].T @ np.vstack([along @ top, in_locations @ bottom])
+        if self._steep:
+            groups, places = self._steep
+            information[groups, places, places] += _PENALTY
         return information
 
 

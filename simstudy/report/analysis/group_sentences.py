@@ -126,6 +126,8 @@ def step_lines(comparison: GroupComparison) -> list[str]:
         lines.append(
             "Binary items allow one step only, which holds thresholds, loadings and intercepts equal."
         )
+        if comparison.steps[0].fit and not comparison.steps[1].fit:
+            lines.append("It needs items of clearly different difficulty. The tests of single items do not.")
     return lines
 
 
@@ -149,7 +151,7 @@ def unsafe_lines(comparison: GroupComparison) -> list[str]:
     if not (lost := _with(comparison, "no")):
         return []
     line = f"The means on {joined(each.scale for each in lost)} depend on which items are taken as fair."
-    if len(comparison.groups) > 2 or not any(each.flagged for each in lost):
+    if len(comparison.groups) > 2 or not comparison.flagged or np.isnan(lost[0].means_if_equal[1]):
         return [line]
     means = joined(f"{each.means_if_equal[1]:z.2f}" for each in lost)
     return [f"{line} With all items held equal, the difference would be {means}."]

@@ -39,8 +39,8 @@ def mean_values(comparison: GroupComparison) -> Values:
     for each in comparison.scales:
         columns = [each.factor_means, each.mean_errors, each.factor_sds, each.means_if_equal]
         columns += [each.sum_differences, each.from_flagged]
-        for name, figures in zip(comparison.groups[1:], np.column_stack(columns)[1:].tolist(), strict=True):
-            rows.append([each.scale, name, *figures, each.comparable])
+        for name, figures in zip(comparison.groups[1:], np.column_stack(columns)[1:], strict=True):
+            rows.append([each.scale, name, *_numbers(figures, len(columns)), each.comparable])
     return rows
 
 
