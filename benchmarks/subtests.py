@@ -4,6 +4,7 @@ python benchmarks/subtests.py FOLDER [--count 1000] [--seed 1]
 
 FOLDER holds `scales.json`, as {inventory: {scale: [item, ...]}}, and `<inventory>.csv` for each inventory.
 A sub-test draws an inventory, some of its scales, some of each scale's items, and some of its persons.
+An inventory with too few persons gives all that it has.
 """
 
 import argparse
@@ -16,8 +17,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from simstudy.config.bank_reader import read_bank
+from simstudy.config.key_file import read_key
 from simstudy.evidence import Evidence
-from simstudy.responses import MISSING, Responses
+from simstudy.populations.real import RealData
 from simstudy.retention import Major
 from simstudy.retention.levels import Levels
 
@@ -27,26 +30,29 @@ PERSONS = (200, 500, 1000, 2000)
 CLAIMS = (0, 0.5, 0.7, 0.9, 0.99, 1)
 
 
+def inventory(file: Path, scales: dict[str, list[str]]) -> RealData:
+    """The population of one inventory's sub-tests."""
+    fewest, most = ITEMS_A_SCALE
+    population = RealData(
+        data=file.name,
+        scales=scales,
+        factors={"uniform": [1, min(len(scales), MOST_SCALES)]},
+        items_per_factor=[{"uniform": [fewest, min(len(items), most)]} for items in scales.values()],
+    )
+    population = population.drawing_from(read_bank(file, read_key(scales), population.reading))
+    population.check()
+    return population
+
+
 def subtests(folder: Path, seed: int) -> Iterator[tuple[str, int, Evidence]]:
     """Without end: an inventory's name, the number of scales drawn from it, and the data."""
     keys = json.loads((folder / "scales.json").read_text(encoding="utf-8"))
-    tables = {name: pd.read_csv(folder / f"{name}.csv") for name in keys}
+    populations = {name: inventory(folder / f"{name}.csv", scales) for name, scales in keys.items()}
     rng = np.random.default_rng(seed)
     while True:
         name = str(rng.choice(sorted(keys)))
-        table, scales = tables[name], list(keys[name].values())
-        count = int(rng.integers(1, min(len(scales), MOST_SCALES), endpoint=True))
-        items = []
-        for scale in rng.permutation(len(scales))[:count]:
-            length = rng.integers(ITEMS_A_SCALE[0], min(len(scales[scale]), ITEMS_A_SCALE[1]), endpoint=True)
-            items += rng.permutation(scales[scale])[:length].tolist()
-        persons = rng.permutation(len(table))[: rng.choice(PERSONS)]
-        yield name, count, _evidence(table.iloc[persons][items].dropna(how="all"), seed)
-
-
-def _evidence(table: pd.DataFrame, seed: int) -> Evidence:
-    codes = (table - table.min()).fillna(MISSING).to_numpy(np.int8)
-    return Evidence.of(Responses(codes.T, tuple(table.columns)), seed, seed)
+        data = populations[name].draw(int(rng.choice(PERSONS)), rng)
+        yield name, data.dimensions, Evidence.of(data.responses, seed, seed)
 
 
 def outcome(name: str, designed: int, evidence: Evidence) -> dict[str, object]:

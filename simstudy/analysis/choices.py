@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from numbers import Real
 
 from simstudy.analysis.entries import Entry, build
-from simstudy.analysis.key_file import BY_NAMES, WrittenKey, read_key
 from simstudy.analysis.panel import Panel
+from simstudy.config.key_file import BY_NAMES, WrittenKey, read_key
 from simstudy.correlations import ESTIMATORS, Estimator
 from simstudy.errors import InputError, option, suggestion
 from simstudy.fitting.confirmatory.pattern import FORMS, Form

@@ -1,22 +1,18 @@
 """Which of an analysis's items form which scales, and in which direction."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 
 import numpy as np
 
-from simstudy.analysis.key_file import KeyEntry, WrittenKey
+from simstudy.config.key_file import FEWEST_ITEMS, Matcher, WrittenKey
 from simstudy.errors import InputError, listing, option
 from simstudy.files.ids import stem
 from simstudy.fitting.confirmatory.pattern import Form
 from simstudy.models import Confirmatory, Fit
-
-FEWEST_ITEMS = 2  # one item cannot tell its factor from its error
-
-Matcher = Callable[[str], list[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,13 +68,7 @@ def testable_key(fit: Fit) -> Key:
 def resolved_key(written: WrittenKey, items: list[str], matching: Matcher) -> Key:
     """`matching` gives the columns that an entry names. Those that are not among `items` are left out."""
     position = {name: number for number, name in enumerate(items)}
-    signs = np.zeros((len(items), len(written.scales)))
-    for scale, (name, entries) in enumerate(written.scales.items()):
-        named = _directions(entries, matching)
-        for item in named.keys() & position.keys():
-            signs[position[item], scale] = named[item]
-        _require_items(name, [item for item in named if item in position], list(named), written.source)
-    _refuse_totals(signs != 0, list(written.scales), written.source)
+    signs = written.signs(items, matching)
     pairs = {_pair(pair, position, matching, written.source) for pair in written.dependent}
     return Key(items, list(written.scales), signs, tuple(sorted(pairs)))
 
@@ -107,37 +97,6 @@ def _title(names: Sequence[str]) -> str:
     """What the names start with, without the item's number and what sets that off."""
     shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
     return re.sub(r"[\W_]*\d*$", "", "".join(letters[0] for letters in shared), count=1)
-
-
-def _directions(entries: list[KeyEntry], matching: Matcher) -> dict[str, int]:
-    """The narrower entry holds, whichever comes first: in `[-A1, "A*"]`, A1 is reversed."""
-    matched = [(matching(pattern), sign) for pattern, sign in entries]
-    widest_first = sorted(matched, key=lambda entry: (len(entry[0]), entry[1]), reverse=True)
-    return {item: sign for items, sign in widest_first for item in items}
-
-
-def _refuse_totals(members: np.ndarray, scales: list[str], source: str) -> None:
-    """A scale that only joins others has no factor of its own. `members` is items x scales."""
-    for scale, own in enumerate(members.T):
-        parts = np.flatnonzero(~members[~own].any(axis=0) & (np.arange(len(scales)) != scale))
-        if np.array_equal(members[:, parts].any(axis=1), own):
-            raise InputError(
-                f"{source}: scale {scales[scale]} has just the items of "
-                f"{listing([scales[part] for part in parts])}. Remove it: the summary judges the total "
-                f"anyway, and {option('model', 'second_order')} or {option('model', 'bifactor')} gives it "
-                "a factor."
-            )
-
-
-def _require_items(scale: str, usable: list[str], named: list[str], source: str) -> None:
-    if len(usable) >= FEWEST_ITEMS:
-        return
-    has = f"only the item {usable[0]}" if usable else "no item"
-    lost = [name for name in named if name not in usable]
-    why = f", since {listing(lost, 4)} cannot be used (left out, or without variance)" if lost else ""
-    raise InputError(
-        f"{source}: scale {scale} has {has}{why}. A scale needs at least two: add one, or remove the scale."
-    )
 
 
 def _pair(pair: tuple[str, str], position: dict[str, int], matching: Matcher, source: str) -> tuple[int, int]:

@@ -6,8 +6,8 @@ import numpy as np
 
 from simstudy.analysis.choices import SampleChoices
 from simstudy.analysis.key import Key, key_by_names, resolved_key
-from simstudy.analysis.key_file import WrittenKey
 from simstudy.analysis.sample import Sample, make_sample
+from simstudy.config.key_file import WrittenKey
 from simstudy.errors import InputError, listing, option
 from simstudy.evidence import Evidence
 from simstudy.files.matrix import NamedMatrix

@@ -8,12 +8,12 @@ from typing import Any
 from simstudy.analysis import entries
 from simstudy.analysis.choices import Certainty, KeyTest, Plan, Reported, SampleChoices
 from simstudy.analysis.entries import Entry
-from simstudy.analysis.key_file import refuse_as_answers
 from simstudy.analysis.keyed import sample_for
 from simstudy.analysis.panel import Panel
 from simstudy.analysis.result import Analysis
 from simstudy.analysis.run import analyse_matrix, analyse_sample
 from simstudy.analysis.sample import make_sample
+from simstudy.config.key_file import refuse_as_answers
 from simstudy.errors import InputError, option
 from simstudy.files.matrix import load_matrix
 from simstudy.files.reading import Reading

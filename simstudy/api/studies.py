@@ -12,6 +12,7 @@ import pandas as pd
 from simstudy.config.loading import Source, load_request
 from simstudy.errors import InputError
 from simstudy.model import FactorModel
+from simstudy.populations.base import sampling_columns
 from simstudy.report.summary import summarise
 from simstudy.store.folder import Store
 from simstudy.store.frames import all_rows, over_studies
@@ -27,7 +28,7 @@ class Simulation:
     """One simulated data set, the model that it was drawn from, and what is true of its persons and items."""
 
     responses: pd.DataFrame
-    model: FactorModel
+    model: FactorModel | None
     persons: pd.DataFrame
     items: pd.DataFrame
 
@@ -97,8 +98,8 @@ def simulate(config: Source, replication: int = 1, **levels: Any) -> Simulation:
     Returns
     -------
     `.responses`, a data frame of persons x items with NaN for a missing response, and `.model`, the
-    `FactorModel` that they were drawn from. `.persons` and `.items` have their parameters, and what each
-    fault did to them.
+    `FactorModel` that they were drawn from, if any. `.persons` and `.items` have their parameters, and what
+    each fault did to them. `.persons` also has any `group`, `cluster` and `weight`.
     """
     if isinstance(replication, bool) or not isinstance(replication, Integral) or replication < 1:
         raise InputError(f"replication should be a whole number from 1, but is {replication!r}.")
@@ -108,7 +109,8 @@ def simulate(config: Source, replication: int = 1, **levels: Any) -> Simulation:
     responses = data.responses
     values = responses.by_item if responses.coded and responses.complete else responses.as_floats()
     frame = pd.DataFrame(values.T, columns=list(responses.names), copy=True)
-    persons, items = pd.DataFrame(data.person_parameters(), frame.index), pd.DataFrame(data.item_parameters())
+    persons = pd.DataFrame(data.person_parameters() | sampling_columns(responses), frame.index)
+    items = pd.DataFrame(data.item_parameters())
     return Simulation(frame.astype(int) if values.dtype.kind == "i" else frame, data.model, persons, items)
 
 

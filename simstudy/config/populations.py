@@ -9,6 +9,7 @@ from simstudy.config.own_factors import Filler
 from simstudy.config.schema import Config
 from simstudy.methods import UserMethod
 from simstudy.populations import Population, parse_population
+from simstudy.populations.real import RealData
 
 
 def population_of(config: Config, condition: Condition) -> Population:
@@ -17,7 +18,15 @@ def population_of(config: Config, condition: Condition) -> Population:
     section = section_of(config, condition)
     if (file := matrix_file(section)) is not None:
         section = section | {"matrix": config.matrices[file]}
-    return parse_population(section)
+    population = parse_population(section)
+    if isinstance(population, RealData):
+        return population.drawing_from(config.banks.get(bank_name(population)))
+    return population
+
+
+def bank_name(population: RealData) -> str:
+    """Populations that read the same files in the same way share a bank, and this name."""
+    return population.model_dump_json(include={"data", "scales", "reading"})
 
 
 def population_name(condition: Condition) -> str:

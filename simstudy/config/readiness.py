@@ -17,22 +17,24 @@ from simstudy.config.populations import (
     section_of,
     sharing_a_population,
 )
+from simstudy.config.real_data import with_real_data
 from simstudy.config.schema import AnalysisPart, Config, explain_any
 from simstudy.config.yaml_reader import Place
 from simstudy.errors import InputError
 from simstudy.measures import Measure
 from simstudy.methods import problem
-from simstudy.populations.base import Shape
+from simstudy.populations.base import Population, Shape
 
 MAX_CELLS = 50_000_000
 
 
 def ready_to_run(config: Config, folder: Path) -> Config:
-    """The config with its matrix files read and its default estimator chosen, unless it cannot be run."""
+    """The config with its files read and its default estimator chosen, unless it cannot be run."""
     if config.design.own:
         _refuse_unused_factors(config)
         if matrices := dict(_read_matrices(config, folder)):
             config = config.model_copy(update={"matrices": config.matrices | matrices})
+        config = with_real_data(config, folder)
     shapes = {}
     for conditions in sharing_a_population(config.design.conditions()):
         for shape in _checked_shapes(config, conditions):
@@ -116,6 +118,13 @@ def _read_matrices(config: Config, folder: Path) -> Iterator[tuple[str, list[lis
                 raise problem(error.reason, "population", "matrix") from None
 
 
+def _unsuited_to(measure: Measure, population: Population) -> str | None:
+    """Why the measure has no value in this population, if it has none."""
+    if measure.needs_true_model and not population.has_model:
+        return "needs the true factor model, and this population gives only responses. Remove the measure"
+    return measure.unsuited_to(population)
+
+
 def _checked_shapes(config: Config, conditions: list[Condition]) -> list[Shape]:
     """The numbers of items and categories that the data sets of these conditions' population can have."""
     condition = conditions[0]
@@ -133,7 +142,7 @@ def _checked_shapes(config: Config, conditions: list[Condition]) -> list[Shape]:
     except InputError as error:
         raise problem(error.reason + _where(config, condition), *place) from None
     for _, place, method in config.methods():
-        if isinstance(method, Measure) and (reason := method.unsuited_to(population)):
+        if isinstance(method, Measure) and (reason := _unsuited_to(method, population)):
             raise problem(f"{method.name} {reason}.{_where(config, condition)}", *place)
     shapes = population.shapes()
     if any(each.persons * items > MAX_CELLS for each in conditions for items, _ in shapes):

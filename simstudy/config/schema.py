@@ -15,6 +15,7 @@ from pydantic import (
     Field,
     PlainSerializer,
     PlainValidator,
+    PrivateAttr,
     SerializeAsAny,
     ValidationError,
     ValidationInfo,
@@ -36,6 +37,7 @@ from simstudy.measures import MEASURES, Measure
 from simstudy.methods import Family, Method, Options, Whole, explain, problem
 from simstudy.populations.distributions import ScaleType
 from simstudy.populations.faults import Faults
+from simstudy.populations.item_bank import ItemBank
 from simstudy.retention import RULES, Parallel, Recipe, Rule
 from simstudy.smoothers import SMOOTHERS, BentlerYuan, Smoother
 
@@ -72,6 +74,9 @@ class Config(Options):
     """`population` still holds its `$name`s. `matrices` has the rows of each matrix file that it names.
 
     `faults` are those of a design of scales. A `population` holds its own.
+
+    `scale_keys` has each key file that it names. The responses of real data are in `banks`, which are never
+    stored.
     """
 
     name: Name
@@ -89,6 +94,18 @@ class Config(Options):
     tables: Tables | None = None
     plots: Plots | None = None
     matrices: dict[str, list[list[float]]] = Field(default_factory=dict, exclude_if=lambda files: not files)
+    scale_keys: dict[str, dict[str, Any]] = Field(default_factory=dict, exclude_if=lambda files: not files)
+
+    _banks: dict[str, ItemBank] = PrivateAttr(default_factory=dict)
+
+    @property
+    def banks(self) -> dict[str, ItemBank]:
+        return self._banks
+
+    def with_banks(self, banks: dict[str, ItemBank]) -> "Config":
+        twin = self.model_copy()
+        twin._banks = banks
+        return twin
 
     @cached_property
     def recipes(self) -> tuple[Recipe, ...]:
@@ -118,7 +135,7 @@ class Config(Options):
 
     def changed(self, **changes: Any) -> "Config":
         """A checked copy."""
-        return Config.model_validate({**dict(self), **changes})
+        return Config.model_validate({**dict(self), **changes}).with_banks(self.banks)
 
     def grown_into(self, newer: "Config") -> "Config":
         """`newer`, with all the conditions, methods and replications of this one too."""
@@ -132,6 +149,7 @@ class Config(Options):
             measures=list({measure.name: measure for measure in (*self.measures, *newer.measures)}.values()),
             scale_types=self.scale_types | newer.scale_types | used,
             matrices=self.matrices | newer.matrices,
+            scale_keys=self.scale_keys | newer.scale_keys,
         )
 
     @model_validator(mode="before")

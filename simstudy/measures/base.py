@@ -43,6 +43,11 @@ class Measure(Method):
     def title(self) -> str:
         return self.quantity if self.model is None else f"{self.quantity}, {self.model.title}"
 
+    @property
+    def needs_true_model(self) -> bool:
+        """Whether it reads more of the truth than its numbers of items and of dimensions."""
+        return True
+
     def unsuited(self, items: int, categories: int | None) -> str | None:
         reason = self.model and self.model.unsuited(items, categories)
         return f"has a model that {reason}" if reason else None

@@ -24,6 +24,10 @@ class SureAndWrong(Measure):
     best: ClassVar[Best] = "lowest"
     needs_decision: ClassVar[bool] = True
 
+    @property
+    def needs_true_model(self) -> bool:
+        return False
+
     def compute(self, truth: FactorModel, evidence: Evidence, decision: Decision | None) -> float:
         if decision is None:
             raise MethodError("the rule gave no decision")

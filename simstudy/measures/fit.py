@@ -39,7 +39,15 @@ class OfTestedModel(Measure):
         return value
 
 
-class _Index(OfTestedModel):
+class _OfFit(OfTestedModel):
+    """It describes the fit, and compares nothing with the truth."""
+
+    @property
+    def needs_true_model(self) -> bool:
+        return self.model.needs_truth
+
+
+class _Index(_OfFit):
     """With `above` or `below`, it is 1 where the index lies there, and 0 elsewhere.
 
     With `allow_improper`, an improper solution has its index too, as long as it is identified and converged.
@@ -109,7 +117,7 @@ class Srmr(_Index):
     citation: ClassVar[str] = "Hu & Bentler (1999)"
 
 
-class Rejection(OfTestedModel):
+class Rejection(_OfFit):
     method: Literal["rejection"] = "rejection"
     alpha: Real = Field(default=0.05, gt=0, lt=1)
 
@@ -123,7 +131,7 @@ class Rejection(OfTestedModel):
             return 1.0
 
 
-class ProperSolution(OfTestedModel):
+class ProperSolution(_OfFit):
     method: Literal["proper_solution"] = "proper_solution"
 
     quantity: ClassVar[str] = "share with a proper solution"

@@ -7,6 +7,7 @@ from simstudy.populations.base import DataSet as DataSet
 from simstudy.populations.base import Population
 from simstudy.populations.factors import Factors
 from simstudy.populations.matrix import Matrix
+from simstudy.populations.real import RealData
 from simstudy.populations.scales import Scales
 from simstudy.populations.user import UserPopulation
 
@@ -15,6 +16,7 @@ POPULATIONS: Family[Population] = Family(
     [
         Factors,
         Matrix,
+        RealData,
         Scales,
     ],
     user=UserPopulation,
@@ -24,7 +26,8 @@ POPULATIONS: Family[Population] = Family(
 def parse_population(section: Any) -> Population:
     """Read a config's `population:` section, whose keys tell its kind."""
     if isinstance(section, dict) and "method" not in section:
-        section = {"method": "matrix" if "matrix" in section else "factors", **section}
+        kind = next((key for key in ("data", "matrix") if key in section), "factors")
+        section = {"method": kind, **section}
     if not isinstance(section, dict | Population) and ":" not in str(section):
         raise problem("needs `key: value` entries such as `factors: 2`, or a function as `module:function`.")
     if isinstance(section, dict) and section["method"] == "scales":

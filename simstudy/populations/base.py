@@ -1,10 +1,11 @@
 """What every population is and returns."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from pydantic import BeforeValidator, model_validator
@@ -15,8 +16,8 @@ from simstudy.model import FactorModel, ImpossibleModel
 from simstudy.numerics import seeds
 from simstudy.populations.clusters import Clusters
 from simstudy.populations.faults import Administration, Faults, apply_faults
+from simstudy.populations.fieldwork import Fieldwork
 from simstudy.populations.groups import Groups
-from simstudy.populations.survey import Survey
 from simstudy.populations.unequal_selection import UnequalSelection
 from simstudy.populations.values import one_or_several, support
 from simstudy.responses import Responses
@@ -28,6 +29,7 @@ _TRIAL_PERSONS = 20
 # These find a fault that one data set in four cannot have, 19 times in 20. A rarer one fails its rows.
 _TRIALS_OF_THE_FAULTS = 10
 Columns = dict[str, Any]
+T = TypeVar("T")
 
 
 class Shape(NamedTuple):
@@ -38,16 +40,17 @@ class Shape(NamedTuple):
 
 
 class DataSet(Protocol):
-    """One simulated data set, with the truth behind it."""
+    """One data set, with the truth behind it."""
 
     @property
     def responses(self) -> Responses: ...
 
     @property
-    def model(self) -> FactorModel: ...
+    def model(self) -> FactorModel | None:
+        """None where no factor model describes the responses."""
 
     @property
-    def traits(self) -> np.ndarray:
+    def traits(self) -> np.ndarray | None:
         """The model's factors x persons."""
 
     @property
@@ -76,11 +79,11 @@ class FaultySample:
         return self.administration.responses
 
     @property
-    def model(self) -> FactorModel:
+    def model(self) -> FactorModel | None:
         return self.administration.model or self.clean.model
 
     @property
-    def traits(self) -> np.ndarray:
+    def traits(self) -> np.ndarray | None:
         return self.clean.traits
 
     @property
@@ -99,6 +102,21 @@ def _joined(parameters: Columns, faults: Columns) -> Columns:
     return parameters | {f"fault_{name}" if name in parameters else name: faults[name] for name in faults}
 
 
+def sampling_columns(responses: Responses) -> dict[str, list[Any]]:
+    """The persons' groups, clusters and weights, under names that no item has.
+
+    Groups and clusters are words, so that no reader takes them for items.
+    """
+    columns: dict[str, list[Any]] = {}
+    for name, labels in (("group", responses.compared), ("cluster", responses.clusters)):
+        if labels is not None:
+            width = len(str(labels.max() + 1))  # so that they sort in their order
+            columns[name] = [f"{name}{n + 1:0{width}}" if n >= 0 else "" for n in labels.tolist()]
+    if responses.weights is not None:
+        columns["weight"] = responses.weights.tolist()
+    return {f"sample_{name}" if name in responses.names else name: columns[name] for name in columns}
+
+
 class Population(Method):
     faults: Faults = ()
 
@@ -107,6 +125,11 @@ class Population(Method):
         @property
         def dimensions(self) -> int | None:
             """The truth, if it is known before a model is drawn."""
+
+    @property
+    def has_model(self) -> bool:
+        """Whether a factor model describes its data sets."""
+        return True
 
     @property
     def has_loadings(self) -> bool:
@@ -130,12 +153,16 @@ class Population(Method):
         for _ in range(TRIAL_ATTEMPTS):
             clean = self.draw_clean(persons, rng)
             impossible_draws += clean.impossible_draws
-            given = Administration.of(clean.responses, clean.model, clean.traits)
+            given = self.administration(clean)
             try:
                 return FaultySample(clean, apply_faults(self.faults, given, rng), impossible_draws)
             except ImpossibleModel as error:  # of the parameters alone, so no response is selected on
                 impossible_draws, reason = impossible_draws + 1, str(error)
         raise MethodError(f"{TRIAL_ATTEMPTS} draws of the faults were impossible. In the last, {reason}")
+
+    def administration(self, clean: DataSet) -> Administration:
+        """The data set as its faults take it."""
+        return Administration.of(clean.responses, clean.model, clean.traits)
 
     def draw_clean(self, persons: int, rng: np.random.Generator) -> DataSet:
         """One data set before any fault, or a `MethodError`."""
@@ -267,14 +294,19 @@ class ModelPopulation(Population):
     def draw_clean(self, persons: int, rng: np.random.Generator) -> DataSet:
         model, impossible_draws = self._fixed_model, 0
         if model is None:
-            model, impossible_draws = self._possible_model(rng, MAX_ATTEMPTS)
+            model, impossible_draws = first_possible(self.draw_model, rng, MAX_ATTEMPTS)
+        return self.sample_of(model, impossible_draws, persons, rng)
+
+    def sample_of(
+        self, model: FactorModel, impossible_draws: int, persons: int, rng: np.random.Generator
+    ) -> ModelSample:
         if not self.is_survey:
             traits = model.traits(persons, rng)
             return ModelSample(model.respond(traits, rng), model, traits, impossible_draws)
         if self.groups:
             model = model.with_groups(self.groups.draw_differences(model, rng))
-        survey = Survey(model, self.groups, self.clusters and self.clusters.drawn(rng), self.selection)
-        responses, traits = survey.sample(persons, rng)
+        fieldwork = Fieldwork(model, self.groups, self.clusters and self.clusters.drawn(rng), self.selection)
+        responses, traits = fieldwork.sample(persons, rng)
         return ModelSample(responses, model, traits, impossible_draws)
 
     @property
@@ -282,7 +314,7 @@ class ModelPopulation(Population):
         return self.is_survey or super().needs_trial
 
     def check(self) -> None:
-        self._trial_model()
+        self.trial(self.draw_model)
         super().check()
 
     def check_persons(self, persons: int) -> None:
@@ -297,22 +329,12 @@ class ModelPopulation(Population):
             if not self.groups.counts(units).all():
                 raise InputError(f"{units:,} {self.groups.of} leave a group empty. Raise `persons`.")
 
-    def _trial_model(self) -> FactorModel:
+    def trial(self, attempt: Callable[[np.random.Generator], T]) -> T:
+        """The first possible draw before a run, or an `InputError`."""
         try:
-            return self._possible_model(seeds.stream("trial"), self.trial_attempts)[0]
+            return first_possible(attempt, seeds.stream("trial"), self.trial_attempts)[0]
         except MethodError as error:
             raise InputError(str(error)) from None
-
-    def _possible_model(self, rng: np.random.Generator, attempts: int) -> tuple[FactorModel, int]:
-        start = rng.bit_generator.state
-        for attempt in range(attempts):
-            try:
-                return self.draw_model(rng), attempt
-            except ImpossibleModel as error:
-                reason = str(error)
-            if rng.bit_generator.state == start:
-                raise MethodError(f"the population is impossible: {reason}")
-        raise MethodError(f"{attempts:,} draws of the population were impossible. In the last, {reason}")
 
     @cached_property
     def _fixed_model(self) -> FactorModel | None:
@@ -324,3 +346,18 @@ class ModelPopulation(Population):
         except ImpossibleModel:
             return None
         return model if rng.bit_generator.state == start else None
+
+
+def first_possible(
+    attempt: Callable[[np.random.Generator], T], rng: np.random.Generator, attempts: int
+) -> tuple[T, int]:
+    """The first result that is no `ImpossibleModel`, and how many came before it; or a `MethodError`."""
+    start = rng.bit_generator.state
+    for impossible in range(attempts):
+        try:
+            return attempt(rng), impossible
+        except ImpossibleModel as error:
+            reason = str(error)
+        if rng.bit_generator.state == start:
+            raise MethodError(f"the population is impossible: {reason}")
+    raise MethodError(f"{attempts:,} draws of the population were impossible. In the last, {reason}")

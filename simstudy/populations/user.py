@@ -1,43 +1,87 @@
-"""A user's function as a population: `function(rng, **options)` returns a `FactorModel`."""
+"""A user's function as a population: `function(rng, **options)` returns a `FactorModel`.
 
+Or `function(rng, persons, **options)` returns responses and their number of dimensions.
+"""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
-from typing import ClassVar
+from functools import cached_property, partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from simstudy.errors import MethodError
+from simstudy.errors import InputError, MethodError
 from simstudy.methods import UserMethod
 from simstudy.model import FactorModel, ImpossibleModel
 from simstudy.numerics import seeds
-from simstudy.populations.base import DataSet, ModelPopulation, ModelSample, Shape
+from simstudy.populations.base import (
+    MAX_ATTEMPTS,
+    DataSet,
+    ModelPopulation,
+    Population,
+    Shape,
+    first_possible,
+)
+from simstudy.populations.given import GivenSample
 from simstudy.populations.values import MAX_ITEMS
 from simstudy.responses import MISSING, Responses
 
 # These show a kind of item that one data set in ten has, 19 times in 20. A rarer kind is refused by an
 # estimator that it does not suit.
 _TRIALS_OF_THE_ITEMS = 30
+_TRIAL_PERSONS = 100  # enough to show what kind the items are
 
 
 class UserPopulation(UserMethod, ModelPopulation):
     dimensions: ClassVar[None] = None
     arguments: ClassVar[tuple[str, ...]] = ("rng",)
 
-    @cached_property
-    def _fixed_model(self) -> None:
-        """A function that leaves `rng` alone may still not be constant."""
-
-    def draw_model(self, rng: np.random.Generator) -> FactorModel:
+    def function(self) -> Callable[..., Any]:
         try:
-            model = self.call(rng)
+            return super().function()
+        except InputError:
+            with suppress(InputError):
+                return UserMethod.function(self._told_of(_TRIAL_PERSONS))
+            raise
+
+    def _told_of(self, persons: int) -> Self:
+        return self.model_copy(update={"options": self.options | {"persons": persons}})
+
+    @property
+    def _asks_for_persons(self) -> bool:
+        """A parameter with a default, or one that is among the options, is the function's own affair."""
+        module, name = self.method.split(":")
+        function = getattr(sys.modules.get(module), name, None) or self.function()
+        parameter = inspect.signature(function).parameters.get("persons")
+        return (
+            parameter is not None and parameter.default is parameter.empty and "persons" not in self.options
+        )
+
+    def _returned(self, persons: int, rng: np.random.Generator) -> FactorModel | GivenSample:
+        """One attempt, which may raise `ImpossibleModel`."""
+        try:
+            result = (self._told_of(persons) if self._asks_for_persons else self).call(rng)
         except MethodError as error:
             if isinstance(error.__cause__, ImpossibleModel):
                 raise error.__cause__ from None
             raise
+        if not (isinstance(result, tuple) and len(result) == 2):
+            return self._checked(result)
+        if self.is_survey:
+            raise MethodError(
+                f"{self.method} returns responses, but `groups`, `clusters` and `selection` need a factor "
+                "model. Remove them."
+            )
+        return GivenSample.of(result[0], result[1], persons, self.method)
+
+    def _checked(self, model: Any) -> FactorModel:
         if not isinstance(model, FactorModel) or not 2 <= model.items <= MAX_ITEMS:
             raise MethodError(
-                f"{self.method} should return a simstudy.FactorModel of 2 to {MAX_ITEMS:,} items"
+                f"{self.method} should return a simstudy.FactorModel of 2 to {MAX_ITEMS:,} items, "
+                "or a pair: the responses, and their number of dimensions"
             )
         if getattr(model.sample, "__func__", None) is not FactorModel.sample:
             raise MethodError(
@@ -55,8 +99,11 @@ class UserPopulation(UserMethod, ModelPopulation):
 
     def draw_clean(self, persons: int, rng: np.random.Generator) -> DataSet:
         """The model's `traits` and `respond` may be the user's code too."""
+        result, impossible_draws = first_possible(partial(self._returned, persons), rng, MAX_ATTEMPTS)
+        if isinstance(result, GivenSample):
+            return replace(result, impossible_draws=impossible_draws)
         try:
-            data = super().draw_clean(persons, rng)
+            data = self.sample_of(result, impossible_draws, persons, rng)
         except MethodError:
             raise
         except (Exception, SystemExit) as error:
@@ -67,7 +114,6 @@ class UserPopulation(UserMethod, ModelPopulation):
                 f"the model of {self.method} should respond as FactorModel.respond does, for every item "
                 "and person"
             )
-        assert isinstance(data, ModelSample)
         by_item = self._in_standard_coding(responses.by_item, data.model.categories)
         return replace(data, responses=replace(responses, by_item=by_item))
 
@@ -90,18 +136,32 @@ class UserPopulation(UserMethod, ModelPopulation):
             )
         return codes.astype(np.int8, copy=False)
 
-    def item_categories(self) -> set[int | None]:
-        """Those of several trials, since the function may draw the kind of its items."""
-        found, rng = super().item_categories(), seeds.stream("trial")
+    def check(self) -> None:
+        self.shapes()
+        Population.check(self)
+
+    def _trials(self) -> Iterator[FactorModel | GivenSample]:
+        """Several, since the function may draw the kind of its items, or of its result."""
+        rng = seeds.stream("trial")
         for _ in range(_TRIALS_OF_THE_ITEMS):
             start = rng.bit_generator.state
             with suppress(MethodError, ImpossibleModel):  # the run records and counts these
-                found.add(self.draw_model(rng).categories)
+                yield self._returned(_TRIAL_PERSONS, rng)
             if rng.bit_generator.state == start:
                 break
-        return found
+
+    @cached_property
+    def has_model(self) -> bool:
+        return all(isinstance(result, FactorModel) for result in self._trials())
+
+    def item_categories(self) -> set[int | None]:
+        return super().item_categories() | {_shape(result).categories for result in self._trials()}
 
     def shapes(self) -> list[Shape]:
         """That of one trial."""
-        model = self._trial_model()
-        return [Shape(model.items, model.categories)]
+        return [_shape(self.trial(partial(self._returned, _TRIAL_PERSONS)))]
+
+
+def _shape(result: FactorModel | GivenSample) -> Shape:
+    items = result.responses if isinstance(result, GivenSample) else result
+    return Shape(items.items, items.categories)

@@ -74,6 +74,11 @@ def method_key(kind: str, name: str) -> str:
     return f"measures.{name}" if kind == "measure" else f"analysis.{kind}s.{name}"
 
 
+def data_key(file: str) -> str:
+    """Where the digest of a response file stands among the definitions."""
+    return f"data.{file}"
+
+
 def _with_new_options(key: str, definition: Any) -> Any:
     """An option that a method gained since had, in effect, its default."""
     for kind, family in FAMILIES.items():

@@ -9,12 +9,15 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import simstudy
 from simstudy.errors import InputError, RunError, option
 from simstudy.methods import Method
+from simstudy.populations.item_bank import ItemBank
+from simstudy.populations.real import RealData
 from simstudy.study.provenance import generator_definition
 from simstudy.study.replicate import Block, RecipeResult
 from simstudy.study.workers import Results, WorkerLost
@@ -26,6 +29,7 @@ NO_WORKER_SECONDS = 120
 class DaskCluster:
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
+        self._banks: dict[ItemBank, Any] = {}
 
     def check_workers(self) -> None:
         """Python's version comes first: under another, a function sent by value can crash the worker."""
@@ -55,9 +59,7 @@ class DaskCluster:
                     f"{self._address} has had no worker for {NO_WORKER_SECONDS} s. Start some, and run again."
                 )
             for block in islice(queue, max(0, 3 * max(threads, 1) - len(flying))):
-                flying[self._client.submit(call, pickle.dumps((block, _expectations(block))), pure=False)] = (
-                    block
-                )
+                flying[self._submit(call, block)] = block
             if not flying:
                 return
             with suppress(TimeoutError, CancelledError):
@@ -72,6 +74,21 @@ class DaskCluster:
                 if isinstance(result, str):
                     raise RunError(f"A worker of {self._address}: {result}")
                 yield flying.pop(future), pickle.loads(result)
+
+    def _submit(self, call: Callable[..., Any], block: Block) -> Any:
+        """The block's future. Real responses go to the cluster once, and not with every block."""
+        expected, bank = _expectations(block), None
+        if isinstance(population := block.population, RealData):
+            if population.bank not in self._banks:
+                # Unlike scattered data, a task outlives the worker that held its result.
+                with warnings.catch_warnings(action="ignore"):  # of a large task
+                    sent = self._client.submit(bytes, pickle.dumps(population.bank), pure=False)
+                self._banks[population.bank] = sent
+            block, bank = (
+                replace(block, population=population.drawing_from(None)),
+                self._banks[population.bank],
+            )
+        return self._client.submit(call, pickle.dumps((block, expected)), bank, pure=False)
 
     def _threads(self) -> int:
         try:
@@ -107,12 +124,12 @@ def connect(address: str) -> Iterator[DaskCluster]:
         yield cluster
 
 
-def _remote_call() -> Callable[[bytes | None], bytes | str | None]:
+def _remote_call() -> Callable[..., bytes | str | None]:
     """A closure travels by value, so it runs, and can say what is wrong, where simstudy is absent or
     different. The scheduler needs no simstudy at all."""
     expected = simstudy.__version__
 
-    def call(payload: bytes | None) -> bytes | str | None:
+    def call(payload: bytes | None, bank: bytes | None = None) -> bytes | str | None:
         import importlib
 
         try:
@@ -121,7 +138,7 @@ def _remote_call() -> Callable[[bytes | None], bytes | str | None]:
             return f"simstudy is not installed there. Install version {expected} on every worker."
         if found != expected:
             return f"it has simstudy version {found}, but this run has {expected}. Install the same on both."
-        return importlib.import_module("simstudy.study.cluster").serve(payload) if payload else None
+        return importlib.import_module("simstudy.study.cluster").serve(payload, bank) if payload else None
 
     return call
 
@@ -142,11 +159,13 @@ def _code(method: Method) -> tuple[Any, Any]:
     return definition["version"], definition.get("source")
 
 
-def serve(payload: bytes) -> bytes | str:
+def serve(payload: bytes, bank: bytes | None = None) -> bytes | str:
     """On a worker: a block's outcomes, or why it cannot be computed here."""
     from threadpoolctl import threadpool_limits
 
     block, expected = pickle.loads(payload)
+    if bank:
+        block = replace(block, population=block.population.drawing_from(pickle.loads(bank)))
     try:
         found = _expectations(block)
     except InputError as error:

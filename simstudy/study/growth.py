@@ -9,7 +9,7 @@ from simstudy.config.schema import Config
 from simstudy.errors import InputError, listing, option
 from simstudy.methods import UserMethod
 from simstudy.store.folder import Store
-from simstudy.store.manifest import Conflict, Manifest, conflicts, method_key
+from simstudy.store.manifest import Conflict, Manifest, conflicts, data_key, method_key
 from simstudy.study.failures import Unproven
 from simstudy.study.plan import Shard, make_plan
 from simstudy.study.provenance import MIXED_ITEMS
@@ -39,6 +39,7 @@ def grow(store: Store, manifest: Manifest, shard: Shard, retry_failed: bool) -> 
         return Growth(manifest, [], [])
     stored, config, notes = store.manifest(), manifest.config, []
     found = conflicts(stored.definitions, manifest.definitions)
+    _refuse_changed_data(found, store)
     afresh = to_compute_afresh(store, config, shard, {conflict.key for conflict in found}, retry_failed)
     found = [conflict for conflict in found if not any(conflict.key in each.keys for each in afresh)]
     if found and not afresh and _only_finished_methods_moved_on(found, store, config, shard, retry_failed):
@@ -58,6 +59,26 @@ def grow(store: Store, manifest: Manifest, shard: Shard, retry_failed: bool) -> 
     if lost := _no_longer_asked_for(stored.config, config):
         notes.append(f"This config leaves out {lost}. Their rows stay stored, but tables now omit them.")
     return Growth(stored.followed_by(manifest), notes, afresh)
+
+
+def _refuse_changed_data(found: list[Conflict], store: Store) -> None:
+    """Raise `InputError` if a population's real responses are not those behind the stored rows."""
+    files = [each.key.removeprefix(data_key("")) for each in found if each.key.startswith(data_key(""))]
+    parts = {conflict.part for conflict in found if conflict.key.startswith("population")}
+    if files or ("data",) in parts:
+        changed = (
+            f"{listing(files) or 'The response file'} is not the file that the rows in {store.path} came from"
+        )
+    elif ("as_read",) in parts:
+        changed = (
+            f"The key or the `reading` gives other scales or responses than the rows in {store.path} had"
+        )
+    else:
+        return
+    raise InputError(
+        f"{changed}, so nothing was changed. Restore it, or start afresh in another folder with "
+        f"{option('out')}. The stored rows still open."
+    )
 
 
 def _only_finished_methods_moved_on(

@@ -18,7 +18,8 @@ from simstudy.config.schema import Config
 from simstudy.methods import UserMethod
 from simstudy.numerics import seeds
 from simstudy.populations import Population, Scales
-from simstudy.store.manifest import Manifest, method_key
+from simstudy.populations.real import RealData
+from simstudy.store.manifest import Manifest, data_key, method_key
 from simstudy.study import replicate
 
 _LIBRARIES = ("numpy", "scipy", "numba", "cvxpy", "pyarrow", "joblib")
@@ -46,6 +47,8 @@ def data_definitions(config: Config, conditions: Iterable[Condition]) -> dict[st
             code_key, settings_key = population_keys(population, condition)
             found[code_key] = {"version": population.definition()["version"]}
             found[settings_key] = _settings(population)
+            if isinstance(population, RealData):
+                found[data_key(population.data)] = population.bank.file_digest
         else:
             found["scales"] = {"version": Scales.version}
             if config.faults:

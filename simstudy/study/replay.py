@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,33 +12,43 @@ import numpy as np
 from simstudy.config.columns import METHOD_KEYS
 from simstudy.config.design import Condition
 from simstudy.config.loading import look_for_code_in
+from simstudy.config.populations import bank_name, population_of
+from simstudy.config.real_data import bank_of
 from simstudy.config.schema import Config
 from simstudy.errors import InputError, MethodError, RunError, listing, option
 from simstudy.evidence import Evidence
 from simstudy.methods import Method, UserMethod
 from simstudy.populations import DataSet
+from simstudy.populations.base import sampling_columns
+from simstudy.populations.real import RealData
 from simstudy.responses import Responses
 from simstudy.retention import Recipe
 from simstudy.saving.writing import csv_text
 from simstudy.store.folder import Store
 from simstudy.store.ledger import FAILED, NOT_RUN, Ledger
-from simstudy.store.manifest import Manifest, conflicts, method_key
+from simstudy.store.manifest import Manifest, conflicts, data_key, method_key
 from simstudy.study.provenance import data_definitions, method_definitions
 from simstudy.study.replicate import Block, RecipeResult, concrete
 
 
 @dataclass(frozen=True)
 class Replay:
-    """`notes` name the methods that were skipped, and why."""
+    """`notes` name the methods that were skipped, and why. `real` says that the persons are real ones."""
 
     condition: Condition
     files: dict[str, str]
     notes: list[str]
+    real: bool
 
 
 def replay(
-    store: Store, levels: Mapping[str, str], replication: int, code_folder: str | None = None
+    store: Store,
+    levels: Mapping[str, str],
+    replication: int,
+    code_folder: str | None = None,
+    data_file: Path | None = None,
 ) -> Replay:
+    """`data_file` is where the condition's real responses are, if not under their name in this folder."""
     manifest = store.manifest()
     config = manifest.config
     condition = config.design.find_condition(levels)
@@ -46,6 +57,7 @@ def replay(
             f"{option('replication')} should be from 1 to {config.replications}, but is {replication}."
         )
     look_for_code_in(code_folder)
+    config = _with_real_data(manifest, condition, data_file)
     block = Block.of(config, condition, config.recipes, range(replication, replication + 1))
     if isinstance(block.population, UserMethod) and not code_folder:
         raise InputError(
@@ -71,7 +83,26 @@ def replay(
     files = _data_files(data, block.population.analysed(data)) | _analysis_files(
         data, evidence, block.recipes
     )
-    return Replay(condition, files | {"decisions.csv": csv_text(decisions)}, notes)
+    return Replay(condition, files | {"decisions.csv": csv_text(decisions)}, notes, bool(config.banks))
+
+
+def _with_real_data(manifest: Manifest, condition: Condition, file: Path | None) -> Config:
+    """The stored config, with the responses that the condition draws from, if any."""
+    config = manifest.config
+    population = population_of(config, condition)
+    if not isinstance(population, RealData):
+        if file:
+            raise InputError(f"This condition draws from no response file. Remove {option('data')}.")
+        return config
+    from simstudy.config.bank_reader import file_digest  # most studies need no reader
+
+    way_out = f"Name the study's own {population.data} with {option('data')}."
+    if file is None and not Path(population.data).is_file():
+        raise InputError(f"A stored study does not hold its responses. {way_out}")
+    file = file or Path(population.data)
+    if file_digest(file) != manifest.definitions[data_key(population.data)]:
+        raise InputError(f"{file} is not the file that the stored rows came from. {way_out}")
+    return config.with_banks({bank_name(population): bank_of(config, population, file)})
 
 
 def _without_skipped_methods(block: Block, manifest: Manifest, own_code: bool) -> tuple[Block, list[str]]:
@@ -110,28 +141,15 @@ def _data_files(data: DataSet, analysed: Responses) -> dict[str, str]:
     names, items = analysed.names, analysed.by_item.tolist()
     if analysed.coded:
         items = [[code if code >= 0 else "" for code in item] for item in items]
-    sampling = _sampling_columns(analysed)
-    return {
+    sampling = sampling_columns(analysed)
+    files = {
         "responses.csv": csv_text([(*names, *sampling), *zip(*items, *sampling.values(), strict=True)]),
         "items.csv": _columns(data.item_parameters()),
-        "persons.csv": _columns(data.person_parameters() | _sampling_columns(data.responses)),
-        "population.csv": csv_text([names, *data.model.correlations.tolist()]),
+        "persons.csv": _columns(data.person_parameters() | sampling_columns(data.responses)),
     }
-
-
-def _sampling_columns(responses: Responses) -> dict[str, list[Any]]:
-    """The persons' groups, clusters and weights, under names that no item has.
-
-    Groups and clusters are words, so that no reader takes them for items.
-    """
-    columns: dict[str, list[Any]] = {}
-    for name, labels in (("group", responses.compared), ("cluster", responses.clusters)):
-        if labels is not None:
-            width = len(str(labels.max() + 1))  # so that they sort in their order
-            columns[name] = [f"{name}{n + 1:0{width}}" if n >= 0 else "" for n in labels.tolist()]
-    if responses.weights is not None:
-        columns["weight"] = responses.weights.tolist()
-    return {f"sample_{name}" if name in responses.names else name: columns[name] for name in columns}
+    if data.model:
+        files["population.csv"] = csv_text([names, *data.model.correlations.tolist()])
+    return files
 
 
 def _columns(columns: Mapping[str, Any]) -> str:

@@ -12,13 +12,15 @@ from simstudy.config.columns import METHOD_KEYS, TRUTH
 from simstudy.config.design import Condition
 from simstudy.config.populations import population_of
 from simstudy.config.schema import Config
+from simstudy.correlations.skip_logic import with_skipped_pairs
 from simstudy.correlations.user import UserEstimator
 from simstudy.errors import MethodError
 from simstudy.evidence import Evidence
 from simstudy.measures import Measure
-from simstudy.model import CountLevel
+from simstudy.model import CountLevel, FactorModel
 from simstudy.numerics import seeds
 from simstudy.populations import DataSet, Population
+from simstudy.populations.real import RealData
 from simstudy.retention import Recipe
 from simstudy.retention.base import Decision
 
@@ -90,7 +92,8 @@ class Block:
     def outcome(self, data: DataSet, evidence: Evidence, recipe: Recipe) -> RecipeResult:
         view = concrete(recipe, data).view(evidence)
         level = recipe.rule.scored_level
-        truth = data.dimensions if level == "verdict" else data.model.at_level(level).dimensions
+        model = None if level == "verdict" else data.model
+        truth = model.at_level(level).dimensions if model else data.dimensions
         if self.addition and not any(measure.needs_decision for measure in self.measures):
             return RecipeResult(truth, values=self._values(data, view, None, level))
         try:
@@ -145,7 +148,10 @@ class Block:
 
     def _draw(self, seed: int) -> tuple[DataSet, Evidence]:
         data = self.population.draw(self.condition.persons, np.random.Generator(np.random.PCG64(seed)))
-        return data, Evidence.of(self.population.analysed(data), seed, self.seed, tight=self.tight)
+        responses = self.population.analysed(data)
+        if isinstance(self.population, RealData):
+            responses = with_skipped_pairs(responses)  # as `analyze` reads such a file
+        return data, Evidence.of(responses, seed, self.seed, tight=self.tight)
 
     def _without_data(self, error: MethodError, recipe: Recipe) -> RecipeResult:
         reason = str(error)[:_LONGEST_ERROR]
@@ -156,9 +162,14 @@ class Block:
         self, data: DataSet, view: Evidence, decision: Decision | None, level: CountLevel
     ) -> tuple[float | str, ...]:
         values: list[float | str] = []
+        # For the measures that read only the numbers of items and of dimensions.
+        model = data.model or FactorModel(np.zeros((data.responses.items, data.dimensions)))
         for measure in self.measures:
+            if data.model is None and measure.needs_true_model:
+                values.append("the data set has no true model")
+                continue
             judges_the_rule = measure.needs_decision and measure.model is None
-            truth = data.model.at_level(level) if judges_the_rule else data.model
+            truth = model.at_level(level) if judges_the_rule else model
             try:
                 values.append(measure.value(truth, view, decision))
             except MethodError as error:

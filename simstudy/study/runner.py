@@ -9,6 +9,7 @@ from pathlib import Path
 
 from simstudy.config.loading import Request
 from simstudy.config.populations import own_modules
+from simstudy.config.real_data import notes_on_real_data
 from simstudy.config.schema import Config
 from simstudy.errors import RunError
 from simstudy.numerics.work import Progress, silent
@@ -61,7 +62,7 @@ def run_study(request: Request, store: Store, execution: Execution, retry_failed
             compute = stack.enter_context(cluster.connect(execution.scheduler)).compute
         writer = stack.enter_context(store.writing())
         growth = grow(store, manifest, shard, retry_failed)
-        for note in growth.notes:
+        for note in (*notes_on_real_data(config), *growth.notes):
             execution.notify(note)
         for function in growth.afresh:
             retry.forget(function, store, writer)

@@ -58,8 +58,12 @@ def study(case):
 
 
 def answers(case, folder):
+    replay = ["replay", str(folder / "study"), "--out", str(folder / "replay")]
+    if "data" in case.get("population", ()):
+        file = str(HERE.parents[1] / case["population"]["data"])
+        case, replay = case | {"population": case["population"] | {"data": file}}, [*replay, "--data", file]
     simstudy.run(study(case), folder / "study", jobs=1)
-    result = CliRunner().invoke(cli, ["replay", str(folder / "study"), "--out", str(folder / "replay")])
+    result = CliRunner().invoke(cli, replay)
     assert result.exit_code == 0, result.output
     rows = simstudy.load(folder / "study")
     definitions = json.loads((folder / "study/manifest.json").read_text())["definitions"]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, SerializeAsAny, TypeAdapter
+from pydantic import AfterValidator, BeforeValidator, SerializeAsAny, TypeAdapter
 
 from simstudy.methods import Family, problem
 from simstudy.populations.faults.administration import Administration
@@ -59,11 +59,19 @@ _ENTRIES = TypeAdapter(
 def _read(written: Any) -> tuple[Fault, ...]:
     """The faults of a list or of one entry. A null is a level of a design that leaves its fault out."""
     entries = _ENTRIES.validate_python(written if isinstance(written, list | tuple) else [written])
-    faults = tuple(fault for fault in entries if fault is not None)
+    return tuple(fault for fault in entries if fault is not None)
+
+
+def require_reversed_items(faults: tuple[Fault, ...], *place: str) -> tuple[Fault, ...]:
+    """The faults, unless one needs reversed items and none makes them."""
     kinds = {type(fault) for fault in faults}
     if Misreading in kinds and ReversedItems not in kinds:
-        raise problem("misreading needs items that are worded in reverse. Add the fault `reversed_items`.")
+        raise problem(
+            "misreading needs items that are worded in reverse. Add the fault `reversed_items`.", *place
+        )
     return faults
 
 
-Faults = Annotated[tuple[SerializeAsAny[Fault], ...], BeforeValidator(_read)]
+# A real test may have reversed items of its own.
+AnyFaults = Annotated[tuple[SerializeAsAny[Fault], ...], BeforeValidator(_read)]
+Faults = Annotated[AnyFaults, AfterValidator(require_reversed_items)]

@@ -30,7 +30,7 @@ class _Candidates(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Fieldwork:
     """How one data set's persons are drawn. The `model` holds the differences between its `groups`."""
 
     model: FactorModel

@@ -1,14 +1,17 @@
 """A key as its user wrote it: a YAML file or a mapping, with names, ranges and patterns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from simstudy.errors import InputError, option, suggestion
+import numpy as np
+
+from simstudy.errors import InputError, listing, option, suggestion
 
 BY_NAMES = "names"
+FEWEST_ITEMS = 2  # one item cannot tell its factor from its error
 _MINUS = "-\N{MINUS SIGN}\N{EN DASH}"  # a word processor turns the first into the others
 _SECTIONS = ("scales", "dependent")
 _NO_SCALES = {
@@ -18,6 +21,8 @@ _NO_SCALES = {
     ),
 }
 _SHAPE = 'Write it as:\n  scales:\n    Mood: [mood1, mood2, -mood3]\n    Sleep: ["sleep*"]'
+
+Matcher = Callable[[str], list[str]]
 
 
 class KeyEntry(NamedTuple):
@@ -38,6 +43,30 @@ class WrittenKey:
     @property
     def patterns(self) -> list[str]:
         return [entry.pattern for entries in self.scales.values() for entry in entries]
+
+    @property
+    def entries(self) -> dict[str, dict[str, list[str]]]:
+        """The scales as a file would give them."""
+        written = {
+            name: [f"-{pattern}" if sign < 0 else pattern for pattern, sign in entries]
+            for name, entries in self.scales.items()
+        }
+        return {"scales": written}
+
+    def signs(self, items: list[str], matching: Matcher) -> np.ndarray:
+        """Items x scales: 1 for an item of the scale, -1 for one that it reverses, and 0 for the others.
+
+        `matching` gives the columns that an entry names. Those that are not among `items` are left out.
+        """
+        position = {name: number for number, name in enumerate(items)}
+        signs = np.zeros((len(items), len(self.scales)))
+        for scale, (name, entries) in enumerate(self.scales.items()):
+            named = _directions(entries, matching)
+            for item in named.keys() & position.keys():
+                signs[position[item], scale] = named[item]
+            _require_items(name, [item for item in named if item in position], list(named), self.source)
+        _refuse_totals(signs != 0, list(self.scales), self.source)
+        return signs
 
 
 def read_key(given: object) -> WrittenKey:
@@ -77,6 +106,37 @@ def refuse_as_answers(key: object) -> None:
             f"form which scales goes to {option('scales')}.",
             {"key": None, "scales": only},
         )
+
+
+def _directions(entries: list[KeyEntry], matching: Matcher) -> dict[str, int]:
+    """The narrower entry holds, whichever comes first: in `[-A1, "A*"]`, A1 is reversed."""
+    matched = [(matching(pattern), sign) for pattern, sign in entries]
+    widest_first = sorted(matched, key=lambda entry: (len(entry[0]), entry[1]), reverse=True)
+    return {item: sign for items, sign in widest_first for item in items}
+
+
+def _refuse_totals(members: np.ndarray, scales: list[str], source: str) -> None:
+    """A scale that only joins others has no factor of its own. `members` is items x scales."""
+    for scale, own in enumerate(members.T):
+        parts = np.flatnonzero(~members[~own].any(axis=0) & (np.arange(len(scales)) != scale))
+        if np.array_equal(members[:, parts].any(axis=1), own):
+            raise InputError(
+                f"{source}: scale {scales[scale]} has just the items of "
+                f"{listing([scales[part] for part in parts])}. Remove it: the summary judges the total "
+                f"anyway, and {option('model', 'second_order')} or {option('model', 'bifactor')} gives it "
+                "a factor."
+            )
+
+
+def _require_items(scale: str, usable: list[str], named: list[str], source: str) -> None:
+    if len(usable) >= FEWEST_ITEMS:
+        return
+    has = f"only the item {usable[0]}" if usable else "no item"
+    lost = [name for name in named if name not in usable]
+    why = f", since {listing(lost, 4)} cannot be used (left out, or without variance)" if lost else ""
+    raise InputError(
+        f"{source}: scale {scale} has {has}{why}. A scale needs at least two: add one, or remove the scale."
+    )
 
 
 def _entries(items: Any, place: str) -> list[KeyEntry]:
