@@ -18,6 +18,7 @@ def command(name: str) -> None:
       confirmatory   the level of the confirmatory test, and the coverage of its intervals
       rules          the rules compared on the design of Debelak & Tran
       robustness     the rules compared under harder conditions
+      careless       a small study of careless responders, which runs in seconds
       respondents    the verdict under careless persons, wording, skips and wild values
       full, as-printed, green-2016, lim-jahng-2019, garcia-pardina-2022, jimenez-2023
                      published studies

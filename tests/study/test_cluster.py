@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import shutil
 import socket
 import subprocess
 import sys
@@ -15,7 +16,7 @@ import simstudy
 from simstudy.config.loading import load_request
 from simstudy.populations import Factors
 from simstudy.study import cluster, replicate
-from support import blocks, config, factor_config, run, start, wait_until, write_config
+from support import ROOT, blocks, config, factor_config, run, start, wait_until, write_config
 
 LONG = config({"persons": list(range(60, 80))}, replications=100)
 
@@ -123,3 +124,13 @@ def test_an_unreachable_scheduler_is_named(monkeypatch):
             in run(config(), "out", "--scheduler", address, status=3).stderr
         )
     assert not Path("out").exists()
+
+
+def test_real_data_reach_workers_that_lack_the_file(dask):
+    dask.workers(1)
+    shutil.copy(ROOT / "examples/wellbeing.csv", "data.csv")
+    population = {"data": "data.csv", "scales": {"A": ["mood*"], "B": ["sleep*"]}, "factors": "$k"}
+    study = {"name": "real", "seed": 1, "replications": 3, "population": population}
+    study |= {"design": {"persons": 80, "k": [1, 2]}, "analysis": {"rules": "map"}}
+    there = simstudy.run(study, "there", scheduler=dask.address)
+    assert_frame_equal(simstudy.load(there), simstudy.load(simstudy.run(study, "here", jobs=1)))
