@@ -51,7 +51,8 @@ def subtests(folder: Path, seed: int) -> Iterator[tuple[str, int, Evidence]]:
     rng = np.random.default_rng(seed)
     while True:
         name = str(rng.choice(sorted(keys)))
-        data = populations[name].draw(int(rng.choice(PERSONS)), rng)
+        population = populations[name]
+        data = population.draw(min(int(rng.choice(PERSONS)), population.bank.responses.persons), rng)
         yield name, data.dimensions, Evidence.of(data.responses, seed, seed)
 
 

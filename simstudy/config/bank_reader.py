@@ -47,8 +47,10 @@ def file_digest(path: Path) -> str:
 
 
 def _as_setting(keyword: str, value: object) -> str:
+    if keyword == "scales":
+        return "`scales`"
     if keyword not in ReadingOptions.model_fields:
-        return f"`{keyword}`" if keyword == "scales" else f"`{keyword}` of `simstudy analyze`"
+        return f"`analyze --{keyword}`" if value is None else f"`analyze --{keyword} {value}`"
     return f"`reading: {{{keyword}: {'...' if value is None else _as_yaml(value)}}}`"
 
 

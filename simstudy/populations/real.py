@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, JsonValue, PrivateAttr, model_valid
 from simstudy.errors import InputError, MethodError, counted, suggestion
 from simstudy.methods import Options, Text, Whole, problem
 from simstudy.model import MAX_CUTS
+from simstudy.numerics import seeds
 from simstudy.populations.base import Columns, DataSet, Population, Shape
 from simstudy.populations.faults import Administration, AnyFaults, require_reversed_items
 from simstudy.populations.faults.administration import NO_SCALE
@@ -32,6 +33,11 @@ _Count = Annotated[Value, whole_from(1, MAX_ITEMS)]
 _Length = Annotated[Value, whole_from(2, MAX_ITEMS)]
 _Names = Annotated[tuple[Text, ...], Field(min_length=1)]
 _Words = Annotated[tuple[Text, ...], BeforeValidator(one_or_several)]
+# A study of all a file's persons may lose a few, who answered none of the items drawn. With fewer than this
+# share, a row's `persons` would mislead.
+_NEARLY_ALL = 0.98
+# These find a shortfall that one draw in 30 has, 19 times in 20. A rarer one fails its rows.
+_TRIALS_OF_THE_GAPS = 100
 
 
 class ReadingOptions(Options):
@@ -141,6 +147,8 @@ class RealData(Population):
     def check(self) -> None:
         self._check_scales()
         self._check_lengths()
+        if (self.dimensions or 0) > (fewest := self.shapes()[0].items):
+            raise problem(f"cannot be more than the {fewest} items of a data set.", "dimensions")
         bank = self.bank
         items = np.concatenate(self._item_sets)
         if MEASURED not in bank.categories[items] and (self.categories or 0) > bank.categories[items].max():
@@ -187,6 +195,23 @@ class RealData(Population):
                 f"`persons` is {persons:,}, but {self.data} has the responses of only {available:,}{which}, "
                 "and nobody is drawn twice. Lower `persons`."
             )
+        rng = seeds.stream("trial")
+        try:
+            for _ in range(0 if self.bank.responses.complete else _TRIALS_OF_THE_GAPS):
+                drawn = self._draw_items(self._draw_scales(rng), rng) != NO_SCALE
+                self._respondents(np.flatnonzero(drawn), persons)
+        except MethodError as error:
+            raise InputError(str(error)) from None
+
+    def _respondents(self, items: np.ndarray, persons: int) -> np.ndarray:
+        """Those who answered one of these items, or a `MethodError` if they are too few."""
+        respondents = self.bank.respondents(items)
+        if len(respondents) < _NEARLY_ALL * persons:
+            raise MethodError(
+                f"`persons` is {persons:,}, but only {len(respondents):,} answered any of the items in one "
+                "draw. Lower `persons`, or draw more items."
+            )
+        return respondents
 
     def shapes(self) -> list[Shape]:
         ends = [
@@ -213,7 +238,7 @@ class RealData(Population):
         bank, scales = self.bank, self._draw_scales(rng)
         scale_of_item = self._draw_items(scales, rng)
         items = np.flatnonzero(scale_of_item != NO_SCALE)
-        respondents = bank.respondents(items)
+        respondents = self._respondents(items, persons)
         chosen = respondents[rng.choice(len(respondents), min(persons, len(respondents)), replace=False)]
         names = tuple(bank.responses.names[item] for item in items)
         values = np.array(Responses(bank.responses.by_item[np.ix_(items, chosen)], names).as_floats())

@@ -116,6 +116,16 @@ def test_faults_know_the_keys_scales_and_reversed_items():
     assert items.query("reversed_items == 1")["item"].tolist() == [f"sleep{n}" for n in (1, 2, 3, 5, 6)]
 
 
+def test_items_that_too_few_answered_are_refused():
+    data = FILE.copy()
+    data.loc[:299, ["mood1", "mood2", "mood3"]] = np.nan
+    data.to_csv("data.csv", index=False)
+    config = study({"persons": 500}, factors=["Mood"], items_per_factor=2)
+    assert "answered any of the items in one draw" in refusal(config)
+    drawn = simstudy.simulate(config | {"design": {"persons": 290}})
+    assert drawn.responses.notna().any(axis=1).sum() == 290
+
+
 def test_an_item_of_two_scales_is_drawn_once():
     scales = {"A": ["mood*"], "B": ["sleep*", "mood1"]}
     assert simstudy.simulate(study(scales=scales)).responses.shape[1] == 12
@@ -201,6 +211,7 @@ def test_measures_that_need_no_true_model_have_values():
         ({"factors": ["Moood"]}, "Did you mean 'Mood'"),
         ({"items_per_factor": 7}, "asks for 7 items, but scale Mood has 6"),
         ({"items_per_factor": [4, 4]}, "lists 2 for 3 scales"),
+        ({"dimensions": 19}, "more than the 18 items"),
         ({"categories": 6}, "at most 5"),
         ({"scales": None}, "this key is required"),
         ({"scales": "names"}, "needs a written key"),
