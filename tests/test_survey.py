@@ -25,10 +25,11 @@ with_and_without_gaps = pytest.mark.parametrize("missing", [0, 0.15])
 
 
 def sample(kind, missing=0, persons=400):
+    """No table has an empty cell. That would be filled with half a person, who weighs less among copies."""
     gaps = np.random.default_rng(1).random((persons, 8)) < missing
     if kind == "measurements":
         return Responses(np.where(gaps, np.nan, latent_scores(persons, (4, 4))).T, tuple("abcdefgh"))
-    return responses((binary(persons) if kind == "binary" else ratings(persons) - 1).mask(gaps))
+    return responses((binary(persons, spread=0.4) if kind == "binary" else ratings(persons) - 1).mask(gaps))
 
 
 def evidence_of(data, kind):
@@ -90,7 +91,7 @@ def test_the_design_effect_of_clusters_is_that_of_its_definition():
 
 
 def test_few_clusters_do_not_inflate_the_spread_of_the_test():
-    """With 45 independent correlations, both traces are 45. The plain estimate of the second is near 200."""
+    """45 independent correlations have 45 degrees of freedom. The plain traces of 12 clusters give 9."""
     rng, found = np.random.default_rng(0), []
     tables = np.zeros((45, 3, 3))
     tables[:, 1:, 1:] = np.array([[1, -1], [-1, 1]]) / np.sqrt(240)
@@ -101,9 +102,8 @@ def test_few_clusters_do_not_inflate_the_spread_of_the_test():
         errors = sampling.ClusterErrors(data, tables, Work())
         errors._sums -= errors._sums.mean(axis=1, keepdims=True)  # as the influences of an estimate do
         found.append(errors.split(np.empty((45, 0)))[1:])
-    trace, square_trace = np.median(found, axis=0)
-    assert trace == pytest.approx(45, rel=0.05)
-    assert square_trace == pytest.approx(45, rel=0.2)
+    trace, square_trace = np.mean(found, axis=0)
+    assert trace**2 / square_trace == pytest.approx(45, rel=0.2)
 
 
 def test_reference_data_have_the_weighted_margins_and_the_effective_size():

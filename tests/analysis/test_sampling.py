@@ -142,7 +142,7 @@ def test_a_bad_weight_is_refused_at_its_line(cell, words):
 def test_an_extreme_weight_can_be_kept():
     file = written(w=np.where(np.arange(300) == 40, 400, TIMES))
     result = analyze_json(file, "--weights", "w", "--keep-codes")
-    assert "line 42" in result["warnings"][0]
+    assert "line 42" in result["warnings"][1]
     assert result["sampling"]["effective_persons"] == 8
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simstudy.errors import MethodError
 from simstudy.fitting.influence import influences
 from simstudy.numerics.work import Work
 from simstudy.responses import Responses
@@ -103,16 +104,20 @@ class ClusterErrors:
         left = self._sums - single @ along
         products = left.T @ left if left.shape[1] < len(left) else left @ left.T
         lengths = np.square(left).sum(axis=0, dtype=float)
-        trace = float(lengths.sum())
-        square_trace = _unbiased_square_trace(_sum_of_squares(products), lengths)
-        return Split(along.astype(float) @ along.T, trace, max(square_trace, trace**2 / len(left)))
+        trace, units = float(lengths.sum()), len(lengths)
+        if units < _FEWEST_UNITS:
+            raise MethodError(f"{units} clusters are too few to test the model")
+        # No trace of UU lies below this.
+        square_trace = max(_unbiased_square_trace(_sum_of_squares(products), lengths), trace**2 / len(left))
+        # A residual is a product of two scores, and the fit takes a degree of freedom from each. Without
+        # this, 40 clusters reject a true model twice as often as they should.
+        widening = (units - 1) / (units - 3)
+        return Split(along.astype(float) @ along.T, trace * widening, square_trace * widening**2)
 
 
 def _unbiased_square_trace(plain: float, lengths: np.ndarray) -> float:
-    """Of UU, from its `plain` estimate and each cluster's part of the trace of U. NaN for too few."""
+    """Of UU, from its `plain` estimate and each cluster's part of the trace of U."""
     units = len(lengths)
-    if units < _FEWEST_UNITS:
-        return np.nan
     total = (units - 1) * (units - 2) * plain + lengths.sum() ** 2 - units * (units - 1) * (lengths @ lengths)
     return float(total * (units - 1) / (units * (units - 2) * (units - 3)))
 
