@@ -50,7 +50,7 @@ class Fieldwork:
             self.model.with_missing(np.ascontiguousarray(found.values), rng),
             compared=found.group if self.groups else None,
             clusters=np.unique(found.cluster, return_inverse=True)[1] if self.clusters else None,
-            weights=found.weight / found.weight.mean() if self.selection else None,
+            weights=found.weight if self.selection else None,
         )
         return responses, found.traits
 

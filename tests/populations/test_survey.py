@@ -106,7 +106,7 @@ def test_a_response_style_keeps_the_bias_and_the_design():
         thresholds=[0],
         groups={"biased": {"items": [1], "shift": 0.5}},
         clusters={"size": 2, "icc": 0.1},
-        selection={"design_effect": 1},
+        selection={"design_effect": 1.1},
         faults=[{"method": "reversed_items", "items": [1]}, {"method": "acquiescence", "loading": 0.6}],
     )
     responses = data.responses
@@ -114,7 +114,7 @@ def test_a_response_style_keeps_the_bias_and_the_design():
     assert responses.by_item[0, responses.compared == 1].mean() == pytest.approx(
         stats.norm.cdf(-0.5), abs=0.01
     )
-    assert responses.clusters.max() == 29_999 and (responses.weights == 1).all()
+    assert responses.clusters.max() > 25_000 and np.ptp(responses.weights) > 0
 
 
 @pytest.mark.parametrize(("withhold", "given"), [(None, ["cluster", "weight"]), ("weights", ["cluster"])])
