@@ -30,7 +30,7 @@ class _Candidates(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Fieldwork:
     """How one data set's persons are drawn. The `model` holds the differences between its `groups`."""
 
     model: FactorModel
@@ -50,7 +50,7 @@ class Survey:
             self.model.with_missing(np.ascontiguousarray(found.values), rng),
             compared=found.group if self.groups else None,
             clusters=np.unique(found.cluster, return_inverse=True)[1] if self.clusters else None,
-            weights=found.weight / found.weight.mean() if self.selection else None,
+            weights=found.weight if self.selection else None,
         )
         return responses, found.traits
 
