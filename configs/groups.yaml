@@ -9,7 +9,7 @@ design:
     ratings: {categories: 5, threshold_shift: {uniform: [-0.5, 0.5]}}
     binary: {thresholds: {uniform: [-1, 1]}}
     measurements: {}
-  bias:
+  biased:
     none: []
     one_shifted: {count: 1, shift: 0.4}
 population:
@@ -18,7 +18,7 @@ population:
   items_per_factor: 6
   loadings: {uniform: [0.5, 0.8]}
   factor_correlations: 0.3
-  groups: {means: [0, 0.5], sds: [1, 1.2], biased: $bias}
+  groups: {means: [0, 0.5], sds: [1, 1.2], biased: $biased}
 analysis: {rules: kaiser}
 measures:
   - false_flags
@@ -30,9 +30,9 @@ measures:
 
 tables:
   show:
-    false-flags: {measure: false_flags, rows: kind, columns: [bias, persons], decimals: 3}
-    true-flags: {measure: true_flags, rows: kind, columns: [bias, persons], decimals: 3}
-    configural: {measure: configural, rows: kind, columns: [bias, persons], decimals: 3}
-    thresholds: {measure: thresholds, rows: kind, columns: [bias, persons], decimals: 3}
-    loadings: {measure: loadings, rows: kind, columns: [bias, persons], decimals: 3}
-    intercepts: {measure: intercepts, rows: kind, columns: [bias, persons], decimals: 3}
+    false-flags: {measure: false_flags, rows: kind, columns: [biased, persons], decimals: 3}
+    true-flags: {measure: true_flags, rows: kind, columns: [biased, persons], decimals: 3}
+    configural: {measure: configural, rows: kind, columns: [biased, persons], decimals: 3}
+    thresholds: {measure: thresholds, rows: kind, columns: [biased, persons], decimals: 3}
+    loadings: {measure: loadings, rows: kind, columns: [biased, persons], decimals: 3}
+    intercepts: {measure: intercepts, rows: kind, columns: [biased, persons], decimals: 3}

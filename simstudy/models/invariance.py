@@ -146,20 +146,19 @@ class Invariance:
         """Raises `MethodError` if their model has no solution.
 
         The search starts with all items held equal. Several strong items that differ alike can mislead it,
-        and one that is reversed in a group leaves no solution. It then starts again from each scale's majority.
+        and one that is reversed in a group leaves no solution. It then restarts from each scale's majority.
         """
         freed = np.zeros(len(self.item_names), dtype=bool)
         try:
             first = self._search(self._equal, freed)
         except NoSolution:
             return self._from_majorities(freed, np.ones(len(self.factors), dtype=bool))
-        if not first.unsettled.any():
+        if not first.doubtful.any():
             return first
         try:
-            second = self._from_majorities(first.flagged, first.unsettled)
+            return first.against(self._from_majorities(first.flagged, first.doubtful))
         except NoSolution:
             return first
-        return second if second.unsettled.sum() < first.unsettled.sum() else first
 
     @property
     def means_if_equal(self) -> np.ndarray:

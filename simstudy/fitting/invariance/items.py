@@ -5,13 +5,14 @@ estimates, and so casts suspicion on the others. So only the worst item of a sca
 the others are then judged again. The items that are still held equal are the anchors.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtri, chndtrinc, fdtrc
 
 from simstudy.errors import MethodError
+from simstudy.fitting.invariance.arrow import Arrow
 from simstudy.fitting.invariance.expected_scores import ScoreCurves
 from simstudy.fitting.invariance.joint import JointPoint, JointSolution
 
@@ -48,13 +49,29 @@ class ItemSearch:
     tests
         For each item, in the partial solution. None where the other items cannot link the groups without it.
     unsettled
-        The factors on which further items differ. Too few anchors would be left to say which they are.
+        The factors on which the data cannot tell which items differ: more do than a majority of anchors
+        allows, or another choice of items explains the groups too.
     """
 
     partial: JointSolution
     flagged: np.ndarray
     tests: list[ItemTest | None]
     unsettled: np.ndarray
+
+    @property
+    def doubtful(self) -> np.ndarray:
+        """The unsettled factors, and those whose anchors only just outnumber several flagged items."""
+        members = self.partial.table.pattern.keyed != 0
+        several = members[self.flagged].sum(axis=0) > 1
+        return self.unsettled | (several & ~_has_room(members, self.flagged))
+
+    def against(self, other: "ItemSearch") -> "ItemSearch":
+        """The one that settles more factors. Where both settle one, but blame different items, it is not."""
+        members = self.partial.table.pattern.keyed != 0
+        ours, theirs = members[self.flagged & ~other.flagged], members[other.flagged & ~self.flagged]
+        disputed = ours.any(axis=0) & theirs.any(axis=0) & ~self.unsettled & ~other.unsettled
+        better = other if other.unsettled.sum() < self.unsettled.sum() else self
+        return replace(better, unsettled=better.unsettled | disputed)
 
 
 def search_items(
@@ -100,12 +117,17 @@ def _worst(suspects: np.ndarray, strengths: np.ndarray, freed: np.ndarray, membe
     Without such a majority, the data cannot say whether those items differ or the others.
     """
     worst = np.zeros_like(suspects)
-    open_factors = 2 * (members[~freed].sum(axis=0) - 1) > members.sum(axis=0)
+    open_factors = _has_room(members, freed)
     for item in np.argsort(-strengths).tolist():
         if suspects[item] and open_factors[members[item]].all():
             worst[item] = True
             open_factors &= ~members[item]
     return worst
+
+
+def _has_room(members: np.ndarray, freed: np.ndarray) -> np.ndarray:
+    """The factors that would keep a majority of anchors if one more of their items were set free."""
+    return 2 * (members[~freed].sum(axis=0) - 1) > members.sum(axis=0)
 
 
 def _refitted(solution: JointSolution, freed: np.ndarray) -> JointSolution:
@@ -127,16 +149,16 @@ def _test(
     contrasts[groups, places, columns] = 1.0
     if freed:
         contrasts[0, places, columns] = -1.0
-        paths, values = solution.arrow.solve(contrasts), point.values
+        paths, values = solution.curvature[1].solve(contrasts), point.values
         departures = values[groups, places] - values[0, places]
     else:
-        pulls = np.zeros_like(contrasts)
-        pulls[groups, :, columns] = solution.information[groups, places]
-        # Each path raises one difference by 1, while the free parameters give way to it.
-        paths = contrasts - solution.arrow.solve(pulls)
-        curvature = np.tensordot(pulls, paths, axes=([0, 1], [0, 1]))
-        if np.linalg.eigvalsh(curvature)[0] < _DETERMINED * pulls.max():
+        # Freeing an item that differs grossly can lead downhill at once, by the actual second derivatives.
+        found = _paths(contrasts, *solution.curvature) or _paths(
+            contrasts, solution.information, solution.arrow
+        )
+        if found is None:
             return None
+        paths, curvature = found
         # So scaled, the paths give the differences that one step of Newton's method expects.
         scaled = paths @ np.linalg.inv(curvature)
         departures = np.tensordot(point.slopes, scaled)
@@ -150,3 +172,16 @@ def _test(
     ratio = statistic * (everybody - df) / (df * (everybody - 1))
     p_value = float(fdtrc(df, min(everybody - df, fewest - 1), ratio))
     return ItemTest(statistic, df, p_value, *curves.differences(solution, values, item, covariance))
+
+
+def _paths(
+    contrasts: np.ndarray, information: np.ndarray, arrow: Arrow
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The moves that raise each contrast by 1 while the free parameters give way, and the curvature along
+    them. None unless that is positive."""
+    groups, places, columns = np.nonzero(contrasts)
+    pulls = np.zeros_like(contrasts)
+    pulls[groups, :, columns] = information[groups, places]
+    paths = contrasts - arrow.solve(pulls)
+    curvature = np.tensordot(pulls, paths, axes=([0, 1], [0, 1]))
+    return (paths, curvature) if np.linalg.eigvalsh(curvature)[0] > _DETERMINED * pulls.max() else None

@@ -70,6 +70,17 @@ class JointPoint:
             information[groups, places, places] += _PENALTY
         return information
 
+    def misfit_curvature(self) -> np.ndarray:
+        """What the misfit of each group's pattern adds to `information` in the actual second derivatives."""
+        pattern, added = self.table.pattern, []
+        for group, summary in enumerate(self.summaries):
+            at = self.implied[group], self.directions[group]
+            pulls = summary.misfit(self.implied[group], self.locations[group])[1]
+            actual = summary.curvature(*at, pulls) - pattern.bend(self.estimates[group], pulls)
+            slopes = self.standard_slopes[group, : pattern.parameters]
+            added.append(slopes.T @ (actual - summary.information(*at)[0]) @ slopes)
+        return np.stack(added)
+
 
 class JointSolution:
     """Raises `NoSolution` if it is unconverged or unidentified. It may be improper: `impossible` says."""
@@ -94,6 +105,18 @@ class JointSolution:
             if reason := impossible(self.table.pattern, estimates, items, factors):
                 return f"in {name}, {reason}"
         return None
+
+    @cached_property
+    def curvature(self) -> tuple[np.ndarray, Arrow]:
+        """The actual second derivatives, or the expected ones where those are not positive definite.
+
+        No scales fit real items exactly, and tests that assume so find too many differences.
+        """
+        actual = self.information + self.point.misfit_curvature()
+        try:
+            return actual, Arrow(actual, self.constraints)
+        except np.linalg.LinAlgError:
+            return self.information, self.arrow
 
     @cached_property
     def standard_scores(self) -> list[np.ndarray]:

@@ -66,6 +66,10 @@ class GroupSummary(ABC):
     def information(self, implied: np.ndarray, directions: Directions) -> tuple[np.ndarray, np.ndarray]:
         """Half the discrepancy's expected second derivatives: along the directions, and in the locations."""
 
+    def curvature(self, implied: np.ndarray, directions: Directions, pulls: np.ndarray) -> np.ndarray:
+        """Half its actual second derivatives along straight directions, at these weighted residuals."""
+        return self.information(implied, directions)[0]
+
     @abstractmethod
     def scores(self, implied: np.ndarray, directions: Directions, errors: np.ndarray) -> np.ndarray:
         """What each column of errors adds to the slopes of the directions and the locations."""
@@ -174,6 +178,9 @@ class ContinuousSummary(GroupSummary):
     def information(self, implied: np.ndarray, directions: Directions) -> tuple[np.ndarray, np.ndarray]:
         along = self._likelihood.information(implied, directions)
         return self.size * along, self.size * np.linalg.inv(implied)
+
+    def curvature(self, implied: np.ndarray, directions: Directions, pulls: np.ndarray) -> np.ndarray:
+        return self.size * self._likelihood.curvature(implied, directions, pulls / self.size)
 
     def scores(self, implied: np.ndarray, directions: Directions, errors: np.ndarray) -> np.ndarray:
         inverse, (rows, columns) = np.linalg.inv(implied), self.entries

@@ -148,10 +148,14 @@ def means_title(comparison: GroupComparison) -> str:
 
 
 def unsafe_lines(comparison: GroupComparison) -> list[str]:
-    if not (lost := _with(comparison, "no")):
+    lost = [each.scale for each in _with(comparison, "no")]
+    return [f"The means on {joined(lost)} depend on which items are taken as fair."] if lost else []
+
+
+def if_equal_lines(comparison: GroupComparison) -> list[str]:
+    """Of two groups: the factor means that the flagged items would have given."""
+    moved = [each for each in comparison.scales if each.flagged and np.isfinite(each.means_if_equal[1])]
+    if len(comparison.groups) > 2 or not moved:
         return []
-    line = f"The means on {joined(each.scale for each in lost)} depend on which items are taken as fair."
-    if len(comparison.groups) > 2 or not comparison.flagged or np.isnan(lost[0].means_if_equal[1]):
-        return [line]
-    means = joined(f"{each.means_if_equal[1]:z.2f}" for each in lost)
-    return [f"{line} With all items held equal, the difference would be {means}."]
+    means = joined(f"{each.means_if_equal[1]:z.2f} on {each.scale}" for each in moved)
+    return [f"With all items held equal, the difference would be {means}."]

@@ -109,7 +109,7 @@ def _group_tables(comparison: GroupComparison) -> str:
     if comparison.scales:
         means = [[clipped(cell, _NAME_WIDTH) for cell in row] for row in group_tables.mean_rows(comparison)]
         parts += [f"\n{group_sentences.means_title(comparison)} (and standard errors)", aligned(means)]
-        parts += group_sentences.unsafe_lines(comparison)
+        parts += group_sentences.if_equal_lines(comparison) + group_sentences.unsafe_lines(comparison)
     return _section(f"Invariance across {comparison.column} ({comparison.estimator})", parts)
 
 
