@@ -18,7 +18,7 @@ from simstudy_cli.console import PATH, duration, progress, say
 @click.option("--shard", default="1/1", metavar="K/N", help="Compute only part K of N, counting from 1.")
 @click.option("--scheduler", metavar="ADDRESS", help="Compute on a dask.distributed cluster.")
 @click.option("--retry-failed", is_flag=True, help="Compute the failed rows again, on the same data sets.")
-@click.option("--dry-run", is_flag=True, help="Print the size, and a measured estimate of time and disk.")
+@click.option("--dry-run", is_flag=True, help="Print the size, time, disk and Monte Carlo error to expect.")
 def command(
     config: Path,
     out: Path | None,
@@ -32,6 +32,7 @@ def command(
 ) -> None:
     """Run a study, or the part of it that its folder still lacks."""
     from simstudy.config.loading import load_request
+    from simstudy.report.monte_carlo import advice_on_replications, precision_sentences
     from simstudy.store.folder import Store
     from simstudy.study.forecast import forecast
     from simstudy.study.growth import grow
@@ -56,6 +57,8 @@ def command(
             f"Estimated time: {duration(cost.core_seconds / workers)} on {workers} worker(s), plus start-up\n"
             f"Estimated disk: {cost.bytes / 1e6:,.2f} MB"
         )
+        precision = [*precision_sentences(study.replications), *advice_on_replications(study.replications)]
+        click.echo("\n".join(precision))
         return
     start = time.monotonic()
     with progress(announce_start=True) as update:

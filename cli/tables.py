@@ -8,7 +8,11 @@ from simstudy_cli.console import PATH, say
 @click.command("tables")
 @click.argument("path", type=PATH)
 @click.option("--format", "style", type=click.Choice(["text", "markdown", "latex", "csv"]), default="text")
-@click.option("--standard-errors", is_flag=True, help="Add each cell's Monte Carlo standard error.")
+@click.option(
+    "--standard-errors",
+    is_flag=True,
+    help="Add each mean's Monte Carlo standard error, and each rate's interval.",
+)
 def command(path: Path, style: str, standard_errors: bool) -> None:
     """Print a study's tables, and write them to <study>/tables/.
 

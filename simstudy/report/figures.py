@@ -14,6 +14,7 @@ P = ParamSpec("P")
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+ONE_COLUMN, TWO_COLUMNS = 3.3, 6.9  # a journal's widths, in inches
 _STYLE: Any = {
     "text.parse_math": False,  # a label with $ in it is text
     "font.size": 9,
@@ -37,14 +38,14 @@ def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
     return in_style
 
 
-def image(figure: Figure, kind: str) -> bytes:
+def image(figure: Figure, kind: str, dots_an_inch: int = 130) -> bytes:
     """PNG, SVG or PDF, the same bytes for the same plot."""
     buffer = io.BytesIO()
     with (
         matplotlib.rc_context(_STYLE),
         warnings.catch_warnings(action="ignore"),
-    ):  # such as glyphs that the font lacks
-        figure.savefig(buffer, format=kind, dpi=130, metadata=_WITHOUT_DATE[kind])
+    ):  # such as a layout that is too tight
+        figure.savefig(buffer, format=kind, dpi=dots_an_inch, metadata=_WITHOUT_DATE[kind])
     return buffer.getvalue()
 
 

@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 _TEXT_WIDTH = 120
+# No XML may hold these, LaTeX stops at them, and a terminal obeys them.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_CONTROL_PICTURES = 0x2400  # where Unicode has a visible sign for each character below the space
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,12 @@ class Sheet:
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    """With single spaces, and a visible sign for each control character."""
+    return _CONTROLS.sub(_sign, " ".join(text.split()))
+
+
+def _sign(control: re.Match[str]) -> str:
+    return chr(_CONTROL_PICTURES + ord(control[0])) if control[0] < " " else "\N{REPLACEMENT CHARACTER}"
 
 
 def aligned(lines: Sequence[Sequence[str]], labels: int = 1) -> str:

@@ -5,99 +5,101 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from simstudy.report.formats import Sheet, one_line
+from simstudy.report.latex_text import escaped, needs_unicode_engine
+from simstudy.report.page_fit import PageFit, column_widths, page_fit, printed_width
 
 # Widths are counted in digits. A page of the article class holds 68 of them, and 90 in the small type.
 _NORMAL_WIDTH, _SMALL_WIDTH = 68, 90
 _NORMAL_GAP, _SMALL_GAP = 2.4, 1.4
 _LINES_A_PAGE = 40
-_ESCAPES = {letter: f"\\{letter}" for letter in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "\u2020": r"\dag{}",
-}
+_EMS_A_DIGIT = 0.53
+_LONGEST_WORD = 12  # in a cell that wraps, a longer one may break
+ENGINE_ADVICE = "Some letters here need XeLaTeX or LuaLaTeX, and a font that has them."
 
 
 def latex(sheet: Sheet) -> str:
-    """A wide table is set smaller, and then cut into panels. A long one is continued on further pages."""
-    small = _width(sheet, _NORMAL_GAP) > _NORMAL_WIDTH
-    panels = sheet.panels(lambda part: _width(part, _SMALL_GAP), _SMALL_WIDTH)
+    """A wide table is set smaller, its long cells wrap, and then it is cut into panels. A long one is
+    continued on further pages."""
+    small = sum(column_widths(sheet, _NORMAL_GAP)) > _NORMAL_WIDTH
+    fit = page_fit(sheet, _SMALL_GAP, _SMALL_WIDTH)
     pages: list[list[Sheet]] = [[]]
-    for part in (part for panel in panels for part in _pages(panel)):
-        if pages[-1] and sum(map(_lines, [*pages[-1], part])) > _LINES_A_PAGE:
+    for part in (part for panel in fit.panels for part in _pages(panel, fit)):
+        if pages[-1] and sum(_lines(each, fit) for each in [*pages[-1], part]) > _LINES_A_PAGE:
             pages.append([])
         pages[-1].append(part)
-    floats = [_float(sheet, parts, small, continued=number > 0) for number, parts in enumerate(pages)]
-    return "% Needs \\usepackage{booktabs}\n" + "\\clearpage\n".join(floats)
+    floats = [_float(sheet, parts, fit, small, continued=number > 0) for number, parts in enumerate(pages)]
+    body = "\\clearpage\n".join(floats)
+    advice = f"% {ENGINE_ADVICE}\n" if needs_unicode_engine(body) else ""
+    return "% Needs \\usepackage{booktabs}\n" + advice + body
 
 
-def _escape(text: str) -> str:
-    return "".join(_ESCAPES.get(letter, letter) for letter in one_line(text))
+def _cell(text: str, fit: PageFit) -> str:
+    if printed_width(text) <= fit.wrap:
+        return re.sub(r"(^|\{\[\}|, )-(?=[\d.])", r"\1$-$", escaped(text))
+    words = (re.findall(f".{{1,{_LONGEST_WORD}}}", word) for word in one_line(text).split(" "))
+    # The penalty keeps a word whole if a line can hold it.
+    breakable = " ".join(r"\penalty500{}".join(map(escaped, pieces)) for pieces in words)
+    return rf"\parbox[t]{{{fit.wrap * _EMS_A_DIGIT:.1f}em}}{{\raggedright {breakable}\strut}}"
 
 
-def _cell(text: str) -> str:
-    return re.sub(r"^-(?=[\d.])", "$-$", _escape(text))
+def _row_lines(sheet: Sheet, fit: PageFit) -> list[int]:
+    return [max(map(fit.lines, row)) for row in sheet.rows]
 
 
-def _width(sheet: Sheet, gap: float) -> float:
-    def size(text: str) -> float:
-        return sum(0.6 if letter in " .,()-ijlrtfs" else 1.4 if letter.isupper() else 1 for letter in text)
-
-    return sum(sheet.column_widths(size, gap)) + gap * len(sheet.header)
+def _header_lines(sheet: Sheet, fit: PageFit) -> int:
+    return len(sheet.groups) + max(map(fit.lines, sheet.header)) + 1
 
 
-def _lines(sheet: Sheet) -> int:
-    return len(sheet.rows) + len(sheet.groups) + 2
+def _lines(sheet: Sheet, fit: PageFit) -> int:
+    return sum(_row_lines(sheet, fit)) + _header_lines(sheet, fit)
 
 
-def _pages(sheet: Sheet) -> Iterator[Sheet]:
-    """Each page's first row has the labels in force, even those that repeat."""
-    count = max(1, -(-len(sheet.rows) // (_LINES_A_PAGE - len(sheet.groups) - 2)))
-    size = max(1, -(-len(sheet.rows) // count))
-    in_force = [""] * sheet.labels
-    for start in range(0, max(1, len(sheet.rows)), size):
-        rows = [list(row) for row in sheet.rows[start : start + size]]
-        for number, row in enumerate(rows):
-            in_force = [label or above for label, above in zip(row, in_force, strict=False)]
-            if number == 0:
-                row[: sheet.labels] = in_force
-        yield replace(sheet, rows=rows)
+def _pages(sheet: Sheet, fit: PageFit) -> Iterator[Sheet]:
+    """Pages of about equal length. Each one's first row has the labels in force, even those that repeat."""
+    heights, room = _row_lines(sheet, fit), max(1, _LINES_A_PAGE - _header_lines(sheet, fit))
+    pages = max(1, -(-sum(heights) // room))
+    even = -(-sum(heights) // pages)
+    in_force, used = [""] * sheet.labels, 0
+    rows: list[list[str]] = []
+    for row, height in zip(sheet.rows, heights, strict=True):
+        if rows and (used >= even or used + height > room):
+            yield replace(sheet, rows=rows)
+            rows, used = [], 0
+        in_force = [label or above for label, above in zip(row, in_force, strict=False)]
+        rows.append(list(row) if rows else [*in_force, *row[sheet.labels :]])
+        used += height
+    yield replace(sheet, rows=rows)
 
 
-def _float(sheet: Sheet, parts: Sequence[Sheet], small: bool, continued: bool) -> str:
+def _float(sheet: Sheet, parts: Sequence[Sheet], fit: PageFit, small: bool, continued: bool) -> str:
     lines = [r"\begin{table}[htbp]", r"\centering"]
     if continued:
-        lines += [r"\addtocounter{table}{-1}", rf"\caption[]{{{_escape(sheet.title)} (continued)}}"]
+        lines += [r"\addtocounter{table}{-1}", rf"\caption[]{{{escaped(sheet.title)} (continued)}}"]
     else:
-        lines.append(rf"\caption{{{_escape(sheet.title)}}}")
+        lines.append(rf"\caption{{{escaped(sheet.title)}}}")
     if small:
         lines.append(r"\footnotesize\setlength{\tabcolsep}{3pt}")
     for part in parts:
-        lines += [r"\par\medskip", r"\makebox[\linewidth]{%", *_tabular(part), "}"]
-    lines += [rf"\par\smallskip{{\footnotesize {_escape(note)}\par}}" for note in sheet.notes]
+        lines += [r"\par\medskip", r"\makebox[\linewidth]{%", *_tabular(part, fit), "}"]
+    lines += [rf"\par\smallskip{{\footnotesize {escaped(note)}\par}}" for note in sheet.notes]
     return "\n".join([*lines, r"\end{table}"]) + "\n"
 
 
-def _tabular(sheet: Sheet) -> Iterator[str]:
+def _tabular(sheet: Sheet, fit: PageFit) -> Iterator[str]:
     yield rf"\begin{{tabular}}{{{'l' * sheet.labels}{'r' * (len(sheet.header) - sheet.labels)}}}"
     yield r"\toprule"
     for level in range(len(sheet.groups)):
         cells, rules = [], []
         for name, first, count in sheet.spans(level):
             spans_numbers = first >= sheet.labels
-            cells.append(rf"\multicolumn{{{count}}}{{{'c' if spans_numbers else 'r'}}}{{{_cell(name)}}}")
+            cells.append(rf"\multicolumn{{{count}}}{{{'c' if spans_numbers else 'r'}}}{{{_cell(name, fit)}}}")
             if name and spans_numbers:
                 rules.append(rf"\cmidrule(lr){{{first + 1}-{first + count}}}")
         yield " & ".join(cells) + r" \\"
         yield " ".join(rules)
-    yield " & ".join(map(_cell, sheet.header)) + r" \\"
+    yield " & ".join(_cell(text, fit) for text in sheet.header) + r" \\"
     yield r"\midrule"
     for row in sheet.rows:
-        yield " & ".join(map(_cell, row)) + r" \\"
+        yield " & ".join(_cell(text, fit) for text in row) + r" \\"
     yield r"\bottomrule"
     yield r"\end{tabular}%"

@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 from simstudy.config.columns import RATES, TRUTH
 from simstudy.errors import listing
 from simstudy.report.figures import COLOURS, short, styled
-from simstudy.report.pooling import pooled
-from simstudy.report.summary import Summary, recipe_labels
+from simstudy.report.summary import Summary
 from simstudy.report.tables import label
 from simstudy.report.variance import variance_shares
 
@@ -32,7 +31,7 @@ class LoopSteps:
 @styled
 def nested_loop(summary: Summary, measure: str = "correct") -> Figure:
     """Many methods get a panel each; a long design is cut at its outer factor."""
-    labels, loops = recipe_labels(summary.config), _loops(summary, measure)
+    labels, loops = list(dict.fromkeys(summary.method_labels(measure))), _loops(summary, measure)
     truths = summary.by_recipe(TRUTH)
     if (
         truths != truths[:, :1]
@@ -87,30 +86,17 @@ def _loops(summary: Summary, measure: str) -> list[str]:
 
 
 def _steps(summary: Summary, loops: list[str], measure: str) -> LoopSteps:
-    recipes = len(summary.config.recipes)
-    by_position = summary.counts.assign(rule=np.arange(len(summary.counts)) % recipes)
-    cells = pooled(by_position, [*loops, "rule"], measure)
-    ranks = {key: cells.index.get_level_values(key).codes[::recipes] for key in loops}
-    value, error, n = (
-        cells[name].to_numpy(dtype=float).reshape(-1, recipes) for name in ("value", "error", "n")
-    )
-    if measure not in RATES:
-        return LoopSteps(ranks, value, value - 1.96 * error, value + 1.96 * error)
-    low, high = _wilson(value / 100, np.where(n > 0, n, np.nan))
-    return LoopSteps(ranks, value, 100 * low, 100 * high)
+    methods = len(set(summary.method_labels(measure)))
+    cells = summary.by_method(measure, loops)
+    ranks = {key: cells.index.get_level_values(key).codes[::methods] for key in loops}
+    value, low, high = (cells[name].to_numpy().reshape(-1, methods) for name in ("value", "low", "high"))
+    return LoopSteps(ranks, value, low, high)
 
 
 def _repeats(ranks: dict[str, np.ndarray]) -> bool:
     """Whether the inner loops are the same under each level of the outer one, so that one key serves all."""
     outer, *inner = ranks.values()
     return bool(inner) and len({np.array(inner)[:, outer == n].tobytes() for n in np.unique(outer)}) == 1
-
-
-def _wilson(rate: np.ndarray, n: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The 95% score interval, which keeps a width at 0 and 100 percent."""
-    shrink = 1.96**2 / n
-    half = np.sqrt(shrink * rate * (1 - rate) + shrink**2 / 4)
-    return (rate + shrink / 2 - half) / (1 + shrink), (rate + shrink / 2 + half) / (1 + shrink)
 
 
 def _draw_methods(axes: Axes, steps: LoopSteps, chosen: np.ndarray, labels: dict[int, str]) -> None:

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from simstudy.config.columns import METHOD_KEYS, RATES
 from simstudy.config.schema import Config
+from simstudy.report.monte_carlo import wilson
 
 
 def totals_of(measure: str) -> list[str]:
@@ -52,29 +54,50 @@ def find_level(counts: pd.DataFrame, key: str, written: Any, config: Config) -> 
     return exactly.get(text, loosely.get(text.casefold().removesuffix(".0")))
 
 
-def pooled(counts: pd.DataFrame, keys: Sequence[str], measure: str) -> pd.DataFrame:
-    """`value`, `error`, `n`, `replications` and `incomplete`, for each combination of the keys' levels."""
+def pooled(counts: pd.DataFrame, keys: Sequence[str], measure: str, whole: float | None) -> pd.DataFrame:
+    """For each combination of the keys' levels: `value`, `error`, the ends `low` and `high` of its 95%
+    interval, `n`, `replications` and `incomplete`. `whole` is the most that a share can be, or None.
+    """
     variance = f"{measure}.variance"
     groups = counts.assign(**{".unknown": counts[variance].isna()}).groupby(list(keys), observed=True)
     sums = groups[[*totals_of(measure), "replications", "incomplete", ".unknown"]].sum()
     sums[variance] = sums[variance].where(sums[".unknown"] == 0)
     value, error = estimate(sums, measure)
     found = {"value": value, "error": error, "n": sums[f"{measure}.n"], "replications": sums["replications"]}
+    found["low"], found["high"] = _interval(value, error, found["n"].to_numpy(), whole)
     return pd.DataFrame(found | {"incomplete": sums["incomplete"] > 0}, index=sums.index)
+
+
+def _interval(value: np.ndarray, error: np.ndarray, n: np.ndarray, whole: float | None) -> tuple[Any, Any]:
+    """A share's is that of one binomial sample, which is too wide if the pooled conditions differ."""
+    if whole:
+        low, high = wilson(value / whole, n)
+        return whole * low, whole * high
+    half = stdtrit(n - 1, 0.975) * np.where(error > 0, error, np.nan)
+    return value - half, value + half
 
 
 def methods_behind(measure: str, config: Config) -> tuple[str, ...]:
     """The kinds of method that can change a result."""
     if measure == "indefinite":
         return METHOD_KEYS[:1]
-    of_the_matrix = any(member.name == measure and not member.needs_decision for member in config.measures)
+    # A measure with a model gets that model's fit in place of the decision.
+    of_the_matrix = any(
+        member.name == measure and (member.model or not member.needs_decision) for member in config.measures
+    )
     return METHOD_KEYS[:2] if of_the_matrix else METHOD_KEYS
 
 
 def without_repeats(counts: pd.DataFrame, keys: Sequence[str], measure: str, config: Config) -> pd.DataFrame:
     """Recipes that share a result must not count it twice, unless `keys` tell them apart."""
-    identity = list(dict.fromkeys(["condition", *methods_behind(measure, config), *keys]))
+    return once_each(counts, [*methods_behind(measure, config), *keys], measure)
+
+
+def once_each(counts: pd.DataFrame, keys: Sequence[str], measure: str) -> pd.DataFrame:
+    """Of a condition's rows that the keys do not tell apart, the one with the most values."""
+    identity = list(dict.fromkeys(["condition", *keys]))
     if set(METHOD_KEYS) <= set(identity):
         return counts
-    fullest_first = counts.sort_values("replications", ascending=False, kind="stable")
+    fullness = [column for column in ("replications", f"{measure}.n") if column in counts]
+    fullest_first = counts.sort_values(fullness, ascending=False, kind="stable")
     return fullest_first.drop_duplicates(identity).sort_index()

@@ -11,13 +11,20 @@ import pandas as pd
 
 from simstudy.config.columns import METHOD_KEYS, RATES, TRUTH
 from simstudy.config.schema import Config
-from simstudy.report.pooling import estimate, totals_of
+from simstudy.methods import UserMethod
+from simstudy.report.measure_habits import MeasureHabits
+from simstudy.report.monte_carlo import wilson
+from simstudy.report.pooling import estimate, methods_behind, once_each, pooled, totals_of
+from simstudy.retention import Recipe
 from simstudy.store.folder import Store
 from simstudy.store.ledger import FAILED, Ledger
 from simstudy.store.manifest import Manifest
 
 # The level of a factor that a condition's design lacks, and the truth of a condition without rows.
 BLANK = ""
+# The column that `Summary.by_method` adds. No factor can have this name.
+METHOD = "$method"
+_EVERY_METHOD = "all methods"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +43,8 @@ class Summary:
     paired
         For `correct` or a measure, and a truth: recipes x recipes, over the data sets that both have, their
         number, the summed difference, and that sum's variance. Only if asked for.
+    habits
+        Of each of the config's measures.
     """
 
     store: Store
@@ -44,6 +53,7 @@ class Summary:
     errors: Counter[tuple[int, str]]
     outside: int
     paired: dict[tuple[str, int | str], np.ndarray]
+    habits: dict[str, MeasureHabits]
 
     @property
     def config(self) -> Config:
@@ -61,6 +71,35 @@ class Summary:
         """A column of `counts` as conditions x recipes."""
         return self.counts[column].to_numpy().reshape(-1, len(self.config.recipes))
 
+    def whole(self, measure: str) -> float | None:
+        """The most that a share can be, which is 100 or 1. None for any other mean."""
+        if measure in self.habits:
+            return self.habits[measure].whole
+        return 100.0 if measure in RATES else None
+
+    def kinds_behind(self, measure: str) -> tuple[str, ...]:
+        """The kinds of method that a result depends on."""
+        return self.habits[measure].kinds if measure in self.habits else methods_behind(measure, self.config)
+
+    def method_labels(self, measure: str) -> list[str]:
+        """A label for each recipe. Recipes that cannot differ in this result share one."""
+        kinds, recipes = self.kinds_behind(measure), self.config.recipes
+        if len(recipes) == 1 and "rule" in kinds:
+            return recipe_labels(self.config)
+        names = [_names_behind(recipe, kinds, of_the_count=measure not in self.habits) for recipe in recipes]
+        distinct = list(dict.fromkeys(names))
+        if len(distinct) == 1 and "rule" not in kinds:
+            return [_EVERY_METHOD] * len(recipes)
+        labels = dict(zip(distinct, shortest_labels(distinct), strict=True))
+        return [labels[name] for name in names]
+
+    def by_method(self, measure: str, keys: Sequence[str] = ()) -> pd.DataFrame:
+        """`pooled` for each of the `method_labels`, which come last in the index, under `METHOD`."""
+        labels = self.method_labels(measure)
+        column = pd.Categorical(labels * (len(self.counts) // len(labels)), list(dict.fromkeys(labels)))
+        counts = once_each(self.counts.assign(**{METHOD: column}), [*keys, METHOD], measure)
+        return pooled(counts, [*keys, METHOD], measure, self.whole(measure))
+
     def frame(self) -> pd.DataFrame:
         """Each rate in percent and each mean, with its Monte Carlo standard error."""
         keys = [*self.config.design.factors_in_use(), TRUTH, *METHOD_KEYS]
@@ -68,11 +107,22 @@ class Summary:
         columns["replications"] = self.counts["replications"]
         columns |= {rate: estimate(self.counts, rate)[0] for rate in RATES}
         columns["mcse"] = np.sqrt(columns["correct"] * (100 - columns["correct"]) / columns["replications"])
+        ends = wilson(columns["correct"] / 100, columns["replications"].to_numpy())
+        columns["correct_lower"], columns["correct_upper"] = (100 * end for end in ends)
         for name in self.config.means:
             columns[name], columns[f"{name}_mcse"] = estimate(self.counts, name)
             columns[f"{name}_n"] = self.counts[f"{name}.n"]
         columns["impossible_draws"] = self.counts["impossible_draws"]
         return pd.DataFrame(columns | {"incomplete": self.counts["incomplete"]})
+
+
+def _names_behind(recipe: Recipe, kinds: Sequence[str], of_the_count: bool) -> tuple[str, ...]:
+    """The recipe's methods of these kinds, with `BLANK` for those that its rule has no use for."""
+    unused = []
+    if of_the_count and "rule" in kinds and not recipe.rule.reads_matrix:
+        # The failure of a user's estimator fails the row under any rule.
+        unused = ["smoother"] if isinstance(recipe.estimator, UserMethod) else ["estimator", "smoother"]
+    return tuple(BLANK if kind in unused else getattr(recipe, kind).name for kind in kinds)
 
 
 def _plain(levels: pd.Series) -> pd.Series:
@@ -91,8 +141,11 @@ def summarise(store: Store, paired: bool = False) -> Summary:
     outside = 0
     errors: Counter[tuple[int, str]] = Counter()
     differences: dict[tuple[str, int | str], np.ndarray] = {}
+    habits = {measure.name: MeasureHabits(measure, config) for measure in config.measures}
     for position, condition in enumerate(conditions):
         ledger = Ledger(store, config, condition)
+        for of_measure in habits.values():
+            of_measure.see(ledger)
         for name, values in _totals(ledger).items():
             if name not in totals:
                 totals[name] = np.zeros((len(conditions), len(values)), dtype=values.dtype)
@@ -107,7 +160,7 @@ def summarise(store: Store, paired: bool = False) -> Summary:
                 totals_here = _paired(np.where(scored, values, np.nan))
                 differences[name, truth] = differences.get((name, truth), 0) + totals_here
     counts = pd.DataFrame(_keys(config, truths) | {name: values.ravel() for name, values in totals.items()})
-    return Summary(store, manifest, counts, errors, outside, differences)
+    return Summary(store, manifest, counts, errors, outside, differences, habits)
 
 
 def _keys(config: Config, truths: list[int | str]) -> dict[str, Any]:
@@ -191,6 +244,7 @@ def shortest_labels(names: Sequence[tuple[str, ...]]) -> list[str]:
     positions = range(len(names[0]))
     for size in positions:
         for parts in reversed(list(combinations(positions, size + 1))):
-            if len({tuple(name[part] for part in parts) for name in names}) == len(names):
-                return [" / ".join(name[part] for part in parts) for name in names]
+            labels = [" / ".join(filter(None, (name[part] for part in parts))) for name in names]
+            if all(labels) and len(set(labels)) == len(names):
+                return labels
     raise ValueError("two recipes have the same names")

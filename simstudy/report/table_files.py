@@ -15,7 +15,7 @@ from simstudy.saving.recorded_folder import RecordedFolder
 from simstudy.saving.writing import csv_text
 
 
-def _csv(table: StudyTable) -> str:
+def table_csv(table: StudyTable) -> str:
     """Levels and values keep their type: as text, a negative one would be guarded like a formula."""
 
     def typed(text: str) -> object:
@@ -29,9 +29,12 @@ def _csv(table: StudyTable) -> str:
             for v, short in zip(values, incomplete, strict=True)
         ]
         lines.append([*row, *map(typed, texts)])
-    if table.errors is not None:
-        errors = [[f"mcse {name}" for name in names], *(list(map(table.number, row)) for row in table.errors)]
-        lines = [[*line, *more] for line, more in zip(lines, errors, strict=True)]
+    further = {} if table.errors is None else {"mcse": table.errors}
+    if table.interval is not None:
+        further["lower"], further["upper"] = table.interval
+    for prefix, values in further.items():
+        columns = [[f"{prefix} {name}" for name in names], *(list(map(table.number, row)) for row in values)]
+        lines = [[*line, *more] for line, more in zip(lines, columns, strict=True)]
     return csv_text(lines)
 
 
@@ -39,7 +42,7 @@ FORMATS: dict[str, tuple[str, Callable[[StudyTable], str]]] = {
     "text": (".txt", lambda table: formats.text(table.sheet(table.heading))),
     "markdown": (".md", lambda table: formats.markdown(table.sheet(table.heading))),
     "latex": (".tex", lambda table: latex(table.sheet(table.title, name_columns=True))),
-    "csv": (".csv", _csv),
+    "csv": (".csv", table_csv),
 }
 
 
@@ -74,7 +77,9 @@ def _refreshed(
     for table, fuller in zip(plain, with_errors, strict=True):
         file = folder / f"table-{table.name}{suffix}"
         if file.is_file():
-            had_errors = re.search(rb"standard errors are in|,\"?mcse ", file.read_bytes())
+            had_errors = re.search(
+                rb"Monte Carlo (standard errors|intervals) are in|,\"?mcse ", file.read_bytes()
+            )
             files[file.name] = text(fuller if had_errors else table)
     return files
 
@@ -88,10 +93,10 @@ def _summary_files(summary: Summary) -> dict[str, str]:
     )
     numbers = [f"{name}{part}" for name in means for part in ("", "_mcse", "_n")]
     measures = frame[[*factors, TRUTH, *METHOD_KEYS, "replications", *numbers, "impossible_draws", *marks]]
-    return {"summary.csv": _frame_csv(rates.round({"mcse": 6})), "measures.csv": _frame_csv(measures)}
+    return {"summary.csv": frame_csv(rates.round({"mcse": 6})), "measures.csv": frame_csv(measures)}
 
 
-def _frame_csv(frame: pd.DataFrame) -> str:
+def frame_csv(frame: pd.DataFrame) -> str:
     return csv_text([frame.columns, *frame.astype(object).where(frame.notna(), "").itertuples(index=False)])
 
 

@@ -11,7 +11,8 @@ from simstudy.config.columns import CONDITION_COUNTS, COUNT_ERRORS, METHOD_KEYS,
 from simstudy.config.schema import Config, file_name
 from simstudy.config.table_specs import TableSpec
 from simstudy.report.formats import Sheet, one_line
-from simstudy.report.pooling import methods_behind, pooled, select, without_repeats
+from simstudy.report.monte_carlo import ERROR_NOTE, INTERVAL_NOTE, NO_ERROR_NOTE, with_error, with_interval
+from simstudy.report.pooling import methods_behind, once_each, pooled, select
 from simstudy.report.summary import BLANK, Summary
 
 _TITLES = {
@@ -27,7 +28,7 @@ _TITLES = {
     "rmse": "Root mean square error of the number of dimensions",
 }
 INCOMPLETE, PARTIAL = "*", "\u2020"
-_NOTES = {
+MARK_NOTES = {
     INCOMPLETE: "incomplete: not all replications have been run",
     PARTIAL: "some replications have no value, and the mean is of the others",
 }
@@ -35,7 +36,10 @@ _NOTES = {
 
 @dataclass(frozen=True, eq=False)
 class StudyTable:
-    """The arrays are rows x columns, with NaN where there is no value. `limits` span its heat map."""
+    """The arrays are rows x columns, with NaN where there is no value. `limits` span its heat map.
+
+    `errors` are there if they were asked for. A share then has its `interval` too, and prints that.
+    """
 
     name: str
     title: str
@@ -45,6 +49,7 @@ class StudyTable:
     columns: list[tuple[Any, ...]]
     values: np.ndarray
     errors: np.ndarray | None
+    interval: tuple[np.ndarray, np.ndarray] | None
     incomplete: np.ndarray
     partial: np.ndarray
     decimals: int
@@ -58,9 +63,14 @@ class StudyTable:
         return "" if np.isnan(value) else f"{value:z.{self.decimals}f}"
 
     def cell(self, row: int, column: int) -> str:
-        text = self.number(self.values[row, column])
-        if self.errors is not None and (error := self.number(self.errors[row, column])):
-            text += f" ({error})"
+        value = self.values[row, column]
+        if self.interval is not None:
+            low, high = (end[row, column] for end in self.interval)
+            text = with_interval(value, low, high, self.decimals)
+        else:
+            text = with_error(
+                value, np.nan if self.errors is None else self.errors[row, column], self.decimals
+            )
         marks = ((INCOMPLETE, self.incomplete), (PARTIAL, self.partial))
         return text + "".join(mark for mark, where in marks if where[row, column])
 
@@ -78,9 +88,12 @@ class StudyTable:
             groups.insert(0, [" / ".join(self.column_keys)] * len(header))
         margin = [""] * len(self.row_keys)
         marked = {INCOMPLETE: self.incomplete.any(), PARTIAL: self.partial.any()}
-        notes = [f"{mark} {note}" for mark, note in _NOTES.items() if marked[mark]]
-        if self.errors is not None:
-            notes.insert(0, "Monte Carlo standard errors are in parentheses.")
+        notes = [f"{mark} {note}" for mark, note in MARK_NOTES.items() if marked[mark]]
+        if self.interval is not None:
+            notes.insert(0, INTERVAL_NOTE)
+        elif self.errors is not None:
+            lacking = (~np.isnan(self.values) & ~(self.errors > 0)).any()
+            notes.insert(0, f"{ERROR_NOTE} {NO_ERROR_NOTE}" if lacking else ERROR_NOTE)
         groups = [margin + group for group in groups]
         return Sheet(title, [*self.row_keys, *header], rows, len(margin), groups, notes)
 
@@ -108,7 +121,7 @@ def build_tables(summary: Summary, standard_errors: bool = False) -> tuple[list[
         if selected.empty:
             empty.append(name)
         else:
-            tables.append(_table(name, spec, selected, config))
+            tables.append(_table(name, spec, selected, summary))
     return tables, empty
 
 
@@ -129,8 +142,10 @@ def default_specs(summary: Summary) -> dict[str, TableSpec]:
     conditions = tuple(factors or list(config.design.factors)[:1])
     measures = [measure.name for measure in config.measures]
     for name in ("correct", "indefinite", "bias", "mae", *measures):
-        kinds = methods_behind(name, config)
-        columns = tuple(key for key in methods if key in kinds) or kinds[-1:]
+        kinds = summary.kinds_behind(name)
+        columns = tuple(key for key in methods if key in kinds)
+        if not columns and kinds == methods_behind(name, config):
+            columns = kinds[-1:]
         spec = TableSpec(measure=name, rows=conditions, columns=columns, standard_errors=name in measures)
         specs[file_name(name)] = spec
         if name in measures and factors:
@@ -139,16 +154,18 @@ def default_specs(summary: Summary) -> dict[str, TableSpec]:
     return specs
 
 
-def _table(name: str, spec: TableSpec, counts: pd.DataFrame, config: Config) -> StudyTable:
-    counts = without_repeats(counts, [*spec.rows, *spec.columns], spec.measure, config)
-    row_keys = [*_unnamed_methods(counts, [*spec.rows, *spec.columns]), *spec.rows]
+def _table(name: str, spec: TableSpec, counts: pd.DataFrame, summary: Summary) -> StudyTable:
+    config, whole = summary.config, summary.whole(spec.measure)
+    kinds = summary.kinds_behind(spec.measure)
+    counts = once_each(counts, [*kinds, *spec.rows, *spec.columns], spec.measure)
+    row_keys = [*_unnamed_methods(counts, [*spec.rows, *spec.columns], kinds), *spec.rows]
     column_keys = list(spec.columns or ["measure"])
     keys = [*row_keys, *column_keys]
     counts = _marked(counts, keys, spec, config).assign(measure=pd.Categorical([spec.measure] * len(counts)))
     if spec.measure in CONDITION_COUNTS:
         cells = _condition_counts(counts, keys, spec)
     else:
-        cells = pooled(counts, keys, spec.measure)
+        cells = pooled(counts, keys, spec.measure, whole)
     rows, row_of = _labels(cells, row_keys)
     columns, column_of = _labels(cells, column_keys)
 
@@ -167,11 +184,12 @@ def _table(name: str, spec: TableSpec, counts: pd.DataFrame, config: Config) -> 
         columns,
         values,
         grid(cells["error"], np.nan) if spec.standard_errors and "error" in cells else None,
+        (grid(cells["low"], np.nan), grid(cells["high"], np.nan)) if spec.standard_errors and whole else None,
         grid(cells["incomplete"], False),
         grid(cells["n"] < cells["replications"], False)
         if spec.measure in config.means
         else grid(False, False),
-        _decimals(spec),
+        usual_decimals(spec.measure, whole) if spec.decimals is None else spec.decimals,
         _limits(spec.measure, cells),
     )
 
@@ -213,11 +231,10 @@ def _labels(cells: pd.DataFrame, keys: list[str]) -> tuple[list[tuple[Any, ...]]
     return list(zip(*names, strict=True)), position.ravel()
 
 
-def _decimals(spec: TableSpec) -> int:
-    if spec.decimals is not None:
-        return spec.decimals
-    usual = dict.fromkeys(CONDITION_COUNTS, 0) | dict.fromkeys(RATES, 1) | dict.fromkeys(COUNT_ERRORS, 2)
-    return usual.get(spec.measure, 4)
+def usual_decimals(measure: str, whole: float | None) -> int:
+    if whole:
+        return 1 if whole == 100 else 3
+    return (dict.fromkeys(CONDITION_COUNTS, 0) | dict.fromkeys(COUNT_ERRORS, 2)).get(measure, 4)
 
 
 def _limits(measure: str, cells: pd.DataFrame) -> tuple[float, float]:
@@ -229,8 +246,8 @@ def _limits(measure: str, cells: pd.DataFrame) -> tuple[float, float]:
     return -reach if (cells["value"] < 0).any() else 0, reach
 
 
-def _unnamed_methods(counts: pd.DataFrame, keys: list[str]) -> list[str]:
-    """The method keys to add so that no cell averages over different methods."""
+def _unnamed_methods(counts: pd.DataFrame, keys: list[str], kinds: Sequence[str]) -> list[str]:
+    """Those of the `kinds` to add to the keys, so that no cell averages over different methods."""
     recipes = counts[list(METHOD_KEYS)].drop_duplicates()
     named = [key for key in METHOD_KEYS if key in keys]
     added: list[str] = []
@@ -238,7 +255,7 @@ def _unnamed_methods(counts: pd.DataFrame, keys: list[str]) -> list[str]:
     def told_apart(by: list[str]) -> int:
         return len(recipes[by].drop_duplicates()) if by else 1
 
-    for key in reversed(METHOD_KEYS):
+    for key in reversed(kinds):
         if key not in named and told_apart([*named, *added, key]) > told_apart([*named, *added]):
             added.insert(0, key)
     return added

@@ -16,10 +16,12 @@ def destination(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def output_file(path: Path, source: Path, force: bool, ours: Callable[[bytes], bool] | None = None) -> Path:
+def output_file(
+    path: Path, source: Path | None, force: bool, ours: Callable[[bytes], bool] | None = None
+) -> Path:
     """The destination of a file that may be written. One that exists needs `force`, unless it is `ours`."""
     target = destination(path)
-    if _same(target, destination(source)):
+    if source and _same(target, destination(source)):
         raise InputError(f"{path} is the input file. Choose another name.")
     if (destination(path.parent) / path.name).is_symlink():
         raise InputError(f"{path} is a link. Choose another name.")
@@ -44,9 +46,11 @@ def refuse_shared_paths(outputs: list[tuple[str, Path]]) -> None:
 class ExportFolder:
     """A folder of files with fixed `names`, which are written all together or not at all."""
 
-    def __init__(self, path: Path, names: list[str], source: Path) -> None:
-        self._folder = RecordedFolder(destination(path), record=_EXPORT_RECORD)
-        self._shown, self._names, self._source = path, names, destination(source)
+    def __init__(
+        self, path: Path, names: list[str], source: Path | None, record: str = _EXPORT_RECORD
+    ) -> None:
+        self._folder = RecordedFolder(destination(path), record=record)
+        self._shown, self._names, self._source = path, names, source and destination(source)
         _refuse_file_as_folder(self._folder.path, path)
         self._refuse_foreign_files()
 
@@ -60,7 +64,7 @@ class ExportFolder:
         self._folder.replace_all(contents)
 
     def _refuse_foreign_files(self) -> None:
-        inputs = [file.name for file in self.files if _same(file, self._source)]
+        inputs = [file.name for file in self.files if self._source and _same(file, self._source)]
         if foreign := [*inputs, *self._folder.foreign(self._names)]:
             raise InputError(
                 f"{self._shown / foreign[0]} is the input, was edited, or was not written by simstudy, so "

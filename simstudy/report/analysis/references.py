@@ -7,9 +7,11 @@ from importlib.resources import files
 class Bibliography:
     """It knows each work by the name that a method's `citation` gives it, such as `Horn (1965)`."""
 
-    def __init__(self) -> None:
-        lines = (files("simstudy.report.templates") / "references.txt").read_text(encoding="utf-8")
-        self._works = dict(line.split(" | ") for line in lines.splitlines())
+    def __init__(self, *lists: str) -> None:
+        """`lists` are files among the templates, by default that of `analyze`."""
+        folder = files("simstudy.report.templates")
+        texts = [(folder / name).read_text(encoding="utf-8") for name in lists or ["references.txt"]]
+        self._works = dict(line.split(" | ") for text in texts for line in text.splitlines())
         self._cited: set[str] = set()
 
     def cite(self, citation: str, remark: str = "") -> str:
@@ -24,4 +26,4 @@ class Bibliography:
 
     @property
     def references(self) -> list[str]:
-        return [reference for name, reference in self._works.items() if name in self._cited]
+        return sorted({self._works[name] for name in self._cited}, key=str.casefold)

@@ -1,0 +1,1 @@
+"""A stored study as the text, tables and figures of a manuscript."""

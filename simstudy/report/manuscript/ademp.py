@@ -1,0 +1,243 @@
+"""A study's methods text: aims, data-generating mechanisms, estimands, methods and performance measures,
+in the order of Morris, White & Crowther (2019). Then what failed, the software, and the result in brief."""
+
+from collections import defaultdict
+
+import numpy as np
+
+import simstudy
+from simstudy.config.automatic import Automatic
+from simstudy.config.columns import METHOD_KEYS
+from simstudy.config.schema import Config
+from simstudy.errors import counted
+from simstudy.measures import Measure
+from simstudy.methods import Method, UserMethod
+from simstudy.report.analysis.words import joined
+from simstudy.report.manuscript.citing import StudyBibliography
+from simstudy.report.manuscript.mechanisms import mechanism_paragraphs
+from simstudy.report.manuscript.values import either, option_words
+from simstudy.report.monte_carlo import precision_sentences
+from simstudy.report.overview import estimate_text, sameness
+from simstudy.report.status import cautions, failures
+from simstudy.report.summary import Summary, recipe_labels
+from simstudy.retention import Rule
+
+ADEMP = "Morris, White & Crowther (2019)"
+_PURPOSES = {
+    "estimator": "The correlations were estimated by",
+    "smoother": "An indefinite matrix was treated by",
+    "rule": "The number of dimensions was decided by",
+}
+_PLURALS = {"estimator": "estimators of correlations", "smoother": "smoothers", "rule": "retention rules"}
+# Where a method's name or title would not tell a reader what it is.
+_TITLES = {
+    "major": "simstudy's rule 'major', a neural network that was trained on simulated tests",
+    "none": "no smoothing",
+    "pearson": "Pearson's coefficient",
+    "tetrachoric": "the tetrachoric coefficient",
+    "polychoric": "the polychoric coefficient",
+    "higham": "the nearest correlation matrix",
+    "higham_weighted": "the weighted nearest correlation matrix",
+    "knol_berger": "raising its negative eigenvalues",
+    "bentler_yuan": "scaling down the correlations of the items at fault",
+    "ridge": "linear shrinkage towards the identity matrix",
+}
+_SOFTWARE = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy", "numba": "Numba"}
+_SHARED_REFERENCES = ("normal", "coin_flip")
+_MOST_RANKED = 12
+
+
+def sections(summary: Summary, works: StudyBibliography) -> dict[str, list[str]]:
+    """The paragraphs under each heading."""
+    config = summary.config
+    return {
+        "Aims": [*_unfinished(summary), _aims(config, works)],
+        "Data-generating mechanisms": mechanism_paragraphs(config, works),
+        "Estimands": [_estimands(summary)],
+        "Methods": [_methods(config, works)],
+        "Performance measures": [_measures(summary, works), _monte_carlo_error(config, works)],
+        "Failures": [_failures(summary)],
+        "Seed and software": [_software(summary)],
+        "Result in brief": [_result(summary)],
+    }
+
+
+def _unfinished(summary: Summary) -> list[str]:
+    if summary.complete:
+        return []
+    finished = summary.by_recipe("replications").min(axis=1)
+    planned = len(finished) * summary.config.replications
+    state = f"all methods have analysed {finished.sum():,} of its {planned:,} data sets"
+    if finished.sum() == planned:
+        state = "some values of its measures have not been computed"
+    lines = [
+        f"THIS STUDY IS INCOMPLETE: {state}. It is unfinished, or it is a shard that has not been merged "
+        "with the others. The text describes the plan, and the results are of the replications so far.",
+        summary.store.damaged
+        and f"{counted(len(summary.store.damaged), 'damaged block')} had to be left out.",
+    ]
+    return [" ".join(line for line in lines if line)]
+
+
+def _of_kind(config: Config, kind: str) -> list[Method]:
+    return list({method.name: method for its, _, method in config.methods() if its == kind}.values())
+
+
+def _aims(config: Config, works: StudyBibliography) -> str:
+    counts = {kind: len(_of_kind(config, kind)) for kind in reversed(METHOD_KEYS)}
+    compared = [f"{count} {_PLURALS[kind]}" for kind, count in counts.items() if count > 1]
+    aim = (
+        f"compared {joined(compared)} in how often they lead to"
+        if compared
+        else "asked how often a rule finds"
+    )
+    lines = [f"The study '{config.name}' {aim} the true number of dimensions of a set of items."]
+    if config.measures:
+        lines.append(f"It also measured {joined(dict.fromkeys(map(_quantity, config.measures)))}.")
+    if factors := config.design.varied_factors():
+        lines.append(f"We asked how the results depend on the design's {joined(map(repr, factors))}.")
+    return " ".join([*lines, f"The description follows the ADEMP scheme{works.cite(ADEMP)}."])
+
+
+def _estimands(summary: Summary) -> str:
+    lines = ["The target was the true number of dimensions of each data set's population."]
+    if summary.truths:
+        lines.append(f"It was {either(list(map(str, summary.truths)))}.")
+    for rule in _of_kind(summary.config, "rule"):
+        if isinstance(rule, Rule) and rule.scored_level != "verdict":
+            lines.append(f"The rule '{rule.name}' was scored against the {rule.scored_level} count.")
+    if summary.config.measures:
+        lines.append("The targets of the further measures are named with them, below.")
+    return " ".join(lines)
+
+
+def _methods(config: Config, works: StudyBibliography) -> str:
+    lines = []
+    for kind, purpose in _PURPOSES.items():
+        described = [_method(method, works) for method in _of_kind(config, kind)]
+        if len(described) == 1:
+            lines.append(f"{purpose} {described[0]}.")
+        else:
+            numbered = (f"({number}) {words}" for number, words in enumerate(described, start=1))
+            lines.append(f"{purpose} each of these: {'; '.join(numbered)}.")
+    rules = {recipe.rule.name: recipe.rule for recipe in config.recipes}
+    if direct := [f"'{name}'" for name, rule in rules.items() if not rule.reads_matrix]:
+        lines.append(f"No estimator or smoother plays a part in {joined(direct)}.")
+    if any(getattr(rule, "reference", None) in _SHARED_REFERENCES for rule in rules.values()):
+        lines.append(
+            "Reference data that depend only on the sizes were drawn once for each size, so their sampling "
+            "error is common to the replications, and is not part of the Monte Carlo errors."
+        )
+    if len(config.analysis) > 1:
+        lines.append(f"The combinations were {joined(recipe_labels(config))}.")
+    if len(config.recipes) > 1:
+        lines.append(f"All {len(config.recipes)} combinations of methods were given the same data sets.")
+    return " ".join(lines)
+
+
+def _method(method: Method, works: StudyBibliography) -> str:
+    """Its title, with its name in the tables, all its options and its source."""
+    if isinstance(method, Automatic):
+        return "the tetrachoric coefficient for binary items, the polychoric for ordinal ones" + (
+            f"{works.cite('Olsson (1979)')}, and otherwise Pearson's"
+        )
+    title = _TITLES.get(method.method) or getattr(method, "title", f"the method '{method.method}'")
+    if isinstance(method, UserMethod):
+        title = f"our own function {method.method}"
+    return title + _particulars(method, works, named=method.name not in title)
+
+
+def _particulars(method: Method, works: StudyBibliography, named: bool) -> str:
+    options = method.model_dump(mode="json", exclude={"method", "label", "model"})
+    options |= options.pop("options", {})
+    remarks = [f"'{method.name}' in the tables" if named else "", option_words(options)]
+    return works.cite(method.citation, "; ".join(filter(None, remarks)))
+
+
+def _quantity(measure: Measure) -> str:
+    return f"'{measure.name}'" if isinstance(measure, UserMethod) else f"the {measure.quantity}"
+
+
+def _measures(summary: Summary, works: StudyBibliography) -> str:
+    lines = [
+        "We report the percent of replications with the right number of dimensions, with too few, with too "
+        "many and with no answer. These sum to 100. The bias and the mean absolute error (mae) of that "
+        "number are of the replications with an answer."
+    ]
+    scored = defaultdict(list)
+    for measure in summary.config.measures:
+        is_own = isinstance(measure, UserMethod)
+        title = f"the values of our own function {measure.method}" if is_own else f"the {measure.title}"
+        lines.append(f"We averaged {title}{_particulars(measure, works, named=True)}.")
+        lines += sameness(summary, measure.name)
+        if model := measure.model:
+            scored[f"{model.method} model{_particulars(model, works, named=False)}"].append(
+                f"'{measure.name}'"
+            )
+    lines += [f"For {joined(names)}, we fitted the {model}." for model, names in scored.items()]
+    return " ".join(lines)
+
+
+def _monte_carlo_error(config: Config, works: StudyBibliography) -> str:
+    lines = [
+        f"Rates have 95% score intervals{works.cite('Wilson (1927)')}, which keep a width at 0 and 100 "
+        "percent, and err on the wide side where unlike conditions are pooled. Means have Monte Carlo "
+        "standard errors from the variation within conditions, and 95% t intervals in the figures.",
+        *precision_sentences(config.replications),
+    ]
+    return " ".join(lines)
+
+
+def _failures(summary: Summary) -> str:
+    counts = summary.counts
+    done, failed = counts["replications"].sum(), counts["failed"].sum()
+    lines = [f"All {done:,} analyses gave an answer." if done else "No analysis has been run."]
+    if failed:
+        reasons = [
+            f"{count} under {method}: {reason.rstrip('.')}" if method else f"{count} for {reason}"
+            for method, reason, count in failures(summary)
+        ]
+        lines = [
+            f"Of {done:,} analyses, {failed:,} gave no answer ({'; '.join(reasons)}).",
+            "They count as wrong, stay in the denominator, and were not drawn again.",
+        ]
+    lines += cautions(summary)
+    if dropped := summary.by_recipe("dropped_items").max(axis=1).sum():
+        lines.append(f"In {counted(dropped, 'data set')}, an item without variance was left out.")
+    if fallback := counts["fallback"].sum():
+        lines.append(f"In {fallback:,} of the analyses, the smoother used its fallback solver.")
+    for measure in summary.config.measures:
+        cells = summary.by_method(measure.name)
+        for method, lacking in (cells["replications"] - cells["n"]).items():
+            if lacking:
+                lines.append(
+                    f"Under {method}, '{measure.name}' had no value in {counted(lacking, 'data set')}."
+                )
+    return " ".join(lines)
+
+
+def _software(summary: Summary) -> str:
+    setups = []
+    for environment in summary.manifest.environments:
+        versions = {name: value for name, value in environment.items() if name != "platform"}
+        named = joined(f"{_SOFTWARE.get(name, name)} {value}" for name, value in versions.items())
+        setups.append(f"{named} on {environment['platform']}" if "platform" in environment else named)
+    return (
+        f"The seed was {summary.config.seed}. Each data set's own seed was derived from it, the condition "
+        "and the number of the replication, so the results do not depend on the order of the work. "
+        f"The study was run with {'; and in part with '.join(setups)}. "
+        f"The tables and figures were made with simstudy {simstudy.__version__}."
+    )
+
+
+def _result(summary: Summary) -> str:
+    cells = summary.by_method("correct").dropna(subset="value")
+    if cells.empty:
+        return "There is no result yet."
+    order = np.argsort(-cells["value"].to_numpy(), kind="stable")
+    rates = [f"{estimate_text(summary, 'correct', cells.iloc[n])} for {cells.index[n]}" for n in order]
+    scope = "all conditions" if summary.complete else "the replications so far"
+    return (
+        f"Over {scope}, the percent with the right number of dimensions, with its 95% Monte Carlo interval, "
+        f"was {joined(rates, _MOST_RANKED)}."
+    )
