@@ -74,8 +74,8 @@ class Manuscript:
         labels = dict.fromkeys(text for chart in self.charts.values() for text in chart.stand_ins.values())
         if labels:
             lines.append(
-                f"No installed font can draw {listing(map(one_line, labels), 3)}. The figures have numbers in "
-                f"their place, which their captions explain. {FONT_ADVICE}"
+                f"No installed font can draw {listing(map(one_line, labels), 3)}. The figures have numbers "
+                f"in their place, which their captions explain. {FONT_ADVICE}"
             )
         tables = {name: text for name, text in self._texts.items() if name.endswith(".tex")}
         if names := [name for name, text in tables.items() if needs_unicode_engine(text)]:

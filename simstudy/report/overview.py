@@ -1,9 +1,11 @@
 """Each method's results over all conditions with the same truth. A result that methods share stands once."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from simstudy.config.columns import METHOD_KEYS, TRUTH
 from simstudy.report import monte_carlo
@@ -24,6 +26,9 @@ def outcomes_sheet(summary: Summary) -> Sheet:
 
 def overall_sheet(summary: Summary, measures: Sequence[str]) -> Sheet:
     """These rates and means, which must depend on the same methods, by truth and method."""
+    if summary.truth_range:
+        one_truth = pd.Categorical([summary.truth_range] * len(summary.counts))
+        summary = replace(summary, counts=summary.counts.assign(**{TRUTH: one_truth}))
     columns = [summary.by_method(measure, [TRUTH]) for measure in measures]
     rows, truth_above = [], None
     for position, (truth, method) in enumerate(columns[0].index):
@@ -80,8 +85,11 @@ def paired_sheet(summary: Summary, measure: str) -> Sheet | None:
     if len(names) < 2 or not summary.truths:
         return None
     chosen, rows = [fullest[name] for name in names], []
-    for truth in summary.truths:
-        cells = _differences(summary, measure, *summary.paired[measure, truth][:, chosen][:, :, chosen])
+    by_truth = {truth: summary.paired[measure, truth] for truth in summary.truths}
+    if summary.truth_range:
+        by_truth = {summary.truth_range: np.sum(list(by_truth.values()), axis=0)}
+    for truth, sums in by_truth.items():
+        cells = _differences(summary, measure, *sums[:, chosen][:, :, chosen])
         rows += [["" if r else label(truth), name, *cells[r]] for r, name in enumerate(names)]
     return Sheet(
         "", [*_LABELS, *names], rows, len(_LABELS), notes=[" ".join(_error_notes(summary, [measure]))]

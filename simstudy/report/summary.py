@@ -67,6 +67,15 @@ class Summary:
     def truths(self) -> list[int | str]:
         return [truth for truth in self.counts[TRUTH].cat.categories if truth != BLANK]
 
+    @property
+    def truth_range(self) -> str | None:
+        """The lowest and highest truth, if it varies within a condition. Conditions then have no truth to be
+        grouped by, since their own ranges are a matter of chance."""
+        if all(isinstance(truth, int) for truth in self.truths):
+            return None
+        ends = [int(end) for truth in self.truths for end in str(truth).split(" to ")]
+        return f"{min(ends)} to {max(ends)}"
+
     def by_recipe(self, column: str) -> np.ndarray:
         """A column of `counts` as conditions x recipes."""
         return self.counts[column].to_numpy().reshape(-1, len(self.config.recipes))

@@ -1,7 +1,7 @@
 """A study's methods text: aims, data-generating mechanisms, estimands, methods and performance measures,
 in the order of Morris, White & Crowther (2019). Then what failed, the software, and the result in brief."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -13,12 +13,12 @@ from simstudy.errors import counted
 from simstudy.measures import Measure
 from simstudy.methods import Method, UserMethod
 from simstudy.report.analysis.words import joined
+from simstudy.report.formats import one_line
 from simstudy.report.manuscript.citing import StudyBibliography
 from simstudy.report.manuscript.mechanisms import mechanism_paragraphs
 from simstudy.report.manuscript.values import either, option_words
 from simstudy.report.monte_carlo import precision_sentences
 from simstudy.report.overview import estimate_text, sameness
-from simstudy.report.status import cautions, failures
 from simstudy.report.summary import Summary, recipe_labels
 from simstudy.retention import Rule
 
@@ -42,6 +42,8 @@ _TITLES = {
     "bentler_yuan": "scaling down the correlations of the items at fault",
     "ridge": "linear shrinkage towards the identity matrix",
 }
+# By the first word of a measure's name.
+_TARGETS = {"correlation": "correlations of the latent responses", "loading": "loadings"}
 _SOFTWARE = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy", "numba": "Numba"}
 _SHARED_REFERENCES = ("normal", "coin_flip")
 _MOST_RANKED = 12
@@ -102,12 +104,13 @@ def _aims(config: Config, works: StudyBibliography) -> str:
 def _estimands(summary: Summary) -> str:
     lines = ["The target was the true number of dimensions of each data set's population."]
     if summary.truths:
-        lines.append(f"It was {either(list(map(str, summary.truths)))}.")
+        lines.append(f"It was {summary.truth_range or either(list(map(str, summary.truths)))}.")
     for rule in _of_kind(summary.config, "rule"):
         if isinstance(rule, Rule) and rule.scored_level != "verdict":
             lines.append(f"The rule '{rule.name}' was scored against the {rule.scored_level} count.")
-    if summary.config.measures:
-        lines.append("The targets of the further measures are named with them, below.")
+    subjects = {measure.method.partition("_")[0] for measure in summary.config.measures}
+    if further := [target for subject, target in _TARGETS.items() if subject in subjects]:
+        lines.append(f"Further targets were that population's {joined(further)}.")
     return " ".join(lines)
 
 
@@ -131,7 +134,7 @@ def _methods(config: Config, works: StudyBibliography) -> str:
     if len(config.analysis) > 1:
         lines.append(f"The combinations were {joined(recipe_labels(config))}.")
     if len(config.recipes) > 1:
-        lines.append(f"All {len(config.recipes)} combinations of methods were given the same data sets.")
+        lines.append("Every method was given the same data sets.")
     return " ".join(lines)
 
 
@@ -193,15 +196,16 @@ def _failures(summary: Summary) -> str:
     done, failed = counts["replications"].sum(), counts["failed"].sum()
     lines = [f"All {done:,} analyses gave an answer." if done else "No analysis has been run."]
     if failed:
-        reasons = [
-            f"{count} under {method}: {reason.rstrip('.')}" if method else f"{count} for {reason}"
-            for method, reason, count in failures(summary)
-        ]
         lines = [
-            f"Of {done:,} analyses, {failed:,} gave no answer ({'; '.join(reasons)}).",
-            "They count as wrong, stay in the denominator, and were not drawn again.",
+            f"Of {done:,} analyses, {failed:,} gave no answer. They count as wrong, stay in the denominator, "
+            "and were not drawn again.",
+            *_failures_by_method(summary),
         ]
-    lines += cautions(summary)
+    if draws := summary.by_recipe("impossible_draws").max(axis=1).sum():
+        lines.append(
+            f"{draws:,} draws of parameters gave an impossible population, and were repeated before any "
+            "response existed."
+        )
     if dropped := summary.by_recipe("dropped_items").max(axis=1).sum():
         lines.append(f"In {counted(dropped, 'data set')}, an item without variance was left out.")
     if fallback := counts["fallback"].sum():
@@ -214,6 +218,23 @@ def _failures(summary: Summary) -> str:
                     f"Under {method}, '{measure.name}' had no value in {counted(lacking, 'data set')}."
                 )
     return " ".join(lines)
+
+
+def _failures_by_method(summary: Summary) -> list[str]:
+    reasons: dict[int, Counter[str]] = defaultdict(Counter)
+    for (recipe, message), count in sorted(summary.errors.items()):
+        reasons[recipe][one_line(message).rstrip(".")] += count
+    labels, done = recipe_labels(summary.config), summary.by_recipe("replications").sum(axis=0)
+    lines = []
+    for recipe, counts in sorted(reasons.items(), key=lambda entry: -entry[1].total())[:_MOST_RANKED]:
+        reason, count = counts.most_common(1)[0]
+        which = "The reason" if len(counts) == 1 else f"The commonest reason, in {count:,},"
+        lines.append(
+            f'Under {labels[recipe]}, {counts.total():,} of {done[recipe]:,} failed. {which} was "{reason}".'
+        )
+    if len(reasons) > _MOST_RANKED:
+        lines.append(f"{counted(len(reasons) - _MOST_RANKED, 'other method')} failed less often.")
+    return lines
 
 
 def _software(summary: Summary) -> str:

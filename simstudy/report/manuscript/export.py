@@ -59,7 +59,9 @@ def study_manuscript(summary: Summary) -> Manuscript:
 
 def overall_sheets(summary: Summary) -> dict[str, Sheet]:
     """The outcomes and each measure, by truth and method, under the stems of their files' names."""
-    pooling = "over all conditions with the same true number of dimensions"
+    pooling = "over all conditions"
+    if len(summary.truths) > 1 and not summary.truth_range:
+        pooling += " with the same true number of dimensions"
     sheets = {"overall": replace(outcomes_sheet(summary), title=f"Percent of each outcome, {pooling}")}
     for measure in summary.config.measures:
         title = f"{title_of(measure.name, summary.config)}, {pooling}"

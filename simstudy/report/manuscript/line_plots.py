@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import cycle
-from textwrap import fill
+from textwrap import fill, wrap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,9 +31,9 @@ _LOOKS = (
 )
 _MOST_PANELS, _PANELS_A_ROW = 20, 4  # what fills a page
 _MOST_FIGURES = 8  # of one result; more methods than these hold are for the tables
-_PANEL_HEIGHT, _MARGIN = 1.55, 0.6  # inches
+_PANEL_HEIGHT, _MARGIN, _LINE_HEIGHT = 1.55, 0.5, 0.12  # inches
 _POINTS, _LETTERS_AN_INCH = 7, 17
-_LONGEST_LABEL = 28
+_LONGEST_LABEL, _MOST_LABEL_LINES = 28, 3
 _AXIS_NAMES = {"correct": "Percent correct", "bias": "Bias of the number of dimensions"}
 
 
@@ -102,7 +102,7 @@ def _panel_keys(summary: Summary, x: str, others: list[str]) -> list[str]:
 
     keys, truths = filled([]), summary.by_recipe(TRUTH)
     same_for_all_rules = (truths == truths[:, :1]).all()
-    if _decided_by(summary, [x, *keys], TRUTH) or not same_for_all_rules:
+    if _decided_by(summary, [x, *keys], TRUTH) or not same_for_all_rules or summary.truth_range:
         return keys
     deciding = [key for key in [*others, TRUTH] if _decided_by(summary, [x, key], TRUTH) and fits([key])]
     return filled(deciding[:1])
@@ -186,7 +186,9 @@ def _draw(facets: list[_Facet], columns: int, methods: list[str], y_name: str, w
     for number, (axes, facet, levels) in enumerate(zip(panels, facets, all_levels, strict=False)):
         lines = _draw_lines(axes, facet, levels, methods)
         is_lowest = not one_x or number + columns >= len(facets)
-        tick_heights[number] = _x_axis(axes, levels if is_lowest else [""] * len(levels), room)
+        below = _x_axis(axes, levels, room)
+        tick_heights[number] = below if is_lowest else 0
+        axes.tick_params(labelbottom=is_lowest)
         titles = [_title_line(line, int(room) - 2) for line in facet.title.split("\n")]
         axes.set_title("\n".join(titles), fontsize=_POINTS, pad=3)
         if not one_x or is_small:
@@ -243,14 +245,22 @@ def _draw_lines(axes: Axes, facet: _Facet, levels: list[Any], methods: list[str]
 
 
 def _x_axis(axes: Axes, levels: list[Any], room: float) -> float:
-    """Label the levels, upright if `room` letters are too few. Returns the inches that this adds below."""
-    names = [clipped(str(level).removesuffix(".0"), _LONGEST_LABEL) for level in levels]
-    longest = max(map(len, names))
-    upright = (longest + 1) * len(names) > room
-    every = -(-2 * len(names) // int(room)) if upright else 1  # an upright label is two letters wide
-    axes.set_xticks(range(0, len(names), every), names[::every], rotation=90 if upright else 0)
+    """Label the levels within `room` letters: wrapped if they can be, or else upright.
+
+    Returns the inches that this adds below the panel.
+    """
+    names = [f"{float(level):.10g}" for level in levels] if _are_numbers(levels) else list(map(label, levels))
+    each = max(1, int(room / len(names)) - 1)
+    wrapped = [wrap(name, each, break_long_words=False, break_on_hyphens=False) for name in names]
+    most_lines = max(map(len, wrapped))
     axes.set_xlim(-0.5, len(names) - 0.5)
-    return longest / _LETTERS_AN_INCH if upright else 0
+    if most_lines <= _MOST_LABEL_LINES and all(len(line) <= each for lines in wrapped for line in lines):
+        axes.set_xticks(range(len(names)), ["\n".join(lines) for lines in wrapped])
+        return most_lines * _LINE_HEIGHT
+    names = [clipped(name, _LONGEST_LABEL) for name in names]
+    every = -(-2 * len(names) // int(room))  # an upright label is two letters wide
+    axes.set_xticks(range(0, len(names), every), names[::every], rotation=90)
+    return max(map(len, names)) / _LETTERS_AN_INCH
 
 
 def _y_scale(axes: Axes, facets: list[_Facet], whole: float | None) -> None:

@@ -47,7 +47,7 @@ _SETTINGS = {
 _PERSONS = "a share of {share} of the persons"
 _FAULTS = {
     "shuffled_items": "the form had the items in a random order",
-    "reversed_items": "reverse wording applied to {items} (recoded before the analysis: {recoded})",
+    "reversed_items": "reverse wording applied to {items}, which were analysed as they were answered",
     "acquiescence": "an acquiescence factor had a loading of {loading} on {items}",
     "wording_factors": "wording factors had loadings of {loading} and correlations of {correlation}",
     "rescaling": "the measurements of {items} were multiplied by {scale} and shifted by {location}",
@@ -56,12 +56,18 @@ _FAULTS = {
     "misreading": _PERSONS + " answered the reversed items as if they were not reversed",
     "random_answers": _PERSONS + " answered at random",
     "straight_lining": _PERSONS + " kept giving one and the same answer",
-    "routing": "the sum score on {router} sent each person to one of the modules ({modules})",
+    "routing": "the sum score on {router} sent each person to one of several modules (modules = {modules})",
     "skipping": _PERSONS + ", those lowest on a screener of {screener}, skipped {items} outside it, which "
     "were recorded as {rest}",
     "time_limit": _PERSONS
     + " ran out of time after a share of {reached} of the form, and the rest was {rest}",
     "wild_values": "for {persons} of the persons, the measurements of {items} were multiplied by {times}",
+}
+# The wordings for a fault in which this option is not at its default.
+_FAULTS_WITH = {
+    ("reversed_items", "recoded"): "reverse wording applied to {items}, which were recoded for the analysis",
+    ("random_answers", "reached"): _FAULTS["random_answers"] + " after a share of {reached} of the form",
+    ("straight_lining", "reached"): _FAULTS["straight_lining"] + " after a share of {reached} of the form",
 }
 _ITEM_CHOICES = ("items", "router", "screener")
 _NOT_SETTINGS = ("method", "label", "options", "faults")
@@ -117,12 +123,14 @@ def _fault(entry: dict[str, Any], works: StudyBibliography) -> str:
     kind = FAULTS.members[method]
     defaults = to_jsonable_python(dict(kind.model_construct()))
     options = defaults | entry
+    changed = [name for name in entry if entry[name] != defaults.get(name)]
     wording = _FAULTS.get(method, f"the responses had the fault '{method.replace('_', ' ')}'")
+    worded = [name for name in changed if (method, name) in _FAULTS_WITH]
+    if worded:
+        wording = _FAULTS_WITH[method, worded[0]]
     named = [name for _, name, _, _ in Formatter().parse(wording) if name]
     words = {name: (item_words if name in _ITEM_CHOICES else value_words)(options[name]) for name in named}
-    others = {
-        name: value
-        for name, value in options.items()
-        if name not in (*named, *_NOT_SETTINGS) and (method not in _FAULTS or value != defaults.get(name))
-    }
+    # A wording implies the defaults that it does not name.
+    shown = changed if method in _FAULTS else options
+    others = {name: options[name] for name in shown if name not in (*named, *worded, *_NOT_SETTINGS)}
     return wording.format(**words) + works.cite(kind.citation, option_words(others))

@@ -78,7 +78,8 @@ def item_words(choice: Any) -> str:
         return f"items {joined(map(value_words, numbers))}"
     items, scales = "the items", choice.get("scales")
     if scales:
-        items += " of each scale" if scales == "each" else f" of each of the scales {value_words(scales)}"
+        numbers = joined(map(value_words, scales)) if isinstance(scales, list) else value_words(scales)
+        items += " of each scale" if scales == "each" else f" of each scale numbered {numbers}"
     placement = _PLACEMENTS.get(choice.get("placement", ""), "")
     if choice.get("share") is not None:
         return f"a share of {value_words(choice['share'])} of {items}{placement}"
