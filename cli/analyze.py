@@ -104,7 +104,7 @@ def command(
     with on_first_compile(say_compiling), progress() as update:
         analysis = analyze(file, progress=update, **{k: v for k, v in options.items() if v is not None})
     # The files come first: a reader of the output, such as `head`, may end the command early.
-    outputs.write(analysis)
+    say("\n".join(outputs.write(analysis)))
     if as_json:
         from simstudy.report.analysis.as_json import analysis_json
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.2.0"
 __all__ = [
     "FactorModel",
+    "StudyFolder",
     "analyze",
     "load",
     "polychoric",
@@ -17,6 +18,7 @@ __all__ = [
 ]
 _MODULES = {
     "FactorModel": "model",
+    "StudyFolder": "api.results",
     "analyze": "api.analyze",
     **dict.fromkeys(("polychoric", "smooth", "tetrachoric"), "api.matrices"),
     **dict.fromkeys(("load", "run", "simulate", "summary"), "api.studies"),
@@ -25,6 +27,7 @@ _MODULES = {
 if TYPE_CHECKING:
     from simstudy.api.analyze import analyze
     from simstudy.api.matrices import polychoric, smooth, tetrachoric
+    from simstudy.api.results import StudyFolder
     from simstudy.api.studies import load, run, simulate, summary
     from simstudy.model import FactorModel
 

@@ -11,9 +11,9 @@ from simstudy.analysis.entries import Entry
 from simstudy.analysis.key_file import refuse_as_answers
 from simstudy.analysis.keyed import sample_for
 from simstudy.analysis.panel import Panel
-from simstudy.analysis.result import Analysis
 from simstudy.analysis.run import analyse_matrix, analyse_sample
 from simstudy.analysis.sample import make_sample
+from simstudy.api.results import AnalysisResult
 from simstudy.errors import InputError, option
 from simstudy.files.matrix import load_matrix
 from simstudy.files.reading import Reading
@@ -65,7 +65,7 @@ def analyze(
     power: bool = False,
     seed: int = 1,
     progress: Progress = silent,
-) -> Analysis:
+) -> AnalysisResult:
     """How many dimensions one data set has, how sure that is, and which items make them up.
 
     A method (`estimator`, `smoother`, `rule`, each of `rules`) is a name, `"name,option=value"`, a mapping
@@ -132,9 +132,10 @@ def analyze(
 
     Returns
     -------
-    Analysis
+    AnalysisResult
         `dimensions`, `probabilities`, `levels`, `factor_loadings`, `reliability`, `hierarchy`, `confirmatory`
-        and the other figures of docs/analyze.md, with data frames labelled by item.
+        and the other figures of docs/analyze.md, with data frames labelled by item. `.report()` and
+        `.export()` write the files of `--report` and `--export`.
 
     Raises
     ------
@@ -180,8 +181,8 @@ def analyze(
         sample = (
             sample_for(written, data, reading, choices) if written else make_sample(data, reading, choices)
         )
-        return analyse_sample(sample, choices, plan, work)
-    return analyse_matrix(load_matrix(data, reading), persons, choices, plan, work)
+        return AnalysisResult.of(analyse_sample(sample, choices, plan, work), data)
+    return AnalysisResult.of(analyse_matrix(load_matrix(data, reading), persons, choices, plan, work), data)
 
 
 def _threads() -> int:

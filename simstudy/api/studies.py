@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from simstudy.api.results import StudyFolder
 from simstudy.config.loading import Source, load_request
 from simstudy.errors import InputError
 from simstudy.model import FactorModel
@@ -42,7 +43,7 @@ def run(
     shard: str = "1/1",
     scheduler: str | None = None,
     retry_failed: bool = False,
-) -> Path:
+) -> StudyFolder:
     """Run a study, or the part of it that its folder lacks, as `simstudy run` does.
 
     Parameters
@@ -64,7 +65,7 @@ def run(
 
     Returns
     -------
-    The study's folder.
+    The study's folder: a `Path` that also has `.report()` and `.export()`.
 
     Raises
     ------
@@ -79,7 +80,7 @@ def run(
         jobs, Shard.parse(shard), scheduler, notify=lambda text: print(text, file=sys.stderr)
     )
     run_study(request, store, execution, retry_failed)
-    return store.path
+    return StudyFolder(store.path)
 
 
 def simulate(config: Source, replication: int = 1, **levels: Any) -> Simulation:
@@ -139,7 +140,8 @@ def summary(path: Location) -> pd.DataFrame:
     -------
     One row per condition and combination of methods: the factors, `true_dimensions`, the methods and
     `replications`; the percent `indefinite`, `correct`, `under`, `over` and `failed`, and the Monte Carlo
-    standard error `mcse` of `correct`; for `bias`, `mae`, `rmse` and each of the config's measures, the
-    mean X, its standard error `X_mcse` and the number of values `X_n`; `impossible_draws` and `incomplete`.
+    standard error `mcse` of `correct`, with its 95% interval from `correct_lower` to `correct_upper`;
+    for `bias`, `mae`, `rmse` and each of the config's measures, the mean X,
+    its standard error `X_mcse` and the number of values `X_n`; `impossible_draws` and `incomplete`.
     """
     return over_studies(Path(path), lambda store: summarise(store).frame())

@@ -10,42 +10,50 @@ from simstudy.analysis.result import Analysis
 from simstudy.analysis.scales import SALIENT
 from simstudy.models.exploratory import ExploratoryFit
 from simstudy.report.analysis import key_sentences, key_tables, sentences, tables
-from simstudy.report.analysis.journal_plots import loading_figure, scree_figure
+from simstudy.report.analysis.journal_plots import loading_chart, scree_chart
 from simstudy.report.analysis.key_files import key_yaml, lavaan_syntax
 from simstudy.report.analysis.paragraph import methods
 from simstudy.report.analysis.sampling_sentences import table_note
 from simstudy.report.analysis.score_sentences import as_answered_lines
 from simstudy.report.analysis.scree import scree_of
-from simstudy.report.figures import image
+from simstudy.report.document import CAPTIONS_FILE, FIGURE_KINDS, WORD_FILE, Manuscript
 from simstudy.report.formats import Sheet
-from simstudy.report.latex import latex
 from simstudy.saving.writing import csv_text
 
-_TABLES, _FIGURES = ("csv", "tex"), ("svg", "pdf")
+_TABLES = ("csv", "tex")
 _OF_KEY = ("confirmatory", "scales", "fit")
 _AS_IT_IS = re.compile(r"r with |(p|df|to)$")
 _IRT_NOTE = "Slopes are on the logistic scale. Difficulties are for any other factors at their means."
 FILES = [
     *(f"{table}.{kind}" for table in ("loadings", "factors", "items", *_OF_KEY, "irt") for kind in _TABLES),
-    *(f"{figure}.{kind}" for figure in ("scree", "loadings") for kind in _FIGURES),
+    *(f"{figure}.{kind}" for figure in ("scree", "loadings") for kind in FIGURE_KINDS),
+    CAPTIONS_FILE,
+    WORD_FILE,
     "methods.txt",
     "scales.yaml",
     "lavaan.txt",
 ]
 
 
-def manuscript_files(analysis: Analysis) -> dict[str, bytes]:
-    """Those of `FILES` that apply. CSV has the full precision, and LaTeX two decimals."""
-    texts = {
-        "items.csv": _items_csv(analysis),
-        "items.tex": latex(_items_sheet(analysis)),
-        "methods.txt": str(methods(analysis)),
-    }
+def analysis_manuscript(analysis: Analysis) -> Manuscript:
+    """It has those of `FILES` that apply."""
     figures = {}
     if scree := scree_of(analysis):
-        figures["scree"] = scree_figure(scree)
+        figures["scree"] = scree_chart(scree)
+    if analysis.factors and analysis.factors.count:
+        figures["loadings"] = loading_chart(analysis, analysis.factors)
+    text, title = methods(analysis), f"Dimensionality: {sentences.headline(analysis)}"
+    parts = analysis_parts(analysis) | {"methods.txt": str(text)}
+    return Manuscript(title, {"Method and results": text.paragraphs}, text.references, parts, figures)
+
+
+def analysis_parts(analysis: Analysis) -> dict[str, Sheet | str]:
+    """The tables and other texts, by file name. CSV has the full precision, and a sheet two decimals.
+
+    A `Sheet` is written as LaTeX, and is a table in Word and in a notebook too.
+    """
+    texts: dict[str, Sheet | str] = {"items.csv": _items_csv(analysis), "items.tex": _items_sheet(analysis)}
     if (factors := analysis.factors) and factors.count:
-        figures["loadings"] = loading_figure(analysis, factors)
         as_answered = [] if analysis.scoring.keyed else as_answered_lines(analysis, None)
         key = testable_key(factors)
         estimator = key.model("correlated").estimator_for(factors.evidence)
@@ -53,28 +61,26 @@ def manuscript_files(analysis: Analysis) -> dict[str, bytes]:
             "scales.yaml": key_yaml(key),
             "lavaan.txt": lavaan_syntax(key, "correlated", estimator, analysis.sampling),
             "loadings.csv": _loadings_csv(analysis, factors),
-            "loadings.tex": latex(_loadings_sheet(analysis, factors)),
+            "loadings.tex": _loadings_sheet(analysis, factors),
             "factors.csv": _factors_csv(analysis, factors),
-            "factors.tex": latex(
-                _sheet("The factors and their scales", tables.factor_rows(analysis, factors), *as_answered)
+            "factors.tex": _sheet(
+                "The factors and their scales", tables.factor_rows(analysis, factors), *as_answered
             ),
         }
     if confirmation := analysis.confirmatory:
         texts |= _of_key(analysis, confirmation)
     if analysis.set_aside and "lavaan.txt" in texts:
         lines = ", ".join(map(str, analysis.set_aside))
-        texts["lavaan.txt"] += f"# For the same figures, leave out the persons on these lines: {lines}\n"
+        advice = f"# For the same figures, leave out the persons on these lines: {lines}\n"
+        texts["lavaan.txt"] = f"{texts['lavaan.txt']}{advice}"
     if analysis.irt:
         texts |= _both_formats(
             "irt", "IRT slopes and difficulties", key_tables.irt_values(analysis), _IRT_NOTE
         )
-    pictures = {
-        f"{name}.{kind}": image(figure, kind) for name, figure in figures.items() for kind in _FIGURES
-    }
-    return {name: text.encode() for name, text in texts.items()} | pictures
+    return texts
 
 
-def _of_key(analysis: Analysis, confirmation: Confirmation) -> dict[str, str]:
+def _of_key(analysis: Analysis, confirmation: Confirmation) -> dict[str, Sheet | str]:
     model = f"{key_sentences.model_title(confirmation)} ({confirmation.estimator})"
     notes = [
         f"N = {confirmation.persons:,}{table_note(analysis.sampling)}.",
@@ -98,9 +104,9 @@ def _of_key(analysis: Analysis, confirmation: Confirmation) -> dict[str, str]:
     }
 
 
-def _both_formats(name: str, title: str, values: key_tables.Values, *notes: str) -> dict[str, str]:
+def _both_formats(name: str, title: str, values: key_tables.Values, *notes: str) -> dict[str, Sheet | str]:
     sheet = _sheet(title, key_tables.as_text(values), *notes)
-    return {f"{name}.csv": csv_text(key_tables.filled(values)), f"{name}.tex": latex(sheet)}
+    return {f"{name}.csv": csv_text(key_tables.filled(values)), f"{name}.tex": sheet}
 
 
 def _loadings_csv(analysis: Analysis, factors: ExploratoryFit) -> str:

@@ -9,17 +9,28 @@ from simstudy.analysis.scales import SALIENT
 from simstudy.models.exploratory import ExploratoryFit
 from simstudy.report.analysis.scree import Scree
 from simstudy.report.analysis.words import clipped
-from simstudy.report.figures import styled
+from simstudy.report.document import Chart
+from simstudy.report.figures import ONE_COLUMN, TWO_COLUMNS, styled
 
-_COLUMN, _TWO_COLUMNS = 3.3, 6.9  # inches
 _FACTORS_IN_A_COLUMN, _ITEMS_ON_A_PAGE = 5, 60
 _ROW, _POINTS = 0.125, 7
 _CURVE_GREYS = {"observed": "black", "reference": "0.3"}
 
 
+def scree_chart(scree: Scree) -> Chart:
+    return Chart.of(scree_figure(scree), "Scree plot", *filter(None, [scree.caption]))
+
+
+def loading_chart(analysis: Analysis, factors: ExploratoryFit) -> Chart:
+    notes = [f"Dark bars are loadings of {SALIENT} or more in absolute value."]
+    if analysis.bootstrap and analysis.bootstrap.lower is not None:
+        notes.append("Lines are bootstrap intervals.")
+    return Chart.of(loading_figure(analysis, factors), "The items' loadings on each factor", *notes)
+
+
 @styled
 def scree_figure(scree: Scree) -> Figure:
-    figure = Figure(figsize=(_COLUMN, 2.5))
+    figure = Figure(figsize=(ONE_COLUMN, 2.5))
     axes = figure.subplots()
     for curve in scree.curves:
         axes.plot(
@@ -45,7 +56,7 @@ def scree_figure(scree: Scree) -> Figure:
 def loading_figure(analysis: Analysis, factors: ExploratoryFit) -> Figure:
     """A panel of bars for each factor. Where the items' names would fill a page, they are left out."""
     order, named = factors.order, analysis.items <= _ITEMS_ON_A_PAGE
-    width = _COLUMN if factors.count <= _FACTORS_IN_A_COLUMN else _TWO_COLUMNS
+    width = ONE_COLUMN if factors.count <= _FACTORS_IN_A_COLUMN else TWO_COLUMNS
     figure = Figure(figsize=(width, 0.7 + _ROW * analysis.items if named else 4.5))
     panels = figure.subplots(1, factors.count, sharex=True, sharey=True, squeeze=False)[0]
     y, resampled = np.arange(1, analysis.items + 1), analysis.bootstrap

@@ -18,17 +18,17 @@ _CUTOFFS_HEADING = """\
 
 
 class Outputs:
-    """Every path is checked at once, before the work is done."""
+    """Every path is checked at once, before the work is done. `source` is the input file, if there is one."""
 
     def __init__(
         self,
-        source: Path,
+        source: Path | None,
         force: bool,
         *,
-        report: Path | None,
-        export: Path | None,
-        scores: Path | None,
-        study: Path | None,
+        report: Path | None = None,
+        export: Path | None = None,
+        scores: Path | None = None,
+        study: Path | None = None,
     ) -> None:
         self._source, self._folder = source, None
         self._files: dict[str, Path] = {}
@@ -47,21 +47,28 @@ class Outputs:
             paths += [(option("export"), file) for file in self._folder.files]
         refuse_shared_paths(paths)
 
-    def write(self, analysis: Analysis) -> None:
-        """All are made before one is written, so that a refusal leaves no file behind."""
-        contents = {path: self._content(keyword, analysis) for keyword, path in self._files.items()}
-        if self._folder:
-            from simstudy.report.analysis.export import manuscript_files
+    def write(self, analysis: Analysis) -> list[str]:
+        """All are made before one is written, so that a refusal leaves no file behind.
 
-            self._folder.write(manuscript_files(analysis))
+        Returns what to warn of.
+        """
+        contents = {path: self._content(keyword, analysis) for keyword, path in self._files.items()}
+        warnings = []
+        if self._folder:
+            from simstudy.report.analysis.export import analysis_manuscript
+
+            manuscript = analysis_manuscript(analysis)
+            self._folder.write(manuscript.files())
+            warnings = manuscript.warnings()
         for path, content in contents.items():
             write_atomically(path, content)
+        return warnings
 
     def _content(self, keyword: str, analysis: Analysis) -> str:
         if keyword == "report":
             from simstudy.report.analysis.page import analysis_page
 
-            return analysis_page(analysis, self._source.name)
+            return analysis_page(analysis, self._source.name if self._source else "the data")
         return _scores_csv(analysis) if keyword == "scores" else _study_yaml(analysis)
 
 

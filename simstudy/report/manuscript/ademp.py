@@ -53,18 +53,19 @@ def sections(summary: Summary, works: StudyBibliography) -> dict[str, list[str]]
     """The paragraphs under each heading."""
     config = summary.config
     return {
-        "Aims": [*_unfinished(summary), _aims(config, works)],
+        "Aims": [*unfinished(summary), _aims(config, works)],
         "Data-generating mechanisms": mechanism_paragraphs(config, works),
         "Estimands": [_estimands(summary)],
         "Methods": [_methods(config, works)],
         "Performance measures": [_measures(summary, works), _monte_carlo_error(config, works)],
         "Failures": [_failures(summary)],
         "Seed and software": [_software(summary)],
-        "Result in brief": [_result(summary)],
+        "Result in brief": [result_in_brief(summary)],
     }
 
 
-def _unfinished(summary: Summary) -> list[str]:
+def unfinished(summary: Summary) -> list[str]:
+    """A paragraph on what is missing, or none."""
     if summary.complete:
         return []
     finished = summary.by_recipe("replications").min(axis=1)
@@ -251,7 +252,7 @@ def _software(summary: Summary) -> str:
     )
 
 
-def _result(summary: Summary) -> str:
+def result_in_brief(summary: Summary) -> str:
     cells = summary.by_method("correct").dropna(subset="value")
     if cells.empty:
         return "There is no result yet."
