@@ -8,7 +8,6 @@ from itertools import groupby, pairwise
 _TEXT_WIDTH = 120
 # No XML may hold these, LaTeX stops at them, and a terminal obeys them.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_CONTROL_PICTURES = 0x2400  # where Unicode has a visible sign for each character below the space
 
 
 @dataclass(frozen=True)
@@ -82,12 +81,8 @@ class Sheet:
 
 
 def one_line(text: str) -> str:
-    """With single spaces, and a visible sign for each control character."""
-    return _CONTROLS.sub(_sign, " ".join(text.split()))
-
-
-def _sign(control: re.Match[str]) -> str:
-    return chr(_CONTROL_PICTURES + ord(control[0])) if control[0] < " " else "\N{REPLACEMENT CHARACTER}"
+    """With single spaces, and each control character as its code, such as `[U+0007]`."""
+    return _CONTROLS.sub(lambda control: f"[U+{ord(control[0]):04X}]", " ".join(text.split()))
 
 
 def aligned(lines: Sequence[Sequence[str]], labels: int = 1) -> str:

@@ -52,8 +52,6 @@ _ESCAPES = {
     "\N{REPLACEMENT CHARACTER}": "?",
     **{unicodedata.lookup(name): f"${symbol}$" for name, symbol in _MATH.items()},
     **{chr(0x2080 + digit): f"$_{digit}$" for digit in range(10)},
-    # What `one_line` makes of control characters.
-    **{chr(0x2400 + code): f"{{[}}U+{code:04X}]" for code in range(32)},
 }
 # What pdfLaTeX prints with its default fonts, besides a plain letter under one of `_ACCENTS`.
 _PRINTABLE = "ßæÆœŒøØłŁ¡¿§¶©®°²³¹¼½¾÷·ªº€£¥…•™\u2013\u2014\u2018\u2019\u201c\u201d\u0131"

@@ -23,11 +23,12 @@ if TYPE_CHECKING:
 
 _FONT, _TEXT_POINTS, _TABLE_POINTS = "Times New Roman", 12, 9
 _TEXT_WIDTH, _FIGURE_HEIGHT = 6.25, 7.3  # inches, which fit both A4 and Letter, with room for a caption
+_LETTER_WIDTH = 8.5  # the page of python-docx's template
 _TWIPS_AN_INCH = 1440
 _TWIPS_A_DIGIT = 10 * _TABLE_POINTS  # half the type's size, at 20 twips to a point
 _PAGE_DIGITS = _TEXT_WIDTH * _TWIPS_AN_INCH / _TWIPS_A_DIGIT
 _CELL_MARGIN, _GAP = 50, 2.2  # in twips at each side; in digits, with some to spare
-_ROWS_KEPT_TOGETHER = 35  # a shorter table is not split between pages
+_LINES_KEPT_TOGETHER = 35  # a shorter table is not split between pages
 _DOTS_AN_INCH = 300
 _JOURNAL_AND_VOLUME = re.compile(r"(?<=[.?] )([^.?]+, \d+)(?=, e?\d|\.$)")
 _RULE = '<w:{side} w:val="single" w:sz="6" w:space="0" w:color="000000"/>'
@@ -61,7 +62,7 @@ def _blank_document(title: str) -> Any:
     properties = document.core_properties
     properties.title, properties.author, properties.comments = one_line(title)[:255], "", "Made by simstudy"
     page = document.sections[0]
-    page.left_margin = page.right_margin = (page.page_width - Inches(_TEXT_WIDTH)) // 2  # type: ignore[operator, assignment]
+    page.left_margin = page.right_margin = Inches((_LETTER_WIDTH - _TEXT_WIDTH) / 2)
     _style(document, "Normal", space_after=Pt(0), line_spacing=1)
     _style(document, "Body Text", first_line_indent=Inches(0.5), line_spacing=2, space_after=Pt(0))
     _style(document, "Reference", left_indent=Inches(0.5), first_line_indent=Inches(-0.5), line_spacing=2)
@@ -120,12 +121,15 @@ def _add_table(document: Any, sheet: Sheet) -> None:
             continued = document.add_paragraph("(continued)", "Note")
             continued.paragraph_format.keep_with_next = True
         digits = column_widths(panel, _GAP, fit.wrap)
-        widths = [int(width / sum(digits) * _TEXT_WIDTH * _TWIPS_AN_INCH) for width in digits]
-        document.element.body.sectPr.addprevious(parse_xml(_table_xml(panel, widths)))
+        spare = max(0, _PAGE_DIGITS - sum(digits)) / len(digits)
+        twips_a_digit = _TWIPS_A_DIGIT * min(1, _PAGE_DIGITS / sum(digits))
+        widths = [int((width + spare) * twips_a_digit) for width in digits]
+        together = sum(max(map(fit.lines, row)) for row in panel.rows) <= _LINES_KEPT_TOGETHER
+        document.element.body.sectPr.addprevious(parse_xml(_table_xml(panel, widths, together)))
     _add_notes(document, sheet.notes)
 
 
-def _table_xml(sheet: Sheet, widths: list[int]) -> str:
+def _table_xml(sheet: Sheet, widths: list[int], together: bool) -> str:
     """Rules above and below the header and below the body, and no others. The header repeats on each page."""
     sides = ["left" if column < sheet.labels else "right" for column in range(len(widths))]
     rows = []
@@ -137,7 +141,6 @@ def _table_xml(sheet: Sheet, widths: list[int]) -> str:
         rows.append(_row(cells, is_header=True))
     header = zip(sheet.header, widths, sides, strict=True)
     rows.append(_row([_cell(*cell, ruled=True) for cell in header], is_header=True))
-    together = len(sheet.rows) <= _ROWS_KEPT_TOGETHER
     for row in sheet.rows:
         cells = [_cell(*cell, with_next=together) for cell in zip(row, widths, sides, strict=True)]
         rows.append(_row(cells, is_header=False))

@@ -22,7 +22,8 @@ def scree_chart(scree: Scree) -> Chart:
 
 
 def loading_chart(analysis: Analysis, factors: ExploratoryFit) -> Chart:
-    notes = [f"Dark bars are loadings of {SALIENT} or more in absolute value."]
+    notes = ["The items are in the order of the table of loadings."]
+    notes.append(f"Dark bars are loadings of {SALIENT} or more in absolute value.")
     if analysis.bootstrap and analysis.bootstrap.lower is not None:
         notes.append("Lines are bootstrap intervals.")
     return Chart.of(loading_figure(analysis, factors), "The items' loadings on each factor", *notes)

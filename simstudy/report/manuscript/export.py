@@ -3,9 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
+from simstudy.config.columns import TRUTH
 from simstudy.config.schema import file_name
 from simstudy.report.document import Chart, Manuscript
-from simstudy.report.formats import Sheet
+from simstudy.report.formats import Sheet, one_line
 from simstudy.report.latex import latex
 from simstudy.report.manuscript.ademp import sections
 from simstudy.report.manuscript.citing import StudyBibliography
@@ -38,7 +39,10 @@ def study_manuscript(summary: Summary) -> Manuscript:
     text = sections(summary, works)
     parts: dict[str, Sheet | str] = {f"{name}.tex": sheet for name, sheet in overall_sheets(summary).items()}
     supplements = []
+    is_declared = bool(config.tables and config.tables.show)
     for table in build_tables(summary, standard_errors=True)[0]:
+        if not is_declared and list(table.row_keys) == [TRUTH] and table.name.endswith("-overall"):
+            continue  # it is among the overall sheets
         name, sheet = f"table-{table.name}", table.sheet(table.title, name_columns=True)
         is_long = len(sheet.rows) > _MOST_ROWS_IN_WORD
         parts |= {f"{name}.tex": latex(sheet) if is_long else sheet, f"{name}.csv": table_csv(table)}
@@ -48,7 +52,7 @@ def study_manuscript(summary: Summary) -> Manuscript:
     charts: dict[str, Chart] = {}
     for measure in ("correct", "bias", *(measure.name for measure in config.measures)):
         charts |= {f"figure-{name}": chart for name, chart in line_charts(summary, measure).items()}
-    blocks = [block for heading, paragraphs in text.items() for block in (heading, *paragraphs)]
+    blocks = [one_line(block) for heading, paragraphs in text.items() for block in (heading, *paragraphs)]
     parts |= {
         "methods.txt": "\n\n".join([*blocks, "References", "\n".join(works.references)]) + "\n",
         "conditions.csv": frame_csv(summary.frame()),
