@@ -1,6 +1,7 @@
 """Labels in any script. Matplotlib would draw a letter that its font lacks as a box."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 
 from matplotlib import font_manager
@@ -10,6 +11,7 @@ from matplotlib.text import Text
 
 FONT_ADVICE = "Install a font with these letters, such as WenQuanYi Zen Hei for Chinese, and run this again."
 _USUAL = "DejaVu Sans"  # it comes with matplotlib
+_NORMAL_WEIGHT, _PLAIN_WEIGHTS = 400, range(300, 501)
 # These claim every letter, and draw a box for it.
 _PLACEHOLDER_FONTS = ("lastresort", "adobeblank")
 
@@ -51,9 +53,10 @@ def stand_in_key(stand_ins: Mapping[str, str]) -> list[str]:
 def _fonts_for(letters: frozenset[str]) -> tuple[list[str], set[str]]:
     """The families to try in turn, and the letters that none of them has."""
     families, lacking = [_USUAL], _lacking(set(letters), FT2Font(font_manager.findfont(_USUAL)))
-    for path, font in _installed() if lacking else ():
+    for entry, font in _installed() if lacking else ():
         if (rest := _lacking(lacking, font)) != lacking:
-            font_manager.fontManager.addfont(path)  # its list dates from matplotlib's first use
+            # Matplotlib's own list dates from its first use, and it complains of any weight but the usual.
+            font_manager.fontManager.ttflist.append(replace(entry, weight=_NORMAL_WEIGHT))
             families, lacking = [*families, font.family_name], rest
         if not lacking:
             break
@@ -64,7 +67,7 @@ def _lacking(letters: set[str], font: FT2Font) -> set[str]:
     return {letter for letter in letters if not font.get_char_index(ord(letter))}
 
 
-def _installed() -> Iterator[tuple[str, FT2Font]]:
+def _installed() -> Iterator[tuple[font_manager.FontEntry, FT2Font]]:
     """The upright outline fonts of normal weight, TrueType first: a PDF embeds that best."""
     for path in sorted(font_manager.findSystemFonts(), key=lambda path: (path.endswith(".otf"), path)):
         try:
@@ -73,5 +76,5 @@ def _installed() -> Iterator[tuple[str, FT2Font]]:
         except (RuntimeError, OSError):  # such as a font of coloured bitmaps
             continue
         is_placeholder = font.family_name.replace(" ", "").lower().startswith(_PLACEHOLDER_FONTS)
-        if entry.style == "normal" and int(entry.weight) <= 500 and not is_placeholder:
-            yield path, font
+        if entry.style == "normal" and int(entry.weight) in _PLAIN_WEIGHTS and not is_placeholder:
+            yield entry, font

@@ -64,7 +64,7 @@ def test_a_refreshed_table_keeps_its_standard_errors():
     run(study("one"))
     invoke("tables", "out", "--format", "latex", "--standard-errors")
     before = (TABLES / "table-one.tex").read_text()
-    assert "parentheses" not in invoke("tables", "out").stdout and "parentheses" in before
+    assert "brackets" not in invoke("tables", "out").stdout and "brackets" in before
     assert (TABLES / "table-one.tex").read_text() == before
 
 

@@ -178,4 +178,4 @@ def test_paired_differences_in_a_measure_use_the_data_sets_that_both_methods_hav
 
 def test_one_replication_a_condition_gives_no_standard_error():
     run(factor_config(replications=1))
-    assert not re.search(r"\(\d", invoke("tables", "out", "--standard-errors").stdout)
+    assert not re.search(r"\([\d<]", invoke("tables", "out", "--standard-errors").stdout)

@@ -118,7 +118,9 @@ def _decided_by(summary: Summary, keys: list[str], other: str) -> bool:
 
 def _facets(summary: Summary, measure: str, x: str, keys: list[str]) -> Iterator[_Facet]:
     cells = summary.by_method(measure, [*keys, x])
-    for levels, part in cells.groupby(keys, observed=True) if keys else [((), cells)]:
+    # By level, since a factor may have the name of a column, such as `n`.
+    for _, part in cells.groupby(level=keys, observed=True) if keys else [((), cells)]:
+        levels = part.index[0][: len(keys)]
         titles = [f"{_key_name(key)} = {label(level)}" for key, level in zip(keys, levels, strict=True)]
         yield _Facet("\n".join(titles), x, part.droplevel(keys))
 
