@@ -29,7 +29,8 @@ _LOOKS = (
     ("#A8457D", "v", (0, (5, 1, 1, 1, 1, 1))),
     ("#666666", "X", (0, (7, 2))),
 )
-_MOST_PANELS, _PANELS_A_ROW = 20, 4  # what fills a page
+_MOST_ROWS, _PANELS_A_ROW = 5, 4  # what fills a page
+_MOST_PANELS = _MOST_ROWS * _PANELS_A_ROW
 _MOST_FIGURES = 8  # of one result; more methods than these hold are for the tables
 _PANEL_HEIGHT, _MARGIN, _LINE_HEIGHT = 1.55, 0.5, 0.12  # inches
 _POINTS, _LETTERS_AN_INCH = 7, 17
@@ -92,13 +93,15 @@ def _panel_keys(summary: Summary, x: str, others: list[str]) -> list[str]:
     """Up to two factors, as far as the page has room. Different truths are kept apart if they can be."""
 
     def fits(keys: list[str]) -> bool:
-        return len(summary.counts.drop_duplicates(keys)) <= _MOST_PANELS
+        return len(summary.counts.drop_duplicates(keys)) <= _MOST_ROWS * _panels_a_row(summary, [x])
 
     def filled(keys: list[str]) -> list[str]:
         for factor in others:
             if len(keys) < 2 and not _decided_by(summary, [x, *keys], factor) and fits([*keys, factor]):
                 keys = [*keys, factor]
-        return keys
+        # Such a factor adds no panel, but it tells what a part of the design is about.
+        implied = [factor for factor in others if factor not in keys and _decided_by(summary, keys, factor)]
+        return [*keys, *implied][:2]
 
     keys, truths = filled([]), summary.by_recipe(TRUTH)
     same_for_all_rules = (truths == truths[:, :1]).all()
@@ -113,25 +116,35 @@ def _decided_by(summary: Summary, keys: list[str], other: str) -> bool:
     conditions = summary.counts[:: len(summary.config.recipes)]
     if other == TRUTH:
         conditions = conditions[conditions[TRUTH] != BLANK]
-    return len(conditions.drop_duplicates(keys)) == len(conditions.drop_duplicates([*keys, other]))
+    before = len(conditions.drop_duplicates(keys)) if keys else 1
+    return before == len(conditions.drop_duplicates([*keys, other]))
 
 
 def _facets(summary: Summary, measure: str, x: str, keys: list[str]) -> Iterator[_Facet]:
     cells = summary.by_method(measure, [*keys, x])
     # By level, since a factor may have the name of a column, such as `n`.
     for _, part in cells.groupby(level=keys, observed=True) if keys else [((), cells)]:
-        levels = part.index[0][: len(keys)]
-        titles = [f"{_key_name(key)} = {label(level)}" for key, level in zip(keys, levels, strict=True)]
+        levels = dict(zip(keys, part.index[0], strict=False))
+        titles = [f"{_key_name(key)} = {label(level)}" for key, level in levels.items() if level != BLANK]
         yield _Facet("\n".join(titles), x, part.droplevel(keys))
+
+
+def _panels_a_row(summary: Summary, x_factors: list[str]) -> int:
+    """As many as leave room to label each level of text. Numbers can do with fewer labels."""
+    levels = [summary.config.design.levels(factor) for factor in x_factors]
+    most = max((len(each) for each in levels if not _are_numbers(each)), default=1)
+    upright_labels = int((TWO_COLUMNS - _MARGIN) * _LETTERS_AN_INCH / 2)
+    return max(1, min(_PANELS_A_ROW, upright_labels // (most + 1)))
 
 
 def _columns(facets: list[_Facet], keys: list[str], summary: Summary) -> int:
     """A column for each level of the inner key where the panels make a grid, and otherwise even rows."""
+    most = _panels_a_row(summary, [facet.x for facet in facets])
     if len(keys) == 2:
         outer, inner = (summary.counts[key].nunique() for key in keys)
-        if outer * inner == len(facets) and inner <= _PANELS_A_ROW + 1 and outer <= _PANELS_A_ROW + 1:
+        if outer * inner == len(facets) and inner <= most and outer <= _MOST_ROWS:
             return inner
-    rows = -(-len(facets) // _PANELS_A_ROW)
+    rows = -(-len(facets) // most)
     return -(-len(facets) // rows)
 
 

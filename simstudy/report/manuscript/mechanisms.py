@@ -139,14 +139,14 @@ def _numbers(factor: str, levels: dict[Any, Any]) -> Varied | float:
 
 def _deciding(variants: list[_Variant], having: set[int], factors: list[str]) -> tuple[str, ...]:
     """The fewest factors whose levels tell whether a variant is among those `having` a clause. Of several
-    such choices, the one under which the clause is repeated least."""
+    such choices, the one under which the clause is repeated least, and which its variants all have."""
     others = [variant for number, variant in enumerate(variants) if number not in having]
     for size in range(3):  # a reader gains little from a longer search
         repeats = {}
         for chosen in combinations(factors, size):
             cases = {tuple(map(variants[number].levels.get, chosen)) for number in having}
             if not any(tuple(map(variant.levels.get, chosen)) in cases for variant in others):
-                repeats[chosen] = len(cases)
+                repeats[chosen] = (len(cases), any(None in case for case in cases))
         if repeats:
             return min(repeats, key=repeats.__getitem__)
     in_one_part = len({variant.levels[_PART] for variant in variants}) == 1

@@ -4,12 +4,14 @@ They are read as the config writes them, so that no file or function of the user
 fault without a wording here is named with its options.
 """
 
+from pathlib import PurePath
 from string import Formatter
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from simstudy.populations.faults import FAULTS
+from simstudy.report.analysis.words import joined
 from simstudy.report.manuscript.citing import StudyBibliography
 from simstudy.report.manuscript.values import item_words, option_words, value_words
 
@@ -69,6 +71,7 @@ _FAULTS_WITH = {
     ("random_answers", "reached"): _FAULTS["random_answers"] + " after a share of {reached} of the form",
     ("straight_lining", "reached"): _FAULTS["straight_lining"] + " after a share of {reached} of the form",
 }
+_FILES = ("data", "matrix", "scales")
 _ITEM_CHOICES = ("items", "router", "screener")
 _NOT_SETTINGS = ("method", "label", "options", "faults")
 
@@ -99,6 +102,10 @@ def _setting(key: str, value: Any, works: StudyBibliography) -> str:
     if key == "minor_factors" and isinstance(value, dict):
         source = "Lim & Jahng (2019)" if "variance" in value else "Tucker, Koopman & Linn (1969)"
         return _SETTINGS[key].format(works.cite(source, option_words(value)).strip())
+    if key in _FILES and isinstance(value, str):
+        value = PurePath(value).name  # the folders are the author's own affair
+    if key == "withhold" and isinstance(value, list):
+        return _SETTINGS[key].format(joined(value)) if value else ""
     if key == "alternate_thresholds":
         return _SETTINGS[key] if value else ""
     wording = _SETTINGS.get(key, f"the setting '{key.replace('_', ' ')}' was {{}}")

@@ -12,6 +12,14 @@ NOTATION = {
     "LN(": "LN(median, SD of the logarithm) is a lognormal value",
 }
 _LONGEST_LIST = 120  # characters; a longer one is for the config to give
+# Those that a reader could not guess.
+_OPTION_NAMES = {
+    "icc": "intraclass correlation of the factors",
+    "unique_icc": "intraclass correlation of the errors",
+    "sds": "SDs",
+    "biased": "biased items",
+    "rmsea": "RMSEA",
+}
 _PLACEMENTS = {"first": " at the start of the form", "last": " at the end of the form"}
 
 
@@ -45,7 +53,8 @@ def value_words(value: Any) -> str:
 def option_words(options: dict[str, Any]) -> str:
     """`draws = 100, percentile = 95`, without those that are not set."""
     given = {name: value for name, value in options.items() if value not in (None, [], {})}
-    return ", ".join(f"{name.replace('_', ' ')} = {value_words(value)}" for name, value in given.items())
+    names = {name: _OPTION_NAMES.get(name, name.replace("_", " ")) for name in given}
+    return ", ".join(f"{names[name]} = {value_words(value)}" for name, value in given.items())
 
 
 def _distribution(written: dict[str, Any]) -> str | None:
