@@ -17,9 +17,7 @@ from simstudy.report.manuscript.values import item_words, option_words, value_wo
 
 # The clauses come in this order. A section's wording, such as that of `facets`, gets its options.
 _SETTINGS = {
-    "data": "persons and items were drawn without replacement from the real responses in {}",
     "matrix": "the latent responses were normal, with the correlation matrix {}",
-    "scales": "the key of the scales was {}, so the true number of dimensions is that key's claim",
     "factors": "the number of factors was {}",
     "items_per_factor": "the number of items per factor was {}",
     "loadings": "the standardised loadings were {}",
@@ -46,6 +44,21 @@ _SETTINGS = {
     "selection": "persons entered the sample with unequal chances, whose inverses were their weights {}",
     "withhold": "the methods were not given the {}",
 }
+# Some settings mean something else where the responses are real.
+_OF_REAL_DATA = {
+    "data": "persons and items were drawn without replacement from the real responses in {}, so the Monte "
+    "Carlo errors hold for that file, and not for other samples",
+    "reading": "the file was read with options {}",
+    "scales": "the key of the scales was {}",
+    "factors": "each data set had {} of the key's scales",
+    "items_per_factor": "the number of items drawn from each scale was {}",
+    "dimensions": "the true number of dimensions was taken to be {}",
+    "categories": "the answers were merged into at most {} categories",
+    "missing": "further responses were missing completely at random with probability {}",
+}
+_KEYS_CLAIM = (
+    "the true number of dimensions was the number of scales drawn, which is the key's claim and no fact"
+)
 _PERSONS = "a share of {share} of the persons"
 _FAULTS = {
     "shuffled_items": "the form had the items in a random order",
@@ -91,24 +104,30 @@ def population_clauses(section: Any, works: StudyBibliography) -> list[str]:
         clauses.append("the data came from a common factor model")
         if settings.get("factors") not in (0, 1):
             settings.setdefault("factor_correlations", 0)
-    known = [key for key in _SETTINGS if key in settings]
-    clauses += [_setting(key, settings[key], works) for key in dict.fromkeys([*known, *settings])]
+    wordings = _SETTINGS
+    if "data" in settings:
+        wordings = _OF_REAL_DATA | {key: text for key, text in _SETTINGS.items() if key not in _OF_REAL_DATA}
+    for key in dict.fromkeys([*(key for key in wordings if key in settings), *settings]):
+        wording = wordings.get(key, f"the setting '{key.replace('_', ' ')}' was {{}}")
+        clauses.append(_setting(key, settings[key], wording, works))
+    if "data" in settings and "dimensions" not in settings:
+        clauses.append(_KEYS_CLAIM)
     if kind in ("factors", "matrix") and not settings.keys() & {"thresholds", "categories"}:
         clauses.append("the items were continuous")
     return [*filter(None, clauses), *fault_clauses(section.get("faults", []), works)]
 
 
-def _setting(key: str, value: Any, works: StudyBibliography) -> str:
+def _setting(key: str, value: Any, wording: str, works: StudyBibliography) -> str:
+    """Empty for one that is switched off."""
+    if value is False or value == []:
+        return ""
     if key == "minor_factors" and isinstance(value, dict):
         source = "Lim & Jahng (2019)" if "variance" in value else "Tucker, Koopman & Linn (1969)"
-        return _SETTINGS[key].format(works.cite(source, option_words(value)).strip())
+        return wording.format(works.cite(source, option_words(value)).strip())
     if key in _FILES and isinstance(value, str):
-        value = PurePath(value).name  # the folders are the author's own affair
-    if key == "withhold" and isinstance(value, list):
-        return _SETTINGS[key].format(joined(value)) if value else ""
-    if key == "alternate_thresholds":
-        return _SETTINGS[key] if value else ""
-    wording = _SETTINGS.get(key, f"the setting '{key.replace('_', ' ')}' was {{}}")
+        return wording.format(PurePath(value).name)  # the folders are the author's own affair
+    if isinstance(value, list) and all(isinstance(entry, str) for entry in value):
+        return wording.format(joined(value))
     return wording.format(value_words(value))
 
 
