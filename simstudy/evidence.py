@@ -17,6 +17,7 @@ from simstudy.model import item_names
 from simstudy.moments import Moments
 from simstudy.numerics import seeds
 from simstudy.numerics.eigen import eigenvalues, leading_above
+from simstudy.numerics.global_generators import for_data_set
 from simstudy.numerics.spectrum import Spectrum
 from simstudy.numerics.work import Work
 from simstudy.responses import Responses, read_only
@@ -237,7 +238,8 @@ class Evidence:
         if not spectrum.indefinite:
             return Repair(spectrum)
         responses = self.data if self.has_responses else None
-        return self.smoother.for_items(responses, self.kept).apply(spectrum, tight)
+        with for_data_set(self.seed):
+            return self.smoother.for_items(responses, self.kept).apply(spectrum, tight)
 
     def _repair(self) -> Repair:
         return self.smooth(self.unsmoothed, self.tight)
@@ -245,7 +247,8 @@ class Evidence:
     def _pairwise(self) -> Estimate:
         if isinstance(self.source, np.ndarray):
             return Estimate(self.source)
-        estimate, skipped = self.estimator.estimate(self.data), self.data.skipped
+        with for_data_set(self.seed):
+            estimate, skipped = self.estimator.estimate(self.data), self.data.skipped
         if skipped is None:
             return estimate
         # An estimator that fills empty cells has made up a value for these pairs.

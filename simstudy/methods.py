@@ -1,9 +1,11 @@
 """Validated options, and the tables through which configs and commands find a method by name."""
 
 import inspect
+import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
@@ -14,12 +16,18 @@ from pydantic import (
     Field,
     JsonValue,
     ValidationError,
+    field_validator,
     model_validator,
 )
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from simstudy.errors import InputError, MethodError, suggestion
+from simstudy.numerics.global_generators import seed_for, seeded
+from simstudy.r.function import RFunction
 from simstudy.source_digest import function_digest, import_current, module_digest
+
+_IN_PYTHON = re.compile(r"[\w.]+:\w+")
+_IN_R = re.compile(r"[^\0\n]+\.[Rr]:[\w.]+")
 
 
 def _not_a_flag(value: Any) -> Any:
@@ -121,19 +129,46 @@ class Method(Options):
 
 
 class UserMethod(Method):
-    """A user's function, named as `module:function`. It is imported only to be run."""
+    """A user's function, named as `module:function` or `FILE.R:function`. It is loaded only to be run."""
 
-    method: str = Field(pattern=r"^[\w.]+:\w+$")
     options: dict[str, JsonValue] = Field(default_factory=dict)
 
     citation: ClassVar[str] = "the user's own function"
     arguments: ClassVar[tuple[str, ...]] = ("one argument",)
+    may_be_in_r: ClassVar[bool] = False
+
+    @field_validator("method")
+    @classmethod
+    def _names_a_function(cls, name: str) -> str:
+        if _IN_R.fullmatch(name):
+            if not cls.may_be_in_r:
+                raise problem(f"'{name}' is in R, as only a rule, smoother or estimator can be. Use Python.")
+        elif not _IN_PYTHON.fullmatch(name):
+            raise problem(f"'{name}' names no function. Write module:function, or FILE.R:function for R.")
+        return name
+
+    @cached_property
+    def in_r(self) -> bool:
+        return bool(_IN_R.fullmatch(self.method))
+
+    @cached_property
+    def r_function(self) -> RFunction:
+        """As `load` found it. It is pickled with the method, and so reaches every worker."""
+        return RFunction.read(self.method, self.options, Path())
+
+    def load(self, folder: Path) -> None:
+        """Take the source as it is now, or raise `InputError`. The path of an R file starts at `folder`."""
+        if self.in_r:
+            vars(self)["r_function"] = RFunction.read(self.method, self.options, folder)
+        else:
+            self.function()
 
     def function(self) -> Callable[..., Any]:
-        """As its source is now, or an `InputError`."""
+        """The Python function as its source is now, or an `InputError`."""
         module, name = self.method.split(":")
         try:
-            function = getattr(import_current(module, name), name)
+            with seeded(0):  # a module may draw, or set a seed, as it is imported
+                function = getattr(import_current(module, name), name)
             inspect.signature(function).bind(*self.arguments, **self.options)
         except (Exception, SystemExit) as error:
             raise InputError(
@@ -143,18 +178,26 @@ class UserMethod(Method):
         return function
 
     def definition(self) -> dict[str, Any]:
+        if self.in_r:
+            return super().definition() | {"version": self.r_function.digest}
         function, (module, name) = self.function(), self.method.split(":")
         digests = {"version": function_digest(function), "source": module_digest(sys.modules[module], name)}
         return super().definition() | digests
 
-    def call(self, *arguments: Any) -> Any:
+    def call(self, *arguments: Any, seed: int | None = None) -> Any:
+        """Its result, or a `MethodError`. The global generators start from `seed`, which by default is that
+        of the first argument."""
+        seed = seed_for(arguments[0]) if seed is None else seed
+        if self.in_r:
+            return self.r_function(arguments[0], seed)
         # An edit in the middle of a run must not take effect.
         module, name = self.method.split(":")
-        function = getattr(sys.modules.get(module), name, None) or self.function()
-        try:
-            return function(*arguments, **self.options)
-        except (Exception, SystemExit) as error:
-            raise MethodError(f"{self.method} raised {type(error).__name__}: {error}") from error
+        with seeded(seed):
+            function = getattr(sys.modules.get(module), name, None) or self.function()
+            try:
+                return function(*arguments, **self.options)
+            except (Exception, SystemExit) as error:
+                raise MethodError(f"{self.method} raised {type(error).__name__}: {error}") from error
 
     def call_for_correlations(self, argument: np.ndarray) -> np.ndarray:
         """The function's correlation matrix of the argument's columns, checked and exactly symmetric."""
@@ -173,6 +216,12 @@ class UserMethod(Method):
         return matrix
 
 
+def r_versions(methods: Iterable[Method]) -> dict[str, str]:
+    """Of R and of the packages that these methods name. Empty if none is in R."""
+    in_r = (method for method in methods if isinstance(method, UserMethod) and method.in_r)
+    return {name: version for method in in_r for name, version in method.r_function.versions.items()}
+
+
 M = TypeVar("M", bound=Method)
 
 
@@ -186,6 +235,8 @@ class Family(Generic[M]):
 
     def parse(self, entry: Any) -> M:
         """Read a config's entry: a name, or a mapping with `method` and its options."""
+        if self.user and isinstance(entry, self.user):
+            return entry  # a copy would lose the source that it has loaded
         if isinstance(entry, Method):
             entry = entry.model_dump()
         if isinstance(entry, str):
@@ -203,9 +254,14 @@ class Family(Generic[M]):
     def build(self, name: str, **options: Any) -> M:
         """A method for a command or a Python call, with bad options as an `InputError`."""
         try:
-            return self.parse({"method": name, **options})
+            method = self.parse({"method": name, **options})
         except PydanticCustomError as error:
             raise InputError(error.message()) from None
         except ValidationError as error:
             place, message = explain(error)
+            if place == ("method",):
+                raise InputError(message) from None
             raise InputError(f"{name}, option {'.'.join(map(str, place[:1]))}: {message}") from None
+        if isinstance(method, UserMethod):
+            method.load(Path())
+        return method

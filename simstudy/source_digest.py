@@ -36,13 +36,13 @@ def module_digest(module: ModuleType, name: str) -> str:
     """
     statements = [node for tree in _own_sources(module).values() for node in tree.body]
     if not statements:
-        return _digest([_loose_source(module, name)])
+        return text_digest([_loose_source(module, name)])
     counted = {node for node in statements if not isinstance(node, ast.FunctionDef) or node.decorator_list}
     mentioned = {name, "__getattr__"}.union(*map(_words, counted))
     while found := {node for node in statements if node not in counted and _defines(node) & mentioned}:
         counted |= found
         mentioned.update(*map(_words, found))
-    return _digest(ast.unparse(node) for node in statements if node in counted or mentioned & _LOOKUPS)
+    return text_digest(ast.unparse(node) for node in statements if node in counted or mentioned & _LOOKUPS)
 
 
 def _own_sources(module: ModuleType) -> dict[str, ast.Module]:
@@ -90,7 +90,7 @@ def _loose_source(module: ModuleType, name: str) -> str:
         return "no source"
 
 
-def _digest(parts: Iterable[str]) -> str:
+def text_digest(parts: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
 
 
@@ -105,7 +105,7 @@ def function_digest(function: Callable[..., Any]) -> str:
     while found := [node for node in module.body if node not in used and _defines(node) & wanted]:
         used.update(found)
         wanted.update(name.id for node in found for name in ast.walk(node) if isinstance(name, ast.Name))
-    return _digest(ast.unparse(node) for node in module.body if node in used or not used)
+    return text_digest(ast.unparse(node) for node in module.body if node in used or not used)
 
 
 def _defines(statement: ast.stmt) -> set[str]:

@@ -14,6 +14,7 @@ class UserEstimator(UserMethod, Estimator):
     """It receives persons x items, with NaN for a missing response. Its matrix may be indefinite."""
 
     arguments: ClassVar[tuple[str, ...]] = ("responses",)
+    may_be_in_r: ClassVar[bool] = True
 
     def estimate(self, responses: Responses) -> Estimate:
         if responses.grouped:

@@ -14,6 +14,7 @@ from simstudy.evidence import Evidence
 from simstudy.measures.base import Measure
 from simstudy.methods import UserMethod
 from simstudy.model import FactorModel
+from simstudy.numerics import seeds
 from simstudy.retention.base import Decision
 
 
@@ -29,7 +30,7 @@ class UserMeasure(UserMethod, Measure):
         result = self.fit(truth, evidence) if self.model else decision
         if result is None:
             raise MethodError("the rule gave no decision")
-        answer = self.call(truth, evidence.private(), result)
+        answer = self.call(truth, evidence.private(), result, seed=seeds.derive(evidence.seed, "measure"))
         if not isinstance(answer, Real | np.bool_) or not math.isfinite(answer):
             raise MethodError(f"{self.method} returned {answer!r:.40}, not a finite number")
         return float(answer)

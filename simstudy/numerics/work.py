@@ -5,9 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
+from simstudy.numerics.global_generators import in_seeded_code
+
 T = TypeVar("T")
 R = TypeVar("R")
 Progress = Callable[[str, int, int], None]
+
+# For the environment of a process that is one of several workers.
+ONE_BLAS_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
 
 
 def silent(task: str, done: int, total: int) -> None:
@@ -22,7 +29,7 @@ class Work:
     progress: Progress = silent
 
     def map(self, function: Callable[[T], R], parts: Sequence[T], task: str | None = None) -> list[R]:
-        if self.threads == 1 or len(parts) <= 1:
+        if self.threads == 1 or len(parts) <= 1 or in_seeded_code():
             return self._collect(map(function, parts), len(parts), task)
         with ThreadPoolExecutor(self.threads) as pool:
             try:

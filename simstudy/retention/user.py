@@ -1,25 +1,62 @@
 """A user's function as a rule: `function(evidence, **options)` returns the number of dimensions."""
 
 from numbers import Integral
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from simstudy.errors import MethodError
 from simstudy.evidence import Evidence
 from simstudy.methods import UserMethod
+from simstudy.numerics import seeds
 from simstudy.retention.base import Decision, Rule
+
+_COSTLY_PARTS = ("matrix", "eigenvalues", "responses")
 
 
 class UserRule(UserMethod, Rule):
     title: ClassVar[str] = "the user's rule"
+    may_be_in_r: ClassVar[bool] = True
 
     @property
     def slow(self) -> bool:
         return True
 
+    def answer(self, evidence: Evidence) -> Decision:
+        """Without a look at the matrix, which the function may not read and the data may not have."""
+        key = (self.identity, evidence.estimator.identity, evidence.smoother.identity)
+        return evidence.once(key, lambda: self.decide(evidence))
+
     def decide(self, evidence: Evidence) -> Decision:
-        answer = self.call(evidence.private())
+        argument = self._for_r(evidence.private()) if self.in_r else evidence.private()
+        try:
+            answer = self.call(argument, seed=seeds.derive(evidence.seed, "rule"))
+        except MethodError as error:
+            _blame_the_matrix(error, evidence)
+            raise
         if not isinstance(answer, Integral) or not 0 <= int(answer) <= evidence.items:
             raise MethodError(
                 f"{self.method} returned {answer!r:.40}, not a whole number from 0 to the items"
             )
         return Decision(int(answer))
+
+    def _for_r(self, evidence: Evidence) -> dict[str, Any]:
+        """The parts that the R function may read, and for the others why they are absent."""
+        parts = {"persons": int(evidence.persons), "items": evidence.items, "names": evidence.names}
+        absent = {}
+        for name in _COSTLY_PARTS:
+            if not name.startswith(self.r_function.parts):
+                absent[name] = f"read this part as evidence${name}, in the rule's own body"
+                continue
+            try:
+                parts[name] = getattr(evidence, name)
+            except MethodError as error:
+                absent[name] = str(error)
+        return {"parts": parts, "absent": absent}
+
+
+def _blame_the_matrix(error: MethodError, evidence: Evidence) -> None:
+    """If a function failed because there was no matrix to read, raise that failure, as any rule would."""
+    try:
+        _ = evidence.spectrum
+    except MethodError as cause:
+        if " ".join(str(cause).split()) in " ".join(str(error).split()):
+            raise cause from None

@@ -15,7 +15,7 @@ from simstudy.config.loading import Request
 from simstudy.config.populations import by_population, population_name, population_of
 from simstudy.config.scales import type_names
 from simstudy.config.schema import Config
-from simstudy.methods import UserMethod
+from simstudy.methods import UserMethod, r_versions
 from simstudy.numerics import seeds
 from simstudy.populations import Population, Scales
 from simstudy.store.manifest import Manifest, method_key
@@ -32,6 +32,7 @@ def manifest_of(request: Request) -> Manifest:
     environment |= {library: version(library) for library in _LIBRARIES}
     environment["platform"] = f"{platform.system()} {platform.machine()}"
     config = request.config
+    environment |= r_versions(method for _, _, method in config.methods())
     definitions = data_definitions(config, config.design.conditions()) | method_definitions(config)
     return Manifest(config, request.published, definitions, [environment])
 

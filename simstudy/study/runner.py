@@ -12,6 +12,7 @@ from simstudy.config.populations import own_modules
 from simstudy.config.schema import Config
 from simstudy.errors import RunError
 from simstudy.numerics.work import Progress, silent
+from simstudy.r.session import end_r
 from simstudy.store import rows
 from simstudy.store.folder import ADDITIONS, ROWS, Store, Writer
 from simstudy.study import cluster, retry
@@ -54,8 +55,9 @@ def default_folder(config: Config) -> Path:
 def run_study(request: Request, store: Store, execution: Execution, retry_failed: bool = False) -> Tally:
     """What this run computed. A `RunError` if the study has no answer, or a user's function never worked."""
     config, shard, manifest = request.config, execution.shard, manifest_of(request)
-    grow(store, manifest, shard, retry_failed)  # refuses before a connection or a folder is made
     with ExitStack() as stack:
+        stack.callback(end_r)
+        grow(store, manifest, shard, retry_failed)  # refuses before a connection or a folder is made
         compute = _locally(request, execution)
         if execution.scheduler:
             compute = stack.enter_context(cluster.connect(execution.scheduler)).compute

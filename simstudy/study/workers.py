@@ -14,15 +14,14 @@ from threadpoolctl import threadpool_limits
 
 from simstudy.config.loading import look_for_code_in
 from simstudy.errors import RunError
+from simstudy.numerics.work import ONE_BLAS_THREAD
+from simstudy.r.session import end_r
 from simstudy.study.replicate import Block, RecipeResult
 
 Results = Generator[tuple[Block, list[RecipeResult]], None, None]
 
 _BLOCKS_A_WORKER = 3
 _SECONDS_TO_LEAVE = 2
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
 
 
 class WorkerLost(RunError):
@@ -40,9 +39,12 @@ def compute_in_workers(blocks: Iterable[Block], jobs: int, code_folder: str | No
     Closing the generator ends the workers."""
     from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
+    end_r()  # this process has only checked the user's files with it
     threads_before = set(threading.enumerate())
     lifeline, our_end = Pipe(duplex=False)
-    pool = ProcessPoolExecutor(jobs, initializer=_start, initargs=(lifeline, code_folder), env=_ONE_THREAD)
+    pool = ProcessPoolExecutor(
+        jobs, initializer=_start, initargs=(lifeline, code_folder), env=ONE_BLAS_THREAD
+    )
     queue = iter(blocks)
     flying: dict[Future[list[RecipeResult]], Block] = {}
     try:
