@@ -19,11 +19,13 @@ from simstudy.files.matrix import load_matrix
 from simstudy.files.reading import Reading
 from simstudy.models.exploratory import RotationName
 from simstudy.numerics.work import Progress, Work, silent
+from simstudy.r.session import leaving_no_r
 from simstudy.smoothers import SMOOTHERS
 
 _MOST_THREADS = 8  # each holds a data set of its own, and more would only wait for the interpreter
 
 
+@leaving_no_r()
 def analyze(
     data: Any,
     *,

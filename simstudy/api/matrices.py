@@ -15,6 +15,7 @@ from simstudy.files import matrix as matrices
 from simstudy.files.coding import ranked
 from simstudy.files.items import all_as_items
 from simstudy.numerics.spectrum import Spectrum
+from simstudy.r.session import leaving_no_r
 from simstudy.smoothers import SMOOTHERS
 
 if TYPE_CHECKING:
@@ -104,6 +105,7 @@ def _labelled(matrix: np.ndarray, labels: Any) -> "np.ndarray | pd.DataFrame":
     return matrix.copy() if labels is None else frame(matrix, labels, labels)
 
 
+@leaving_no_r()
 def smooth(matrix: Any, method: str = "bentler_yuan", **options: Any) -> Smoothed:
     """Repair an indefinite matrix; return any other as it is.
 

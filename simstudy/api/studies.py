@@ -12,6 +12,7 @@ import pandas as pd
 from simstudy.config.loading import Source, load_request
 from simstudy.errors import InputError
 from simstudy.model import FactorModel
+from simstudy.r.session import leaving_no_r
 from simstudy.report.summary import summarise
 from simstudy.store.folder import Store
 from simstudy.store.frames import all_rows, over_studies
@@ -32,6 +33,7 @@ class Simulation:
     items: pd.DataFrame
 
 
+@leaving_no_r()
 def run(
     config: Source,
     out: Location | None = None,
@@ -82,6 +84,7 @@ def run(
     return store.path
 
 
+@leaving_no_r()
 def simulate(config: Source, replication: int = 1, **levels: Any) -> Simulation:
     """One data set of a study: the very one that `run` analyses. Nothing is stored.
 

@@ -61,7 +61,7 @@ def _request(config: Config, folder: Path) -> Request:
     for _, place, method in config.methods():
         try:
             if isinstance(method, UserMethod):
-                method.function()
+                method.load(folder)
         except InputError as error:
             raise problem(error.reason, *place) from None
     # On a busy machine, threads that wait for each other make a large population's trial many times slower.

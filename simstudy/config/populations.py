@@ -39,7 +39,7 @@ def by_population(conditions: Iterable[Condition]) -> list[Condition]:
 
 def own_modules(config: Config) -> set[str]:
     """The modules of the user's own code that a run would import."""
-    names = [method.method for _, _, method in config.methods() if isinstance(method, UserMethod)]
+    names = [m.method for _, _, m in config.methods() if isinstance(m, UserMethod) and not m.in_r]
     for condition in by_population(config.design.conditions()) if config.design.own else ():
         section = section_of(config, condition)
         names.append(str(section.get("method") if isinstance(section, dict) else section))

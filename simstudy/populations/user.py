@@ -11,6 +11,7 @@ from simstudy.errors import MethodError
 from simstudy.methods import UserMethod
 from simstudy.model import FactorModel, ImpossibleModel
 from simstudy.numerics import seeds
+from simstudy.numerics.global_generators import seed_for, seeded
 from simstudy.populations.base import DataSet, ModelPopulation, ModelSample, Shape
 from simstudy.populations.values import MAX_ITEMS
 from simstudy.responses import MISSING, Responses
@@ -46,6 +47,11 @@ class UserPopulation(UserMethod, ModelPopulation):
                 "halves of `sample`, instead."
             )
         return model
+
+    def draw(self, persons: int, rng: np.random.Generator) -> DataSet:
+        """The methods of the user's model may use the global generators too."""
+        with seeded(seeds.derive(seed_for(rng), "responses")):
+            return super().draw(persons, rng)
 
     def draw_clean(self, persons: int, rng: np.random.Generator) -> DataSet:
         """The model's `traits` and `respond` may be the user's code too."""

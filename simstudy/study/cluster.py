@@ -15,6 +15,7 @@ from typing import Any
 import simstudy
 from simstudy.errors import InputError, RunError, option
 from simstudy.methods import Method
+from simstudy.r.session import end_r
 from simstudy.study.provenance import generator_definition
 from simstudy.study.replicate import Block, RecipeResult
 from simstudy.study.workers import Results, WorkerLost
@@ -104,7 +105,11 @@ def connect(address: str) -> Iterator[DaskCluster]:
     with client:
         cluster = DaskCluster(client, address)
         cluster.check_workers()
-        yield cluster
+        try:
+            yield cluster
+        finally:
+            with suppress(Exception):  # the cluster may be gone, and an idle R ends by itself
+                client.run(end_r, on_error="ignore", callback_timeout=CONNECT_SECONDS)
 
 
 def _remote_call() -> Callable[[bytes | None], bytes | str | None]:

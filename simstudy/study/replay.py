@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,9 @@ def replay(
             f"{option('replication')} should be from 1 to {config.replications}, but is {replication}."
         )
     look_for_code_in(code_folder)
+    for _, _, method in config.methods():
+        if code_folder and isinstance(method, UserMethod):
+            method.load(Path(code_folder))
     block = Block.of(config, condition, config.recipes, range(replication, replication + 1))
     if isinstance(block.population, UserMethod) and not code_folder:
         raise InputError(

@@ -15,7 +15,7 @@ from simstudy.analysis.result import Analysis
 from simstudy.analysis.scales import AT_BOUND, SALIENT
 from simstudy.errors import counted
 from simstudy.fitting.rotation import CITATIONS
-from simstudy.methods import Method
+from simstudy.methods import Method, r_versions
 from simstudy.models.exploratory import ExploratoryFit
 from simstudy.report.analysis import level_sentences, sentences
 from simstudy.report.analysis.key_paragraph import confirmation_paragraph, scores_paragraph
@@ -58,9 +58,11 @@ def methods(analysis: Analysis) -> Methods:
 
 
 def _data(analysis: Analysis) -> list[str]:
+    methods = [analysis.pairs.estimator, analysis.pairs.smoother, *(each.rule for each in analysis.answers)]
+    in_r = "".join(f", {name} {version}" for name, version in r_versions(filter(None, methods)).items())
     software = (
         f"simstudy {simstudy.__version__} (Python {platform.python_version()}, NumPy {np.__version__}, "
-        f"SciPy {scipy.__version__}, Numba {numba.__version__}; seed {analysis.seed})"
+        f"SciPy {scipy.__version__}, Numba {numba.__version__}{in_r}; seed {analysis.seed})"
     )
     data = f"the responses of {analysis.persons:,} persons to {analysis.items:,} items"
     if analysis.codes is None:
