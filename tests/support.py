@@ -15,11 +15,13 @@ from click.testing import CliRunner
 
 from simstudy.correlations import Tetrachoric
 from simstudy.evidence import Evidence
+from simstudy.r.process import find_rscript
 from simstudy.responses import Responses
 from simstudy_cli.main import cli
 
 ROOT = Path(__file__).resolve().parent.parent
 SIMSTUDY = [sys.executable, "-m", "simstudy_cli"]
+needs_r = pytest.mark.skipif(not find_rscript(), reason="R is not installed")
 
 # Eight physical measurements of 305 girls: Harman (1976), Modern Factor Analysis, table 2.3.
 HARMAN = np.eye(8)
@@ -36,6 +38,11 @@ def shared(name):
     if not path.exists():
         pytest.skip(f"the reference file {name} is not beside this checkout")
     return path
+
+
+def require_r_package(name):
+    if not find_rscript() or subprocess.run([find_rscript(), "-e", f"library({name})"]).returncode:
+        pytest.skip(f"R or its package {name} is not installed")
 
 
 def expected(name):

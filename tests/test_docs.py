@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT
+from support import ROOT, require_r_package
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- (not run|output)[^\n]*-->\n)?```(\w+)\n(.*?)```", re.DOTALL)
@@ -28,6 +28,8 @@ def blocks(page):
     "page", [p for p in PAGES if any(b[1] in RUNNERS for b in blocks(p))], ids=lambda p: p.name
 )
 def test_examples_run(page):
+    if page.name == "r.md":
+        require_r_package("psych")
     for folder in ("examples", "configs"):
         shutil.copytree(ROOT / folder, folder)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

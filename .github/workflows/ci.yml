@@ -20,6 +20,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
+      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends r-base-core r-cran-psych
       - run: bash .ci/run
 
   tests:
@@ -34,5 +35,6 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
+      - uses: r-lib/actions/setup-r@v2
       - run: python -m pip install --editable ".[dev]"
       - run: python -m pytest

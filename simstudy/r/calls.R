@@ -32,9 +32,9 @@ as_evidence <- function(parts, absent) {
   structure(c(parts, failures, random = stats::runif), class = c("simstudy_evidence", "list"))
 }
 
-read_part <- function(evidence, name, exact = TRUE) {
-  part <- .subset2(evidence, name, exact = exact)
-  # A plain list would give NULL, and sum(NULL > 1) would pass for an answer of 0.
+# A plain list would take `$p` for `$persons`, and give NULL for a wrong name: sum(NULL > 1) is an answer.
+read_part <- function(evidence, name) {
+  part <- .subset2(evidence, name)
   if (is.null(part)) {
     stop("the evidence has no '", name, "'. It has: ", toString(names(evidence)), call. = FALSE)
   }
@@ -48,7 +48,7 @@ with_parts <- function(data, expr, ...) {
 }
 
 register_evidence <- function() {
-  registerS3method("$", "simstudy_evidence", function(x, name) read_part(x, name, exact = FALSE))
-  registerS3method("[[", "simstudy_evidence", function(x, i, exact = TRUE) read_part(x, i, exact))
+  registerS3method("$", "simstudy_evidence", function(x, name) read_part(x, name))
+  registerS3method("[[", "simstudy_evidence", function(x, i, ...) read_part(x, i))
   registerS3method("with", "simstudy_evidence", with_parts)
 }

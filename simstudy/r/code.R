@@ -94,14 +94,14 @@ spelled_out <- function(nodes) {
 }
 
 # The names that a function reads from its first argument, as `x$name` or `x[["name"]]`. If it does anything
-# else with that argument, it may read any: then "", with which every name starts.
+# else with that argument, it may read any, which is written "*".
 parts_read <- function(fun) {
   argument <- names(formals(fun))[1]
-  if (is.null(argument) || argument == "...") return("")
+  if (is.null(argument) || argument == "...") return("*")
   nodes <- nodes_of(list(formals(fun), body(fun)))
   is_argument <- function(node) identical(node, as.name(argument))
   is_read <- function(call) is_argument(call[[2]]) && (is_call_to(call, "$") || is.character(call[[3]]))
   reads <- Filter(is_read, calls_to(nodes, c("$", "[[")))
   escapes <- length(reads) < length(Filter(is_argument, nodes)) || any(LOOKUPS %in% words_in(nodes))
-  if (escapes) "" else words_in(lapply(reads, `[[`, 3))
+  if (escapes) "*" else words_in(lapply(reads, `[[`, 3))
 }

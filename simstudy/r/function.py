@@ -70,7 +70,7 @@ class RFunction:
     versions
         Of R, and of the packages that this code names.
     parts
-        The function reads only those parts of its argument whose names start with one of these.
+        The names that the function reads from its argument, or "*" for any.
     """
 
     method: str
@@ -106,6 +106,9 @@ class RFunction:
             raise InputError(f"Cannot use '{method}': the file defines no function {name}. {advice}")
         versions = {program: version for program, (version,) in found["versions"].items()}
         return cls(method, options, script, text_digest(found["code"]), versions, tuple(found["parts"]))
+
+    def may_read(self, part: str) -> bool:
+        return part in self.parts or "*" in self.parts
 
     def __call__(self, argument: Any, seed: int) -> int | float | np.ndarray | Unusable:
         """Its result, or a `MethodError`. R may have been killed from outside, so it gets a second try."""

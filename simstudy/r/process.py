@@ -15,7 +15,7 @@ from simstudy.r import channel, wire
 
 RSCRIPT_VARIABLE = "SIMSTUDY_RSCRIPT"
 _FOLDER = Path(__file__).resolve().parent
-_OLDEST_R = (4, 0)  # the first with a class for the error of a missing package
+_OLDEST_R = (4, 0)  # that the R files here are written for
 _MACOS_FOLDER = "/Library/Frameworks/R.framework/Resources/bin"
 
 

@@ -128,6 +128,17 @@ take_over_sourcing <- function() {
   })
 }
 
+# A package is loaded in the first call that needs it. If that took random numbers, this call would differ
+# from all later ones.
+keep_seed_through <- function(name) {
+  plain <- get(name, baseenv())
+  replace_in_base(name, function(...) {
+    seed <- globalenv()$.Random.seed
+    on.exit(if (!is.null(seed)) assign(".Random.seed", seed, globalenv()))
+    plain(...)
+  })
+}
+
 # What a function of a script depends on, or an error that says why it cannot be called with these options.
 describe_function <- function(key, name, options) {
   script <- scripts[[key]]
@@ -149,7 +160,7 @@ check_arguments <- function(fun, name, options) {
   }
 }
 
-# Of R and of the code's packages. These are loaded now, since loading one may take random numbers.
+# Of R and of the code's packages, or an error if one of those cannot be loaded.
 versions <- function(nodes) {
   found <- list(R = as.character(getRversion()))
   for (package in sort(named_packages(nodes), method = "radix")) {

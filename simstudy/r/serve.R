@@ -34,6 +34,8 @@ local(envir = new.env(parent = baseenv()), {
   options(mc.cores = 1)  # there is a worker for each core, and forks would ignore the seed
   startup_options <- options()
   take_over_sourcing()
+  keep_seed_through("loadNamespace")
+  keep_seed_through("attachNamespace")
   register_evidence()
   replace_in_base("closeAllConnections", function() {
     for (i in seq_len(sink.number())) sink()

@@ -43,7 +43,7 @@ class UserRule(UserMethod, Rule):
         parts = {"persons": int(evidence.persons), "items": evidence.items, "names": evidence.names}
         absent = {}
         for name in _COSTLY_PARTS:
-            if not name.startswith(self.r_function.parts):
+            if not self.r_function.may_read(name):
                 absent[name] = f"read this part as evidence${name}, in the rule's own body"
                 continue
             try:
