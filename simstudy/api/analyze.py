@@ -8,12 +8,12 @@ from typing import Any
 from simstudy.analysis import entries
 from simstudy.analysis.choices import Certainty, KeyTest, Plan, Reported, SampleChoices
 from simstudy.analysis.entries import Entry
-from simstudy.analysis.key_file import refuse_as_answers
 from simstudy.analysis.keyed import sample_for
 from simstudy.analysis.panel import Panel
 from simstudy.analysis.result import Analysis
 from simstudy.analysis.run import analyse_matrix, analyse_sample
 from simstudy.analysis.sample import make_sample
+from simstudy.config.key_file import refuse_as_answers
 from simstudy.errors import InputError, option
 from simstudy.files.matrix import load_matrix
 from simstudy.files.reading import Reading
@@ -48,6 +48,8 @@ def analyze(
     holdout: bool = False,
     keep_persons: bool = False,
     group: str | None = None,
+    weights: str | None = None,
+    cluster: str | None = None,
     outcome: str | None = None,
     estimator: Entry | None = None,
     zero_cells: str | None = None,
@@ -99,6 +101,8 @@ def analyze(
         Find a key in one half of the persons, and test it on the other.
     group
         A column whose groups' means are removed first.
+    weights, cluster
+        The columns with each person's sampling weight, and with the school or other unit that was sampled.
     outcome
         A column to regress on the component scores.
     estimator, zero_cells, smoother
@@ -159,7 +163,7 @@ def analyze(
         order=order,
         keep_codes=keep_codes,
     )
-    choices = SampleChoices(estimator, zero_cells, group, outcome)
+    choices = SampleChoices(estimator, zero_cells, group, outcome, weights, cluster)
     plan = Plan(
         entries.build(SMOOTHERS, smoother, indefinite="keep"),
         Panel(rule, entries.listed(rules), reference, draws, percentile, keep_persons),

@@ -9,27 +9,36 @@ from pydantic_core import PydanticCustomError
 
 from simstudy.config.automatic import suited_estimator
 from simstudy.config.design import Condition, Crossing, Design
-from simstudy.config.populations import by_population, filler_of, matrix_file, population_of, section_of
+from simstudy.config.populations import (
+    by_population,
+    filler_of,
+    matrix_file,
+    population_of,
+    section_of,
+    sharing_a_population,
+)
+from simstudy.config.real_data import with_real_data
 from simstudy.config.schema import AnalysisPart, Config, explain_any
 from simstudy.config.yaml_reader import Place
 from simstudy.errors import InputError
 from simstudy.measures import Measure
 from simstudy.methods import problem
-from simstudy.populations.base import Shape
+from simstudy.populations.base import Population, Shape
 
 MAX_CELLS = 50_000_000
 
 
 def ready_to_run(config: Config, folder: Path) -> Config:
-    """The config with its matrix files read and its default estimator chosen, unless it cannot be run."""
+    """The config with its files read and its default estimator chosen, unless it cannot be run."""
     if config.design.own:
         _refuse_unused_factors(config)
         if matrices := dict(_read_matrices(config, folder)):
             config = config.model_copy(update={"matrices": config.matrices | matrices})
+        config = with_real_data(config, folder)
     shapes = {}
-    for condition in by_population(config.design.conditions()):
-        for shape in _checked_shapes(config, condition):
-            shapes[shape] = condition
+    for conditions in sharing_a_population(config.design.conditions()):
+        for shape in _checked_shapes(config, conditions):
+            shapes[shape] = conditions[0]
     config = _with_default_estimator(config)
     for _, place, method in config.methods():
         for shape, condition in shapes.items():
@@ -109,23 +118,33 @@ def _read_matrices(config: Config, folder: Path) -> Iterator[tuple[str, list[lis
                 raise problem(error.reason, "population", "matrix") from None
 
 
-def _checked_shapes(config: Config, condition: Condition) -> list[Shape]:
-    """The numbers of items and categories that the condition's data sets can have."""
+def _unsuited_to(measure: Measure, population: Population) -> str | None:
+    """Why the measure has no value in this population, if it has none."""
+    if measure.needs_true_model and not population.has_model:
+        return "needs the true factor model, and this population gives only responses. Remove the measure"
+    return measure.unsuited_to(population)
+
+
+def _checked_shapes(config: Config, conditions: list[Condition]) -> list[Shape]:
+    """The numbers of items and categories that the data sets of these conditions' population can have."""
+    condition = conditions[0]
     place: Place = ("population",) if config.design.own else ("design",)
     if config.faults:
         place = ("faults",)
     try:
         population = population_of(config, condition)
         population.check()
+        for each in conditions:
+            population.check_persons(each.persons)
     except (ValidationError, PydanticCustomError) as error:
         inner, message = explain_any(error)
         raise problem(message + _where(config, condition), *place, *inner) from None
     except InputError as error:
         raise problem(error.reason + _where(config, condition), *place) from None
     for _, place, method in config.methods():
-        if isinstance(method, Measure) and (reason := method.unsuited_to(population)):
+        if isinstance(method, Measure) and (reason := _unsuited_to(method, population)):
             raise problem(f"{method.name} {reason}.{_where(config, condition)}", *place)
     shapes = population.shapes()
-    if any(condition.persons * items > MAX_CELLS for items, _ in shapes):
+    if any(each.persons * items > MAX_CELLS for each in conditions for items, _ in shapes):
         raise problem(f"persons x items is over the limit of {MAX_CELLS:,}. Use fewer.", "design")
     return shapes

@@ -12,32 +12,43 @@ import numpy as np
 from simstudy.config.columns import METHOD_KEYS
 from simstudy.config.design import Condition
 from simstudy.config.loading import look_for_code_in
+from simstudy.config.populations import bank_name, population_of
+from simstudy.config.real_data import bank_of
 from simstudy.config.schema import Config
 from simstudy.errors import InputError, MethodError, RunError, listing, option
 from simstudy.evidence import Evidence
 from simstudy.methods import Method, UserMethod
 from simstudy.populations import DataSet
+from simstudy.populations.base import sampling_columns
+from simstudy.populations.real import RealData
+from simstudy.responses import Responses
 from simstudy.retention import Recipe
 from simstudy.saving.writing import csv_text
 from simstudy.store.folder import Store
 from simstudy.store.ledger import FAILED, NOT_RUN, Ledger
-from simstudy.store.manifest import Manifest, conflicts, method_key
+from simstudy.store.manifest import Manifest, conflicts, data_key, method_key
 from simstudy.study.provenance import data_definitions, method_definitions
 from simstudy.study.replicate import Block, RecipeResult, concrete
 
 
 @dataclass(frozen=True)
 class Replay:
-    """`notes` name the methods that were skipped, and why."""
+    """`notes` name the methods that were skipped, and why. `real` says that the persons are real ones."""
 
     condition: Condition
     files: dict[str, str]
     notes: list[str]
+    real: bool
 
 
 def replay(
-    store: Store, levels: Mapping[str, str], replication: int, code_folder: str | None = None
+    store: Store,
+    levels: Mapping[str, str],
+    replication: int,
+    code_folder: str | None = None,
+    data_file: Path | None = None,
 ) -> Replay:
+    """`data_file` is where the condition's real responses are, if not under their name in this folder."""
     manifest = store.manifest()
     config = manifest.config
     condition = config.design.find_condition(levels)
@@ -46,6 +57,7 @@ def replay(
             f"{option('replication')} should be from 1 to {config.replications}, but is {replication}."
         )
     look_for_code_in(code_folder)
+    config = _with_real_data(manifest, condition, data_file)
     for _, _, method in config.methods():
         if code_folder and isinstance(method, UserMethod):
             method.load(Path(code_folder))
@@ -71,8 +83,29 @@ def replay(
         for measure, value in zip(block.measures, outcome.values, strict=True):
             if isinstance(value, str):
                 notes.append(f"{measure.name} has no value under {'/'.join(recipe.names)}: {value}")
-    files = _data_files(data) | _analysis_files(data, evidence, block.recipes)
-    return Replay(condition, files | {"decisions.csv": csv_text(decisions)}, notes)
+    files = _data_files(data, block.population.analysed(data)) | _analysis_files(
+        data, evidence, block.recipes
+    )
+    return Replay(condition, files | {"decisions.csv": csv_text(decisions)}, notes, bool(config.banks))
+
+
+def _with_real_data(manifest: Manifest, condition: Condition, file: Path | None) -> Config:
+    """The stored config, with the responses that the condition draws from, if any."""
+    config = manifest.config
+    population = population_of(config, condition)
+    if not isinstance(population, RealData):
+        if file:
+            raise InputError(f"This condition draws from no response file. Remove {option('data')}.")
+        return config
+    from simstudy.config.bank_reader import file_digest  # most studies need no reader
+
+    way_out = f"Name the study's own {population.data} with {option('data')}."
+    if file is None and not Path(population.data).is_file():
+        raise InputError(f"A stored study does not hold its responses. {way_out}")
+    file = file or Path(population.data)
+    if file_digest(file) != manifest.definitions[data_key(population.data)]:
+        raise InputError(f"{file} is not the file that the stored rows came from. {way_out}")
+    return config.with_banks({bank_name(population): bank_of(config, population, file)})
 
 
 def _without_skipped_methods(block: Block, manifest: Manifest, own_code: bool) -> tuple[Block, list[str]]:
@@ -106,17 +139,20 @@ def _check_against_store(block: Block, outcomes: list[RecipeResult], ledger: Led
             )
 
 
-def _data_files(data: DataSet) -> dict[str, str]:
-    responses, names = data.responses, data.responses.names
-    persons = responses.by_item.T.tolist()
-    if responses.coded:
-        persons = [[code if code >= 0 else "" for code in person] for person in persons]
-    return {
-        "responses.csv": csv_text([names, *persons]),
+def _data_files(data: DataSet, analysed: Responses) -> dict[str, str]:
+    """responses.csv has what the methods were given. persons.csv also has what was withheld from them."""
+    names, items = analysed.names, analysed.by_item.tolist()
+    if analysed.coded:
+        items = [[code if code >= 0 else "" for code in item] for item in items]
+    sampling = sampling_columns(analysed)
+    files = {
+        "responses.csv": csv_text([(*names, *sampling), *zip(*items, *sampling.values(), strict=True)]),
         "items.csv": _columns(data.item_parameters()),
-        "persons.csv": _columns(data.person_parameters()),
-        "population.csv": csv_text([names, *data.model.correlations.tolist()]),
+        "persons.csv": _columns(data.person_parameters() | sampling_columns(data.responses)),
     }
+    if data.model:
+        files["population.csv"] = csv_text([names, *data.model.correlations.tolist()])
+    return files
 
 
 def _columns(columns: Mapping[str, Any]) -> str:

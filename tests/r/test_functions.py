@@ -206,7 +206,9 @@ f <- function(e) {
 
 def sourcing():
     Path("R").mkdir()
-    Path("R/helper.R").write_text("for (name in 'deep.R') sys.source(name, globalenv())\nhelped <- function() deep")
+    Path("R/helper.R").write_text(
+        "for (name in 'deep.R') sys.source(name, globalenv())\nhelped <- function() deep"
+    )
     Path("R/deep.R").write_text("deep <- 1")
     Path("R/late.R").write_text("late <- 2")
     return rule(SOURCING, "R/mine.R")
