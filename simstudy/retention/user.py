@@ -9,7 +9,7 @@ from simstudy.methods import UserMethod
 from simstudy.numerics import seeds
 from simstudy.retention.base import Decision, Rule
 
-_COSTLY_PARTS = ("matrix", "eigenvalues", "responses")
+_COSTLY_PARTS = ("matrix", "eigenvalues", "responses", "weights", "clusters")
 
 
 class UserRule(UserMethod, Rule):
@@ -40,7 +40,11 @@ class UserRule(UserMethod, Rule):
 
     def _for_r(self, evidence: Evidence) -> dict[str, Any]:
         """The parts that the R function may read, and for the others why they are absent."""
-        parts = {"persons": int(evidence.persons), "items": evidence.items, "names": evidence.names}
+        parts: dict[str, Any] = {
+            "persons": int(evidence.persons),
+            "items": evidence.items,
+            "names": evidence.names,
+        }
         absent = {}
         for name in _COSTLY_PARTS:
             if not self.r_function.may_read(name):
@@ -50,6 +54,8 @@ class UserRule(UserMethod, Rule):
                 parts[name] = getattr(evidence, name)
             except MethodError as error:
                 absent[name] = str(error)
+        if "clusters" in parts:
+            parts["clusters"] += 1  # as an index, R would drop a 0 without a word
         return {"parts": parts, "absent": absent}
 
 

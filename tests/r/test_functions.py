@@ -88,6 +88,12 @@ def test_a_part_can_be_read_in_any_way_and_fails_where_it_does_not_exist(body):
 
 
 @needs_r
+def test_weights_and_clusters_arrive():
+    survey = replace(DATA, weights=np.tile([1.0, 3.0], 150), clusters=np.arange(300) // 10)
+    assert count(doing("2 * evidence$weights[2] + evidence$clusters[11]"), survey) == 5
+
+
+@needs_r
 def test_a_part_that_is_not_read_costs_nothing_and_cannot_fail():
     evidence = Evidence.of(DATA, 1, 1, estimator=ESTIMATORS.build("polychoric"))
     assert doing("ncol(evidence$responses)").answer(evidence).dimensions == 8

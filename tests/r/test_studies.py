@@ -15,6 +15,7 @@ import simstudy
 from simstudy.r import session
 from simstudy.retention import RULES
 from support import (
+    ROOT,
     blocks,
     config,
     factor_config,
@@ -72,7 +73,15 @@ def drawing(evidence):
     return above(evidence, np.random.uniform(0.5, 1) + random.random())
 """
 # The design and population of the study that must give the same rows however it is run.
-DATA_SETS = factor_config({"persons": [60, 70, 80]})
+DATA_SETS = factor_config() | {
+    "design": {"persons": [60, 70, 80], "k": [1, 2]},
+    "population": {
+        "data": str(ROOT / "examples/wellbeing.csv"),
+        "scales": str(ROOT / "examples/wellbeing.yaml"),
+        "factors": "$k",
+        "items_per_factor": 5,
+    },
+}
 
 
 @pytest.fixture(autouse=True)
