@@ -14,6 +14,7 @@ from simstudy.config.loading import Source, load_request
 from simstudy.errors import InputError
 from simstudy.model import FactorModel
 from simstudy.populations.base import sampling_columns
+from simstudy.r.session import leaving_no_r
 from simstudy.report.summary import summarise
 from simstudy.store.folder import Store
 from simstudy.store.frames import all_rows, over_studies
@@ -34,6 +35,7 @@ class Simulation:
     items: pd.DataFrame
 
 
+@leaving_no_r()
 def run(
     config: Source,
     out: Location | None = None,
@@ -84,6 +86,7 @@ def run(
     return StudyFolder(store.path)
 
 
+@leaving_no_r()
 def simulate(config: Source, replication: int = 1, **levels: Any) -> Simulation:
     """One data set of a study: the very one that `run` analyses. Nothing is stored.
 
