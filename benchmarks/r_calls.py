@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import psutil
 from common import full_config, simulated, timed
 
 from simstudy.correlations import ESTIMATORS, Tetrachoric
@@ -28,10 +29,19 @@ estimator <- function(responses) diag(ncol(responses))
 """
 
 
+def cpu_seconds() -> float:
+    """Of this process and of R."""
+    children = psutil.Process().children(recursive=True)
+    return time.process_time() + sum(sum(child.cpu_times()[:2]) for child in children)
+
+
 def milliseconds(call) -> str:
-    """The median and the mean, once R has compiled what it runs."""
-    seconds = [timed(call)[0] for _ in range(CALLS + 10)][10:]
-    return f"{1000 * np.median(seconds):5.2f} ms (mean {1000 * np.mean(seconds):.2f})"
+    """The mean time of a call, once R has compiled what it runs."""
+    for _ in range(10):
+        call()
+    before = cpu_seconds()
+    seconds = [timed(call)[0] for _ in range(CALLS)]
+    return f"{1000 * np.mean(seconds):5.2f} ms, {1000 * (cpu_seconds() - before) / CALLS:5.2f} ms of CPU"
 
 
 def main(file: Path) -> None:
