@@ -17,6 +17,7 @@ from simstudy.errors import InputError, MethodError
 from simstudy.methods import UserMethod
 from simstudy.model import FactorModel, ImpossibleModel
 from simstudy.numerics import seeds
+from simstudy.numerics.global_generators import seed_for, seeded
 from simstudy.populations.base import (
     MAX_ATTEMPTS,
     DataSet,
@@ -96,6 +97,11 @@ class UserPopulation(UserMethod, ModelPopulation):
                 "`clusters` and `selection` would pass by. Return a plain FactorModel, or remove them."
             )
         return model
+
+    def draw(self, persons: int, rng: np.random.Generator) -> DataSet:
+        """The methods of the user's model may use the global generators too."""
+        with seeded(seeds.derive(seed_for(rng), "responses")):
+            return super().draw(persons, rng)
 
     def draw_clean(self, persons: int, rng: np.random.Generator) -> DataSet:
         """The model's `traits` and `respond` may be the user's code too."""

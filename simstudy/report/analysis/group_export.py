@@ -1,5 +1,6 @@
 """The tables and figures of a comparison of groups, for a manuscript."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,12 +12,13 @@ from simstudy.models.exploratory import ExploratoryFit
 from simstudy.report.analysis import group_sentences, group_tables
 from simstudy.report.analysis.group_charts import DotChart, item_chart, mean_chart
 from simstudy.report.analysis.key_tables import Values
-from simstudy.report.figures import styled
+from simstudy.report.document import Chart
+from simstudy.report.figures import ONE_COLUMN, styled
 
 GROUP_TABLES = ("groups", "group-loadings", "invariance", "group-items", "group-means")
 GROUP_FIGURES = ("group-items", "group-means")
 
-_WIDTH, _ROW, _MARGIN = 3.3, 0.125, 0.7  # inches
+_ROW, _MARGIN, _TALLEST = 0.125, 0.7, 8.5  # inches
 _POINTS = 7
 
 
@@ -44,7 +46,7 @@ def group_sheets(comparison: GroupComparison, factors: ExploratoryFit | None) ->
         title = f"Measurement invariance across {column} ({comparison.estimator})"
         yield GroupTable("invariance", title, group_tables.step_values(comparison), notes)
     if comparison.scales:
-        note = "Differences in expected score at equal traits, in item SDs. Size is their root mean square."
+        note = f"Expected scores less those of {first} at equal traits, in SDs. Size is the root mean square."
         yield GroupTable(
             "group-items", "Items across the groups", group_tables.item_values(comparison), [note]
         )
@@ -57,18 +59,21 @@ def group_sheets(comparison: GroupComparison, factors: ExploratoryFit | None) ->
         yield GroupTable("group-means", title, group_tables.mean_values(comparison), notes)
 
 
-def group_figures(comparison: GroupComparison) -> dict[str, Figure]:
+def group_figures(comparison: GroupComparison) -> dict[str, Chart]:
     if not comparison.scales:
         return {}
+    charts = {
+        "group-items": ("The items across the groups", item_chart(comparison)),
+        "group-means": ("The groups' factor means", mean_chart(comparison)),
+    }
     return {
-        "group-items": _dot_figure(item_chart(comparison)),
-        "group-means": _dot_figure(mean_chart(comparison)),
+        name: Chart.of(_dot_figure(chart), title, chart.caption) for name, (title, chart) in charts.items()
     }
 
 
 @styled
 def _dot_figure(chart: DotChart) -> Figure:
-    figure = Figure(figsize=(_WIDTH, _MARGIN + _ROW * max(len(chart.labels), 4)))
+    figure = Figure(figsize=(ONE_COLUMN, min(_MARGIN + _ROW * max(len(chart.labels), 4), _TALLEST)))
     axes = figure.subplots()
     rows, values = [dot.row for dot in chart.dots], [dot.value for dot in chart.dots]
     axes.axvline(0, color="0.6", linewidth=0.5)
@@ -77,7 +82,9 @@ def _dot_figure(chart: DotChart) -> Figure:
     )
     fills = ["black" if dot.marked else "white" for dot in chart.dots]
     axes.scatter(values, rows, s=10, c=fills, edgecolors="black", linewidths=0.5, zorder=3)
-    axes.set_yticks(range(len(chart.labels)), chart.labels)
+    # Where the rows are too many for a page, only so many are named as there is room for.
+    every = math.ceil(_ROW * len(chart.labels) / (_TALLEST - _MARGIN))
+    axes.set_yticks(range(0, len(chart.labels), every), chart.labels[::every])
     axes.set(xticks=chart.ticks, xlim=(chart.ticks[0], chart.ticks[-1]), ylim=(len(chart.labels) - 0.4, -0.6))
     axes.set_xlabel(chart.axis, fontsize=8)
     axes.tick_params(labelsize=_POINTS)

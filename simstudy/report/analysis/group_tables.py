@@ -23,8 +23,8 @@ def step_values(comparison: GroupComparison) -> Values:
 
 def item_values(comparison: GroupComparison) -> Values:
     """With each other group's difference from the first."""
-    first, *others = comparison.groups
-    rows: Values = [["item", "size", "p", *(f"{name} - {first}" for name in others), "flags"]]
+    others = comparison.titles[1:]
+    rows: Values = [["item", "size", "p", *(f"in {name}" for name in others), "flags"]]
     for each in comparison.items:
         differences = _numbers(each.differences, len(comparison.groups))[1:]
         flag = "differs" if each.flagged else "not compared" if each.size is None else ""
