@@ -60,7 +60,9 @@ def group_structures(
         return [GroupStructure(*verdict) for verdict in verdicts]
     loadings = np.stack([_loadings(group, factors) for group in groups])
     congruences = _congruences(loadings)
-    shuffled = np.stack(evidence.work.map(partial(_by_chance, evidence, factors), range(SHUFFLES), "Groups"))
+    shuffled = np.stack(
+        evidence.work.map(partial(_by_chance, evidence, factors), range(SHUFFLES), "Shuffles of the groups")
+    )
     by_chance = np.ma.masked_invalid(shuffled)
     chance, lowest = np.ma.median(by_chance, axis=0).filled(np.nan), by_chance.min(axis=0).filled(np.nan)
     return [

@@ -1,6 +1,7 @@
 """The tables, figures and text of a manuscript's section on dimensionality."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -75,7 +76,7 @@ def analysis_parts(analysis: Analysis) -> dict[str, Sheet | str]:
         texts |= _of_key(analysis, confirmation)
     if comparison := analysis.comparison:
         for table in group_sheets(comparison, analysis.factors):
-            texts |= _both_formats(table.name, table.title, table.values, *table.notes)
+            texts |= _both_formats(table.name, table.title, table.values, *table.notes, labels=table.labels)
     if analysis.set_aside and "lavaan.txt" in texts:
         lines = ", ".join(map(str, analysis.set_aside))
         advice = f"# For the same figures, leave out the persons on these lines: {lines}\n"
@@ -111,8 +112,10 @@ def _of_key(analysis: Analysis, confirmation: Confirmation) -> dict[str, Sheet |
     }
 
 
-def _both_formats(name: str, title: str, values: key_tables.Values, *notes: str) -> dict[str, Sheet | str]:
-    sheet = _sheet(title, key_tables.as_text(values), *notes)
+def _both_formats(
+    name: str, title: str, values: key_tables.Values, *notes: str, labels: int = 1
+) -> dict[str, Sheet | str]:
+    sheet = replace(_sheet(title, key_tables.as_text(values), *notes), labels=labels)
     return {f"{name}.csv": csv_text(key_tables.filled(values)), f"{name}.tex": sheet}
 
 

@@ -23,21 +23,27 @@ _POINTS = 7
 
 
 class GroupTable(NamedTuple):
+    """`labels` counts the leading columns that name a row."""
+
     name: str
     title: str
     values: Values
     notes: list[str]
+    labels: int = 1
 
 
 def group_sheets(comparison: GroupComparison, factors: ExploratoryFit | None) -> Iterator[GroupTable]:
     """Those of `GROUP_TABLES` that apply."""
     first, column = comparison.titles[0], comparison.column
     note = f"Congruence is with {first}. By chance is its median in {SHUFFLES} shuffles, beside the lowest."
+    factored = comparison.structures[1].congruence is not None
     values = group_tables.structure_values(comparison, factors)
-    yield GroupTable("groups", f"Dimensions in the groups of {column}", values, [note])
+    yield GroupTable(
+        "groups", f"Dimensions in the groups of {column}", values, [note], labels=2 if factored else 1
+    )
     if factors and factors.count:
         values = group_tables.loading_values(comparison, factors)
-        yield GroupTable("group-loadings", "Exploratory loadings in each group", values, [])
+        yield GroupTable("group-loadings", "Exploratory loadings in each group", values, [], labels=2)
     if comparison.steps:
         notes = [
             "Each p is that of the difference from the step above.",
@@ -56,7 +62,7 @@ def group_sheets(comparison: GroupComparison, factors: ExploratoryFit | None) ->
             group_sentences.headline(comparison),
         ]
         title = group_sentences.means_title(comparison)
-        yield GroupTable("group-means", title, group_tables.mean_values(comparison), notes)
+        yield GroupTable("group-means", title, group_tables.mean_values(comparison), notes, labels=2)
 
 
 def group_figures(comparison: GroupComparison) -> dict[str, Chart]:

@@ -12,9 +12,9 @@ from simstudy.report.analysis.words import LISTED, joined
 def groups_paragraph(
     comparison: GroupComparison, factors: ExploratoryFit | None, works: Bibliography
 ) -> list[str]:
-    sizes = joined(f"{each.group}, n = {each.persons:,}" for each in comparison.structures)
+    sizes = joined(f"{each.group} (n = {each.persons:,})" for each in comparison.structures)
     lines = [
-        f"We compared the groups of {comparison.column} ({sizes}).",
+        f"We compared the groups of {comparison.column}: {sizes}.",
         *comparison.notes,
         group_sentences.verdict_line(comparison, LISTED),
     ]

@@ -9,7 +9,7 @@ from simstudy.report.analysis.key_sentences import SIGNIFICANCE
 from simstudy.report.analysis.words import joined, p_value, span
 
 _NAMED = 4  # items or scales, in the one sentence that answers the question
-# Factors that agree so well are commonly taken as equal (Lorenzo-Seva & ten Berge, 2006).
+# Factors that agree so well are commonly taken as equal.
 _AS_GOOD_AS_EQUAL = 0.95
 
 

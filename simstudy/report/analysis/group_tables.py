@@ -58,16 +58,19 @@ def mean_rows(comparison: GroupComparison) -> Rows:
 
 def structure_values(comparison: GroupComparison, factors: ExploratoryFit | None) -> Values:
     """A row for each group and factor. The first group, which the others are held against, has one."""
-    rows: Values = [["group", "persons", "dimensions", "factor", "congruence", "by chance", "lowest"]]
+    rows: Values = [["group", "factor", "persons", "dimensions", "congruence", "by chance", "lowest"]]
     for each in comparison.structures:
-        verdict = [each.group, each.persons, each.dimensions]
+        verdict = [each.persons, each.dimensions]
         if each.congruence is None or factors is None:
-            rows.append([*verdict, *[None] * 4])
+            rows.append([each.group, None, *verdict, *[None] * 3])
             continue
         columns = (
             _numbers(each, factors.count) for each in (each.congruence, each.chance, each.lowest_by_chance)
         )
-        rows += ([*verdict, *figures] for figures in zip(factors.names, *columns, strict=True))
+        rows += (
+            [each.group, name, *verdict, *figures]
+            for name, *figures in zip(factors.names, *columns, strict=True)
+        )
     return rows
 
 
