@@ -38,6 +38,12 @@ class SampleChoices:
                 {"group": None},
                 {"to analyse within the groups": {"compare": None}},
             )
+        if self.compare and self.compare == self.cluster:
+            raise InputError(
+                f"The groups of {option('compare')} cannot be the clusters too: a group's errors come from "
+                "how its own clusters differ.",
+                {"cluster": None},
+            )
         for keyword in ("weights", "cluster", "compare"):
             name = getattr(self, keyword)
             if name is not None and not isinstance(name, str):

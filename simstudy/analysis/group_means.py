@@ -1,16 +1,18 @@
 """The groups' means on each scale, and what the items that work differently do to them."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 import numpy as np
 
+from simstudy.fitting.invariance.items import ItemSearch
 from simstudy.models.invariance import Invariance
 
 # In SDs of a scale's sum. It is a quarter of what is commonly called a small difference.
 NEGLIGIBLE_BIAS = 0.05
 
-Comparable = Literal["yes", "by factor means", "no"]
+Comparable = Literal["yes", "by factor means", "no", "unknown"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,7 @@ class ScaleComparison:
     ----------
     comparable
         "yes" if the `flagged` items move no difference of the sums by `NEGLIGIBLE_BIAS`. "no" if too many
-        items differ to tell which are fair.
+        items differ to tell which are fair, and "unknown" if there are too few to test any.
     factor_means, mean_errors, factor_sds
         With the flagged items set free, in SDs of the first group.
     means_if_equal
@@ -63,11 +65,10 @@ def compare_scales(invariance: Invariance) -> list[ScaleComparison]:
     for factor, (name, signs) in enumerate(zip(invariance.factors, table.pattern.keyed.T, strict=True)):
         weights = signs / np.sqrt(signs @ covariances @ signs)
         from_flagged = biases @ weights
-        comparable: Comparable = "yes" if np.ptp(from_flagged) < NEGLIGIBLE_BIAS else "by factor means"
         scales.append(
             ScaleComparison(
                 scale=name,
-                comparable="no" if search.unsettled[factor] else comparable,
+                comparable=_comparable(search, factor, float(np.ptp(from_flagged))),
                 flagged=[invariance.item_names[item] for item in np.flatnonzero(search.flagged * signs)],
                 factor_means=means[:, factor],
                 mean_errors=errors[:, factor],
@@ -78,6 +79,14 @@ def compare_scales(invariance: Invariance) -> list[ScaleComparison]:
             )
         )
     return scales
+
+
+def _comparable(search: ItemSearch, factor: int, bias: float) -> Comparable:
+    if not any(compress(search.tests, search.partial.table.pattern.keyed[:, factor])):
+        return "unknown"
+    if search.unsettled[factor]:
+        return "no"
+    return "yes" if bias < NEGLIGIBLE_BIAS else "by factor means"
 
 
 def _filled_covariances(invariance: Invariance) -> np.ndarray:

@@ -16,6 +16,7 @@ from simstudy.evidence import Evidence
 from simstudy.files.compared_groups import GroupLabels
 from simstudy.fitting.confirmatory.criterion import EstimatorName
 from simstudy.fitting.confirmatory.pattern import Form
+from simstudy.fitting.confirmatory.solution import NoSolution
 from simstudy.fitting.invariance.items import detectable_difference
 from simstudy.models.confirmatory import FORM_TITLES
 from simstudy.models.exploratory import ExploratoryFit
@@ -104,7 +105,9 @@ def compare_groups(
         return _on_key(found, evidence, confirmation.key, confirmation.model)
     if factors and factors.count:
         return _on_key(found, evidence, testable_key(factors), "correlated")
-    return replace(found, reason=f"the whole sample shows no factor. Name the scales with {option('scales')}")
+    return replace(
+        found, reason=f"there is no factor to compare them on. Name the scales with {option('scales')}"
+    )
 
 
 def _on_key(found: GroupComparison, evidence: Evidence, key: Key, form: Form) -> GroupComparison:
@@ -121,6 +124,9 @@ def _on_key(found: GroupComparison, evidence: Evidence, key: Key, form: Form) ->
         notes += _item_notes(fitted, key.items)
         found = replace(found, estimator=fitted.estimator, steps=fitted.steps)
         search = fitted.items
+    except NoSolution as error:
+        reason = f"the model for all groups is {error.fault}, as when the scales do not hold in one of them"
+        return replace(found, reason=reason)
     except MethodError as error:
         return replace(found, reason=str(error))
     if reason := fitted.impossible(search.partial):

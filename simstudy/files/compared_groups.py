@@ -23,7 +23,7 @@ class GroupLabels:
     Attributes
     ----------
     names, titles
-        Each group's label; and the same for a sentence, where a bare number follows the column's name.
+        Each group's label; and the same for a sentence, where a bare number or letter follows the column's name.
     codes
         Each person's group from 0, or -1 for a person in none.
     """
@@ -69,8 +69,14 @@ def read_groups(table: Table, reading: Reading, name: str, rows: np.ndarray) -> 
     for group, cell in enumerate(large):
         codes[values == cell] = group
     labels = [names[cell] for cell in large]
-    titles = [f"{column.name} {label}" if isinstance(meaning(label), float) else label for label in labels]
+    titles = [f"{column.name} {label}" if _is_bare(label) else label for label in labels]
     return GroupLabels(column.name, labels, titles, codes, notes)
+
+
+def _is_bare(label: str) -> bool:
+    """Whether it says nothing without the column's name."""
+    value = meaning(label)
+    return not isinstance(value, str) or len(value) == 1 or value in ("true", "false", "yes", "no")
 
 
 def _place(column: Column, cell: int) -> tuple[bool, float | str]:

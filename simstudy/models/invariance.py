@@ -90,7 +90,7 @@ class Invariance:
         try:
             pattern = model.pattern(self.kept, free_variances=not categorical)
         except NoSolution as error:
-            raise MethodError(f"{error.reason} in every group") from None
+            raise MethodError(f"{error.reason} in every group. Leave that scale out") from None
         if (items := self.common.responses.items) < 2:
             raise MethodError("fewer than two items vary in every group")
         self.answered = [Moments(data.select(self.common.usable).take(persons)) for persons in members]

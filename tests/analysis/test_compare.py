@@ -73,6 +73,11 @@ def test_fair_items_are_said_to_be_so():
     )
 
 
+def test_too_few_items_or_persons_vouch_for_nothing():
+    assert "cannot be checked" in headline(comparison(DATA, scales={"scales": {"A": ["q2", "q3"]}}))
+    assert "so little evidence" in headline(comparison(in_groups(55), scales=KEY))
+
+
 def test_loadings_face_one_way_in_every_group_and_a_different_structure_shows():
     data = in_groups(500, (0, 0, 0))
     data[["q1", "q2"]] = 4 - data[["q1", "q2"]]
@@ -154,7 +159,7 @@ def test_without_a_factor_there_are_only_the_verdicts():
     noise = frame(np.random.default_rng(0).integers(5, size=(1000, 6))).assign(g=DATA.g)
     outputs = "--report", "page.html", "--export", "paper"
     printed = invoke("analyze", written(noise), "--compare", "g", *outputs).stdout
-    assert "is not known: the whole sample shows no factor. Name the scales with --scales." in printed
+    assert "is not known: there is no factor to compare them on. Name the scales with --scales." in printed
     assert "each group has 0 dimensions" in printed
 
 
@@ -183,6 +188,7 @@ def test_a_column_without_groups_to_compare_is_refused(labels, message):
 
 def test_what_cannot_be_compared_is_refused():
     assert "cannot be used with --compare" in refused("analyze", written(), "--compare", "g", "--group", "g")
+    assert "cannot be the clusters too" in refused("analyze", written(), "--compare", "g", "--cluster", "g")
     with pytest.raises(InputError, match="needed for `compare`"):
         simstudy.analyze(ITEMS.corr(), matrix=True, persons=1000, compare="g")
 

@@ -70,7 +70,7 @@ def mean_chart(comparison: GroupComparison) -> DotChart:
     for each in comparison.scales:
         for group, title in enumerate(comparison.titles[1:], start=1):
             mean, reach = float(each.factor_means[group]), _Z * float(each.mean_errors[group])
-            dots.append(Dot(len(labels), mean, reach, each.comparable != "no", title))
+            dots.append(Dot(len(labels), mean, reach, each.comparable in ("yes", "by factor means"), title))
             labels.append(clipped(f"{each.scale}: {title}", _LABEL_WIDTH))
     unsafe = "" if all(dot.marked for dot in dots) else " Open dots cannot safely be compared."
     caption = f"{means_title(comparison)}, and their 95% intervals.{unsafe}"

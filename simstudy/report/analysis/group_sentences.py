@@ -11,6 +11,7 @@ from simstudy.report.analysis.words import joined, p_value, span
 _NAMED = 4  # items or scales, in the one sentence that answers the question
 # Factors that agree so well are commonly taken as equal.
 _AS_GOOD_AS_EQUAL = 0.95
+_LARGE_DIFFERENCE = 0.5  # in an item's SDs. A search that could miss it vouches for little
 
 
 def headline(comparison: GroupComparison) -> str:
@@ -19,8 +20,10 @@ def headline(comparison: GroupComparison) -> str:
     if not comparison.scales:
         return f"Whether the means of {groups} can be compared is not known: {comparison.reason}."
     fair, adjusted, lost = (_with(comparison, answer) for answer in ("yes", "by factor means", "no"))
-    if not adjusted and not lost:
+    if len(fair) == len(comparison.scales):
         why = _moved(fair, "but") if comparison.flagged else "no item was found to work differently"
+        if (comparison.detectable or 0) > _LARGE_DIFFERENCE:
+            return f"The means of {groups} can be compared as far as so little evidence can tell: {why}."
         return f"The means of {groups} can be compared: {why}."
     clauses = [f"can be compared{_on(comparison, fair)}"] if fair else []
     if adjusted:
@@ -33,6 +36,8 @@ def headline(comparison: GroupComparison) -> str:
             f"cannot safely be compared{_on(comparison, lost)}, since too many items differ to tell which "
             "are fair"
         )
+    if unknown := _with(comparison, "unknown"):
+        clauses.append(f"cannot be checked{_on(comparison, unknown)}, since the items are too few to test")
     return f"The means of {groups} {'; they '.join(clauses)}."
 
 
@@ -60,7 +65,7 @@ def item_lines(comparison: GroupComparison, most: int | None) -> list[str]:
     if flagged := comparison.flagged:
         described = joined((_described(comparison, each) for each in flagged), most)
         return [f"At equal trait levels, expected scores differ on {described}."]
-    if comparison.detectable is None:
+    if comparison.detectable is None or _with(comparison, "no"):
         return []
     return [f"These groups would probably have shown an item that differs by {comparison.detectable:.2f} SD."]
 
