@@ -160,6 +160,7 @@ analysis:
     - map
     - empirical_kaiser
     - kaiser
+    - hull
 
 plots: {panels: design, loops: [persons]}
 

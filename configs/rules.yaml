@@ -34,6 +34,7 @@ analysis:
       - map
       - empirical_kaiser
       - kaiser
+      - hull
   - estimators: pearson
     smoothers: bentler_yuan
     rules: {method: parallel, draws: 100, label: phi}

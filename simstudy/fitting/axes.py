@@ -1,5 +1,7 @@
 """Principal axes: factors of the correlation matrix with communalities on its diagonal."""
 
+import math
+
 import numpy as np
 
 from simstudy.errors import MethodError
@@ -31,12 +33,20 @@ def _singular_precisions(spectrum: Spectrum) -> np.ndarray:
     return (1 / np.maximum(values, 1e-12)) @ vectors**2
 
 
-def axis_loadings(matrix: np.ndarray, count: int) -> np.ndarray:
-    """Items x factors, iterated from squared multiple correlations until no communality moves by 0.001,
-    or 50 times. A communality is kept at or below 0.995."""
+def most_factors(items: int) -> int:
+    """Ledermann's bound: the most factors whose loadings do not outnumber the items' correlations."""
+    return int((2 * items + 1 - math.sqrt(8 * items + 1)) / 2)
+
+
+def axis_loadings(matrix: np.ndarray, count: int, from_ones: bool = False) -> np.ndarray:
+    """Items x factors, iterated until no communality moves by 0.001, or 50 times.
+
+    Communalities start as squared multiple correlations, or `from_ones`, which an indefinite matrix allows
+    too. They are kept at or below 0.995.
+    """
     if count == 0:
         return np.zeros((len(matrix), 0))
-    current = reduced(matrix)
+    current = matrix.copy() if from_ones else reduced(matrix)
     communalities = current.reshape(-1)[:: len(matrix) + 1]
     for _ in range(50):
         values, vectors = eigenpairs(current)

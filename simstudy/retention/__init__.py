@@ -3,9 +3,11 @@
 from simstudy.methods import Family
 from simstudy.retention.base import Recipe as Recipe
 from simstudy.retention.base import Rule
+from simstudy.retention.comparison_data import ComparisonData
 from simstudy.retention.detectable import Detectable
 from simstudy.retention.ega import Ega
 from simstudy.retention.empirical_kaiser import EmpiricalKaiser
+from simstudy.retention.hull import Hull
 from simstudy.retention.kaiser import Kaiser
 from simstudy.retention.likelihood import Likelihood
 from simstudy.retention.major import Major
@@ -24,6 +26,8 @@ RULES: Family[Rule] = Family(
         Likelihood,
         ParallelAxes,
         RevisedParallel,
+        ComparisonData,
+        Hull,
         EmpiricalKaiser,
         VelicerMap,
         Ega,

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from simstudy.evidence import Evidence
+from simstudy.fitting.axes import most_factors
 from simstudy.methods import Whole
 from simstudy.model import FactorModel
 from simstudy.numerics.work import Work
@@ -56,9 +57,7 @@ class Likelihood(Rule):
 
     def decide(self, evidence: Evidence) -> Decision:
         data, work = evidence.data, evidence.work
-        # Ledermann's bound: more dimensions than this have more slopes than there are pairs of items.
-        identified = max(1, int((2 * data.items + 1 - math.sqrt(8 * data.items + 1)) / 2))
-        limit = min(self.max_dimensions, identified)
+        limit = min(self.max_dimensions, max(1, most_factors(data.items)))
         models = self._models(data, work)
         (last, kept), gains, penalties = next(models), [], []
         for k in range(limit):

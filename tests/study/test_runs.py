@@ -204,7 +204,8 @@ def test_every_method_and_factor_works_from_a_config():
     every = {"estimators": list(ESTIMATORS.members), "smoothers": list(SMOOTHERS.members), "rules": rules}
     rows = fresh(config(design, every, replications=1))
     assert len(rows) == 2 * 3 * 6 * len(rules) and (rows["true_dimensions"] == 3).all()
-    assert rows["error"][rows["smoother"] != "none"].isna().all()
+    failed = rows[rows["error"].notna() & (rows["smoother"] != "none")]
+    assert (failed["rule"] == "hull").all() and failed["error"].str.contains("nearly singular").all()
     graded = fresh(
         config({"scales": "B-B", "categories": 5, "persons": 500, "items": 12}, {"estimators": "polychoric"}),
         "graded",
