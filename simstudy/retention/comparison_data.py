@@ -24,6 +24,7 @@ _MOST_ITEMS = 300  # the time grows with their cube
 _MOST_CELLS = 10_000_000  # of a population: it then takes half a gigabyte, and seconds for each factor
 _CELLS_AT_ONCE = 200_000  # enough to hide the calls, and within the CPU's cache
 _SINGLE_ROUNDING = 1e-4  # of a sum of squares: what single precision may leave of a constant item's spread
+_PERSONS_FOR_ORIGIN = 99
 _PEARSON = Pearson()
 
 
@@ -97,12 +98,14 @@ class ComparisonData(Rule):
 
 
 def sample_correlations(population: np.ndarray, like: Responses) -> Callable[[np.ndarray], np.ndarray]:
-    """A function from samples x persons, as numbers in the standardised `population`, to their matrices.
+    """A function from samples x persons, as numbers in the `population`, to their matrices.
 
     A sample lacks the responses that `like` lacks. A pair that chance leaves without variation counts as
     uncorrelated. Single precision halves the time, and is a thousand times finer than sampling error.
     """
-    rows = np.ascontiguousarray(population.T, dtype=np.float32)
+    # A typical value as the origin keeps the sums precise in samples that miss an outlier.
+    origin = np.median(population[:, :_PERSONS_FOR_ORIGIN], axis=1)
+    rows = np.subtract(population.T, origin, out=np.empty(population.T.shape, np.float32))
     # With complete responses, one column of ones stands for all items.
     seen = np.ones((like.persons, 1)) if like.complete else like.answered.T
     seen = np.ascontiguousarray(seen, dtype=np.float32)

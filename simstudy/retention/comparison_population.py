@@ -17,8 +17,8 @@ def resampled_margins(by_item: np.ndarray, size: int, rng: np.random.Generator) 
     """
     margins = np.zeros((len(by_item), size))
     for margin, responses in zip(margins, by_item, strict=True):
-        values, counts = np.unique(responses[~np.isnan(responses)], return_counts=True)
-        drawn = np.repeat(values, rng.multinomial(size, counts / counts.sum()))
+        values = np.sort(responses[~np.isnan(responses)])
+        drawn = values[np.sort(rng.integers(len(values), size=size, dtype=np.int32))]
         if drawn[0] < drawn[-1]:
             margin[:] = (drawn - drawn.mean()) / drawn.std()
     return margins

@@ -74,8 +74,8 @@ class Hull(Rule):
         count = elbow(items * factors - factors * (factors - 1) // 2, fits)
         if count == 0 and _beyond_doubt(bound):
             raise MethodError(
-                "the items are related, but no factor model improves its index of fit, as happens with a "
-                "nearly singular matrix or with two items to a factor"
+                "the items are related, but no factor model improves its index of fit, as happens with two "
+                "items to a factor, or with a nearly singular matrix such as smoothing leaves"
             )
         cut_short = last <= bound.dimensions
         at_limit = count == last or (cut_short and count == last - 1)

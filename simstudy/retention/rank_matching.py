@@ -1,10 +1,14 @@
-"""Give normal scores the values of another distribution, rank for rank."""
+"""Give normal scores the values of another distribution, rank for rank.
+
+Indices are unsigned, which spares numba's test for negative ones.
+"""
 
 import numpy as np
 
-from simstudy.numerics.jit import kernel
+from simstudy.numerics.jit import inlined, kernel
 
 _REACH = 4.0  # standard deviations; the few scores beyond share the two outermost bins
+_ONE, _NOBODY = np.uint32(1), np.uint32(2**32 - 1)
 
 
 @kernel
@@ -15,38 +19,46 @@ def match_ranks(scores: np.ndarray, ordered: np.ndarray, matched: np.ndarray) ->
     and a bin's scores are compared with each other only if it is mixed: if its ranks have different values.
     """
     rows, size = scores.shape
-    # Indices are unsigned, which spares numba's test for negative ones.
-    one, nobody = np.uint32(1), np.uint32(size)
-    bins, below, in_mixed = (
-        np.empty(size, np.uint32),
-        np.empty(size + 1, np.uint32),
-        np.empty(size, np.uint32),
-    )
+    bins, below, bin_values = np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size)
     # The members of a mixed bin form a chain: from its `last` one, through the one `before` each.
-    last, before = np.empty(size, np.uint32), np.empty(size, np.uint32)
+    in_mixed, last, before = np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size, np.uint32)
     for row in range(rows):
-        score, values = scores[row], ordered[row]
-        for n in range(size):
-            bins[n] = np.uint32(min(max((score[n] + _REACH) * (size / (2 * _REACH)), 0.0), size - 1.0))
-            below[n], last[n] = 0, nobody
-        below[size] = 0
-        for n in range(size):
-            below[bins[n] + one] += one
-        total = np.uint32(0)
-        for n in range(size + 1):
-            total += below[n]
-            below[n] = total
+        score, values, result = scores[row], ordered[row], matched[row]
+        _fill_bins(score, values, bins, below, bin_values)
         undecided = np.uint64(0)
         for n in range(size):
-            lowest, highest = values[below[bins[n]]], values[np.uint32(below[bins[n] + one] - one)]
-            matched[row, n], in_mixed[undecided] = lowest, n
-            undecided += np.uint64(lowest != highest)
+            value = bin_values[bins[n]]
+            result[n], in_mixed[undecided], last[n] = value, n, _NOBODY
+            undecided += np.uint64(np.isnan(value))
         for member in in_mixed[:undecided]:
             before[member], last[bins[member]] = last[bins[member]], member
         for member in in_mixed[:undecided]:
             rank, other = np.uint64(below[bins[member]]), last[bins[member]]
-            while other != nobody:
+            while other != _NOBODY:
                 tied = score[other] == score[member]
                 rank += np.uint64((score[other] < score[member]) | (tied & (other < member)))
                 other = before[other]
-            matched[row, member] = values[rank]
+            result[member] = values[rank]
+
+
+@inlined
+def _fill_bins(
+    score: np.ndarray, values: np.ndarray, bins: np.ndarray, below: np.ndarray, bin_values: np.ndarray
+) -> None:
+    """Each score's bin. For each bin: how many scores lie below it, and its value, or NaN if it is mixed."""
+    size = len(score)
+    for n in range(size):
+        place = (score[n] + _REACH) * (size / (2 * _REACH))
+        place = place if place > 0 else 0.0
+        bins[n] = np.int32(place if place < size - 1 else size - 1.0)
+    for b in range(size):
+        below[b] = 0
+    for n in range(size):
+        below[bins[n]] += _ONE
+    total, top = np.uint64(0), np.uint64(size - 1)
+    for b in range(size):
+        members = below[b]
+        # An empty bin at either end would read outside the row. Its value is never used.
+        lowest, highest = values[min(total, top)], values[min(total + members - _ONE, top)]
+        below[b], bin_values[b] = total, lowest if lowest == highest else np.nan
+        total += members
