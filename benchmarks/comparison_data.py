@@ -45,11 +45,11 @@ def speed() -> None:
 
 
 def studies() -> None:
-    """The first data set of each condition. It costs several times as much as all the other rules."""
+    """The first data set of half the conditions: it costs several times as much as all other rules."""
     for name in ("rules", "robustness"):
         config = yaml.safe_load((CONFIGS / f"{name}.yaml").read_text())
         config |= {"name": f"{name}-comparison-data", "analysis": {"rules": "comparison_data"}}
-        simstudy.run(config, ROOT / "results" / config["name"], replications=1)
+        simstudy.run(config, ROOT / "results" / config["name"], replications=1, shard="1/2")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
-"""The figures and plots of docs/which-rule.md, from the stored rows of its two studies.
+"""The figures and plots of docs/which-rule.md, from its studies.
 
 python benchmarks/evidence.py
+
+The percent correct comes from the committed summaries. The calibration needs the stored rows.
 """
 
 import numpy as np
@@ -22,16 +24,46 @@ DESIGNS = {
     "booklets": "Booklets",
     "held_out": "Held out",
 }
-PLOTTED = {"major": "o", "parallel": "s", "ega": "^", "revised_parallel": "D", "map": "v"}
+PLOTTED = {"major": "o", "parallel": "s", "ega": "^", "revised_parallel": "D", "map": "v", "hull": "P", "comparison_data": "X",}
+STUDIES = ("rules", "robustness")
 SURE = 0.9
 FEWEST_IN_A_BIN = 50
 
 
-def stored_rows() -> pd.DataFrame:
-    paper = simstudy.load(ROOT / "results/rules").assign(design="paper")
-    rows = pd.concat([paper, simstudy.load(ROOT / "results/robustness")])
+def by_design(paper: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    rows = pd.concat([paper.assign(design="paper"), others])
     titles = pd.Categorical(rows["design"].astype(str).map(DESIGNS), DESIGNS.values())
-    return rows.assign(design=titles, rule=rows["rule"].astype(str), correct=100.0 * rows["correct"])
+    return rows.assign(design=titles, rule=rows["rule"].astype(str))
+
+
+def stored_rows() -> pd.DataFrame:
+    rows = by_design(*(simstudy.load(ROOT / "results" / study) for study in STUDIES))
+    return rows.assign(correct=100.0 * rows["correct"])
+
+
+def summaries(suffix: str = "") -> pd.DataFrame:
+    """A row for each condition that was run, and each rule."""
+    files = (ROOT / f"results/{study}{suffix}/tables/summary.csv" for study in STUDIES)
+    return by_design(*(pd.read_csv(file, low_memory=False) for file in files)).query("replications > 0")
+
+
+def accuracy() -> None:
+    fewer = summaries("-comparison-data")
+    percent = pd.concat([summaries(), fewer]).pivot_table("correct", "design", "rule", observed=True)
+    print(percent.round(1).T.to_string(), end="\n\n")
+    # One data set to a condition, so the error includes the choice of the conditions.
+    errors = fewer.groupby("design", observed=True)["correct"].agg(["size", "sem"])
+    print("comparison_data", errors.round(1).to_string(), sep="\n", end="\n\n")
+    (ROOT / "docs/rules.png").write_bytes(image(accuracy_plot(percent), "png"))
+
+
+def calibration() -> None:
+    verdicts = stored_rows().query("rule == 'major'")
+    sure = verdicts[verdicts["probability"] > SURE].groupby("design", observed=True)["correct"]
+    sizes = verdicts.groupby("design", observed=True).size()
+    claims = {"data sets": sizes, "% sure": 100 * sure.size() / sizes, "% right when sure": sure.mean()}
+    print(pd.DataFrame(claims).round(1).to_string())
+    (ROOT / "docs/calibration.png").write_bytes(image(calibration_plot(verdicts), "png"))
 
 
 @styled
@@ -44,7 +76,7 @@ def accuracy_plot(percent: pd.DataFrame) -> Figure:
     axes.invert_yaxis()
     axes.set(xlim=(0, 102), xlabel="Percent of data sets with the right number of dimensions")
     axes.grid(axis="y", color="0.9")
-    figure.legend(loc="outside upper center", ncols=len(PLOTTED))
+    figure.legend(loc="outside upper center", ncols=4)
     return figure
 
 
@@ -66,13 +98,5 @@ def calibration_plot(verdicts: pd.DataFrame) -> Figure:
 
 
 if __name__ == "__main__":
-    rows = stored_rows()
-    percent = rows.pivot_table("correct", "design", "rule", observed=True)
-    verdicts = rows[rows["rule"] == "major"]
-    sure = verdicts[verdicts["probability"] > SURE].groupby("design", observed=True)["correct"]
-    sizes = verdicts.groupby("design", observed=True).size()
-    print(percent.round(1).T.to_string(), end="\n\n")
-    claims = {"data sets": sizes, "% sure": 100 * sure.size() / sizes, "% right when sure": sure.mean()}
-    print(pd.DataFrame(claims).round(1).to_string())
-    (ROOT / "docs/rules.png").write_bytes(image(accuracy_plot(percent), "png"))
-    (ROOT / "docs/calibration.png").write_bytes(image(calibration_plot(verdicts), "png"))
+    accuracy()
+    calibration()
