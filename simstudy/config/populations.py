@@ -9,6 +9,7 @@ from simstudy.config.own_factors import Filler
 from simstudy.config.schema import Config
 from simstudy.methods import UserMethod
 from simstudy.populations import Population, parse_population
+from simstudy.populations.real import RealData
 
 
 def population_of(config: Config, condition: Condition) -> Population:
@@ -17,7 +18,15 @@ def population_of(config: Config, condition: Condition) -> Population:
     section = section_of(config, condition)
     if (file := matrix_file(section)) is not None:
         section = section | {"matrix": config.matrices[file]}
-    return parse_population(section)
+    population = parse_population(section)
+    if isinstance(population, RealData):
+        return population.drawing_from(config.banks.get(bank_name(population)))
+    return population
+
+
+def bank_name(population: RealData) -> str:
+    """Populations that read the same files in the same way share a bank, and this name."""
+    return population.model_dump_json(include={"data", "scales", "reading"})
 
 
 def population_name(condition: Condition) -> str:
@@ -27,19 +36,23 @@ def population_name(condition: Condition) -> str:
     return " ".join(level for level in named if not level.startswith("persons="))
 
 
-def by_population(conditions: Iterable[Condition]) -> list[Condition]:
-    """Of the conditions that share a population, the one with the most persons."""
-    largest: dict[tuple[Any, ...], Condition] = {}
+def sharing_a_population(conditions: Iterable[Condition]) -> list[list[Condition]]:
+    """For each population, its conditions. They differ only in `persons`."""
+    sharing: dict[tuple[Any, ...], list[Condition]] = {}
     for condition in conditions:
         others = tuple(level for factor, level in condition.levels.items() if factor != "persons")
-        if largest.setdefault(others, condition).persons < condition.persons:
-            largest[others] = condition
-    return list(largest.values())
+        sharing.setdefault(others, []).append(condition)
+    return list(sharing.values())
+
+
+def by_population(conditions: Iterable[Condition]) -> list[Condition]:
+    """Of the conditions that share a population, the one with the most persons."""
+    return [max(sharing, key=lambda each: each.persons) for sharing in sharing_a_population(conditions)]
 
 
 def own_modules(config: Config) -> set[str]:
     """The modules of the user's own code that a run would import."""
-    names = [method.method for _, _, method in config.methods() if isinstance(method, UserMethod)]
+    names = [m.method for _, _, m in config.methods() if isinstance(m, UserMethod) and not m.in_r]
     for condition in by_population(config.design.conditions()) if config.design.own else ():
         section = section_of(config, condition)
         names.append(str(section.get("method") if isinstance(section, dict) else section))

@@ -1,17 +1,25 @@
 """What every population is and returns."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
+from pydantic import BeforeValidator, model_validator
 
 from simstudy.errors import InputError, MethodError
-from simstudy.methods import Method
+from simstudy.methods import Method, problem
 from simstudy.model import FactorModel, ImpossibleModel
 from simstudy.numerics import seeds
+from simstudy.populations.clusters import Clusters
 from simstudy.populations.faults import Administration, Faults, apply_faults
+from simstudy.populations.fieldwork import Fieldwork
+from simstudy.populations.groups import Groups
+from simstudy.populations.unequal_selection import UnequalSelection
+from simstudy.populations.values import one_or_several, support
 from simstudy.responses import Responses
 
 # A population that passes the trial hardly ever uses up a data set's attempts.
@@ -21,6 +29,7 @@ _TRIAL_PERSONS = 20
 # These find a fault that one data set in four cannot have, 19 times in 20. A rarer one fails its rows.
 _TRIALS_OF_THE_FAULTS = 10
 Columns = dict[str, Any]
+T = TypeVar("T")
 
 
 class Shape(NamedTuple):
@@ -31,16 +40,17 @@ class Shape(NamedTuple):
 
 
 class DataSet(Protocol):
-    """One simulated data set, with the truth behind it."""
+    """One data set, with the truth behind it."""
 
     @property
     def responses(self) -> Responses: ...
 
     @property
-    def model(self) -> FactorModel: ...
+    def model(self) -> FactorModel | None:
+        """None where no factor model describes the responses."""
 
     @property
-    def traits(self) -> np.ndarray:
+    def traits(self) -> np.ndarray | None:
         """The model's factors x persons."""
 
     @property
@@ -69,11 +79,11 @@ class FaultySample:
         return self.administration.responses
 
     @property
-    def model(self) -> FactorModel:
+    def model(self) -> FactorModel | None:
         return self.administration.model or self.clean.model
 
     @property
-    def traits(self) -> np.ndarray:
+    def traits(self) -> np.ndarray | None:
         return self.clean.traits
 
     @property
@@ -92,6 +102,21 @@ def _joined(parameters: Columns, faults: Columns) -> Columns:
     return parameters | {f"fault_{name}" if name in parameters else name: faults[name] for name in faults}
 
 
+def sampling_columns(responses: Responses) -> dict[str, list[Any]]:
+    """The persons' groups, clusters and weights, under names that no item has.
+
+    Groups and clusters are words, so that no reader takes them for items.
+    """
+    columns: dict[str, list[Any]] = {}
+    for name, labels in (("group", responses.compared), ("cluster", responses.clusters)):
+        if labels is not None:
+            width = len(str(labels.max() + 1))  # so that they sort in their order
+            columns[name] = [f"{name}{n + 1:0{width}}" if n >= 0 else "" for n in labels.tolist()]
+    if responses.weights is not None:
+        columns["weight"] = responses.weights.tolist()
+    return {f"sample_{name}" if name in responses.names else name: columns[name] for name in columns}
+
+
 class Population(Method):
     faults: Faults = ()
 
@@ -102,9 +127,23 @@ class Population(Method):
             """The truth, if it is known before a model is drawn."""
 
     @property
+    def has_model(self) -> bool:
+        """Whether a factor model describes its data sets."""
+        return True
+
+    @property
     def has_loadings(self) -> bool:
         """Whether the leading columns of its models' loadings are its major factors."""
         return True
+
+    @property
+    def has_groups(self) -> bool:
+        """Whether its persons are in groups to compare, and its models say how those differ."""
+        return False
+
+    def analysed(self, data: DataSet) -> Responses:
+        """The responses as the methods are given them."""
+        return data.responses
 
     def draw(self, persons: int, rng: np.random.Generator) -> DataSet:
         """One data set with its faults, or a `MethodError`."""
@@ -114,12 +153,16 @@ class Population(Method):
         for _ in range(TRIAL_ATTEMPTS):
             clean = self.draw_clean(persons, rng)
             impossible_draws += clean.impossible_draws
-            given = Administration.of(clean.responses, clean.model, clean.traits)
+            given = self.administration(clean)
             try:
                 return FaultySample(clean, apply_faults(self.faults, given, rng), impossible_draws)
             except ImpossibleModel as error:  # of the parameters alone, so no response is selected on
                 impossible_draws, reason = impossible_draws + 1, str(error)
         raise MethodError(f"{TRIAL_ATTEMPTS} draws of the faults were impossible. In the last, {reason}")
+
+    def administration(self, clean: DataSet) -> Administration:
+        """The data set as its faults take it."""
+        return Administration.of(clean.responses, clean.model, clean.traits)
 
     def draw_clean(self, persons: int, rng: np.random.Generator) -> DataSet:
         """One data set before any fault, or a `MethodError`."""
@@ -133,9 +176,14 @@ class Population(Method):
         """The `Shape.categories` that its data sets are known to have."""
         return {shape.categories for shape in self.shapes()}
 
+    @property
+    def needs_trial(self) -> bool:
+        """Whether some of its settings can only be checked by drawing data sets."""
+        return bool(self.faults)
+
     def check(self) -> None:
         """Raise `InputError` if it can give no data set."""
-        if not self.faults:
+        if not self.needs_trial:
             return
         for fault, (items, categories) in product(self.faults, self.shapes()):
             if fault.items_needed > items:
@@ -151,6 +199,9 @@ class Population(Method):
                 self.draw(_TRIAL_PERSONS, rng)
         except MethodError as error:
             raise InputError(str(error)) from None
+
+    def check_persons(self, persons: int) -> None:
+        """Raise `InputError` if it can give no data set of this size."""
 
     def definition(self) -> dict[str, Any]:
         # Without the defaults, so that a new setting does not set a stored study apart.
@@ -180,7 +231,15 @@ class ModelSample:
             columns[f"loading{k + 1}"] = loadings
         for c, cuts in enumerate(model.thresholds.T):
             columns[f"threshold{c + 1}"] = ["" if cut == np.inf else cut for cut in cuts.tolist()]
-        return columns | {"guessing": model.guessing}
+        columns["guessing"] = model.guessing
+        if model.groups:
+            columns["biased"] = model.biased.astype(int)
+            for name, table in (
+                ("shift", model.groups.shifts),
+                ("loading_change", model.groups.loading_changes),
+            ):
+                columns |= {f"{name}{group + 1}": row for group, row in enumerate(table)}
+        return columns
 
     def person_parameters(self) -> Columns:
         return {f"theta{k + 1}": scores for k, scores in enumerate(self.traits)}
@@ -191,7 +250,37 @@ class ModelPopulation(Population):
 
     Parameters that no population can have are drawn again and counted. No response exists by then, so this
     truncates the parameters' distribution and selects on nothing that a method does.
+
+    The methods are not told what is named in `withhold`.
     """
+
+    groups: Groups | None = None
+    clusters: Clusters | None = None
+    selection: UnequalSelection | None = None
+    withhold: Annotated[tuple[Literal["weights", "clusters"], ...], BeforeValidator(one_or_several)] = ()
+
+    @model_validator(mode="after")
+    def _survey_fits(self) -> Self:
+        of_clusters = self.groups is not None and self.groups.of == "clusters"
+        if of_clusters and not self.clusters:
+            raise problem("needs `clusters` in the population. Add them.", "groups", "of")
+        if self.groups and self.groups.sizes and (of_clusters or self.selection):
+            reason = "cannot be met with `selection`, nor by groups of clusters. Give `shares`."
+            raise problem(reason, "groups", "sizes")
+        return self
+
+    @property
+    def has_groups(self) -> bool:
+        return self.groups is not None
+
+    @property
+    def is_survey(self) -> bool:
+        """Whether its samples are more than simple random ones of one group."""
+        return bool(self.groups or self.clusters or self.selection)
+
+    def analysed(self, data: DataSet) -> Responses:
+        withheld: dict[str, Any] = dict.fromkeys(self.withhold)
+        return replace(data.responses, **withheld) if withheld else data.responses
 
     @property
     def trial_attempts(self) -> int:
@@ -205,30 +294,47 @@ class ModelPopulation(Population):
     def draw_clean(self, persons: int, rng: np.random.Generator) -> DataSet:
         model, impossible_draws = self._fixed_model, 0
         if model is None:
-            model, impossible_draws = self._possible_model(rng, MAX_ATTEMPTS)
-        traits = model.traits(persons, rng)
-        return ModelSample(model.respond(traits, rng), model, traits, impossible_draws)
+            model, impossible_draws = first_possible(self.draw_model, rng, MAX_ATTEMPTS)
+        return self.sample_of(model, impossible_draws, persons, rng)
+
+    def sample_of(
+        self, model: FactorModel, impossible_draws: int, persons: int, rng: np.random.Generator
+    ) -> ModelSample:
+        if not self.is_survey:
+            traits = model.traits(persons, rng)
+            return ModelSample(model.respond(traits, rng), model, traits, impossible_draws)
+        if self.groups:
+            model = model.with_groups(self.groups.draw_differences(model, rng))
+        fieldwork = Fieldwork(model, self.groups, self.clusters and self.clusters.drawn(rng), self.selection)
+        responses, traits = fieldwork.sample(persons, rng)
+        return ModelSample(responses, model, traits, impossible_draws)
+
+    @property
+    def needs_trial(self) -> bool:
+        return self.is_survey or super().needs_trial
 
     def check(self) -> None:
-        self._trial_model()
+        self.trial(self.draw_model)
         super().check()
 
-    def _trial_model(self) -> FactorModel:
+    def check_persons(self, persons: int) -> None:
+        largest = int(support(self.clusters.size)[1]) if self.clusters else 1
+        if largest >= persons:
+            raise InputError(
+                f"one cluster of {largest:,} would hold all {persons:,} persons. Lower its `size`."
+            )
+        if self.groups:
+            self.groups.check_persons(persons)
+            units = math.ceil(persons / largest) if self.groups.of == "clusters" else persons
+            if not self.groups.counts(units).all():
+                raise InputError(f"{units:,} {self.groups.of} leave a group empty. Raise `persons`.")
+
+    def trial(self, attempt: Callable[[np.random.Generator], T]) -> T:
+        """The first possible draw before a run, or an `InputError`."""
         try:
-            return self._possible_model(seeds.stream("trial"), self.trial_attempts)[0]
+            return first_possible(attempt, seeds.stream("trial"), self.trial_attempts)[0]
         except MethodError as error:
             raise InputError(str(error)) from None
-
-    def _possible_model(self, rng: np.random.Generator, attempts: int) -> tuple[FactorModel, int]:
-        start = rng.bit_generator.state
-        for attempt in range(attempts):
-            try:
-                return self.draw_model(rng), attempt
-            except ImpossibleModel as error:
-                reason = str(error)
-            if rng.bit_generator.state == start:
-                raise MethodError(f"the population is impossible: {reason}")
-        raise MethodError(f"{attempts:,} draws of the population were impossible. In the last, {reason}")
 
     @cached_property
     def _fixed_model(self) -> FactorModel | None:
@@ -240,3 +346,18 @@ class ModelPopulation(Population):
         except ImpossibleModel:
             return None
         return model if rng.bit_generator.state == start else None
+
+
+def first_possible(
+    attempt: Callable[[np.random.Generator], T], rng: np.random.Generator, attempts: int
+) -> tuple[T, int]:
+    """The first result that is no `ImpossibleModel`, and how many came before it; or a `MethodError`."""
+    start = rng.bit_generator.state
+    for impossible in range(attempts):
+        try:
+            return attempt(rng), impossible
+        except ImpossibleModel as error:
+            reason = str(error)
+        if rng.bit_generator.state == start:
+            raise MethodError(f"the population is impossible: {reason}")
+    raise MethodError(f"{attempts:,} draws of the population were impossible. In the last, {reason}")

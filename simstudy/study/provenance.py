@@ -15,10 +15,11 @@ from simstudy.config.loading import Request
 from simstudy.config.populations import by_population, population_name, population_of
 from simstudy.config.scales import type_names
 from simstudy.config.schema import Config
-from simstudy.methods import UserMethod
+from simstudy.methods import UserMethod, r_versions
 from simstudy.numerics import seeds
 from simstudy.populations import Population, Scales
-from simstudy.store.manifest import Manifest, method_key
+from simstudy.populations.real import RealData
+from simstudy.store.manifest import Manifest, data_key, method_key
 from simstudy.study import replicate
 
 _LIBRARIES = ("numpy", "scipy", "numba", "cvxpy", "pyarrow", "joblib")
@@ -32,6 +33,7 @@ def manifest_of(request: Request) -> Manifest:
     environment |= {library: version(library) for library in _LIBRARIES}
     environment["platform"] = f"{platform.system()} {platform.machine()}"
     config = request.config
+    environment |= r_versions(method for _, _, method in config.methods())
     definitions = data_definitions(config, config.design.conditions()) | method_definitions(config)
     return Manifest(config, request.published, definitions, [environment])
 
@@ -46,6 +48,8 @@ def data_definitions(config: Config, conditions: Iterable[Condition]) -> dict[st
             code_key, settings_key = population_keys(population, condition)
             found[code_key] = {"version": population.definition()["version"]}
             found[settings_key] = _settings(population)
+            if isinstance(population, RealData):
+                found[data_key(population.data)] = population.bank.file_digest
         else:
             found["scales"] = {"version": Scales.version}
             if config.faults:

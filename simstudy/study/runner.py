@@ -9,9 +9,11 @@ from pathlib import Path
 
 from simstudy.config.loading import Request
 from simstudy.config.populations import own_modules
+from simstudy.config.real_data import notes_on_real_data
 from simstudy.config.schema import Config
 from simstudy.errors import RunError
 from simstudy.numerics.work import Progress, silent
+from simstudy.r.session import end_r
 from simstudy.store import rows
 from simstudy.store.folder import ADDITIONS, ROWS, Store, Writer
 from simstudy.study import cluster, retry
@@ -54,14 +56,15 @@ def default_folder(config: Config) -> Path:
 def run_study(request: Request, store: Store, execution: Execution, retry_failed: bool = False) -> Tally:
     """What this run computed. A `RunError` if the study has no answer, or a user's function never worked."""
     config, shard, manifest = request.config, execution.shard, manifest_of(request)
-    grow(store, manifest, shard, retry_failed)  # refuses before a connection or a folder is made
     with ExitStack() as stack:
+        stack.callback(end_r)
+        grow(store, manifest, shard, retry_failed)  # refuses before a connection or a folder is made
         compute = _locally(request, execution)
         if execution.scheduler:
             compute = stack.enter_context(cluster.connect(execution.scheduler)).compute
         writer = stack.enter_context(store.writing())
         growth = grow(store, manifest, shard, retry_failed)
-        for note in growth.notes:
+        for note in (*notes_on_real_data(config), *growth.notes):
             execution.notify(note)
         for function in growth.afresh:
             retry.forget(function, store, writer)
