@@ -24,7 +24,15 @@ DESIGNS = {
     "booklets": "Booklets",
     "held_out": "Held out",
 }
-PLOTTED = {"major": "o", "parallel": "s", "ega": "^", "revised_parallel": "D", "map": "v", "hull": "P", "comparison_data": "X",}
+PLOTTED = {
+    "major": "o",
+    "parallel": "s",
+    "ega": "^",
+    "revised_parallel": "D",
+    "map": "v",
+    "hull": "P",
+    "comparison_data": "X",
+}
 STUDIES = ("rules", "robustness")
 SURE = 0.9
 FEWEST_IN_A_BIN = 50

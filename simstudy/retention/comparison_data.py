@@ -49,6 +49,10 @@ class ComparisonData(Rule):
     def ignores_groups(self) -> bool:
         return True
 
+    @property
+    def needs_simple_sample(self) -> bool:
+        return True
+
     def unsuited(self, items: int, categories: int | None) -> str | None:
         if not 3 <= items <= _MOST_ITEMS:
             return f"takes 3 to {_MOST_ITEMS} items, not {items:,}. Use parallel"
@@ -57,8 +61,6 @@ class ComparisonData(Rule):
     def decide(self, evidence: Evidence) -> Decision:
         data = evidence.data
         self.refuse_unsuited(data.items, data.categories)
-        if data.weights is not None or data.clusters is not None:
-            raise MethodError("it draws simple random samples, so it cannot allow for weights or clusters")
         if self._size(data) * data.items > _MOST_CELLS:
             raise MethodError(
                 f"its population of {self._size(data):,} persons by {data.items} items would be above the "
