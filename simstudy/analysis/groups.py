@@ -125,8 +125,8 @@ def _on_key(found: GroupComparison, evidence: Evidence, key: Key, form: Form) ->
         found = replace(found, estimator=fitted.estimator, steps=fitted.steps)
         search = fitted.items
     except NoSolution as error:
-        reason = f"the model for all groups is {error.fault}, as when the scales do not hold in one of them"
-        return replace(found, reason=reason)
+        fault = f"the model for all groups is {error.fault}, as when the scales do not hold in one of them"
+        return replace(found, reason=fault)
     except MethodError as error:
         return replace(found, reason=str(error))
     if reason := fitted.impossible(search.partial):

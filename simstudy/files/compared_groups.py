@@ -23,7 +23,7 @@ class GroupLabels:
     Attributes
     ----------
     names, titles
-        Each group's label; and the same for a sentence, where a bare number or letter follows the column's name.
+        Each group's label; and the same for a sentence, where a bare one follows the column's name.
     codes
         Each person's group from 0, or -1 for a person in none.
     """
