@@ -147,9 +147,8 @@ def test_a_category_that_one_group_never_used_is_joined_in_all(unused, neighbour
     assert found.steps == comparison(joined, scales=KEY).steps
 
 
-@pytest.mark.parametrize("value", [2, np.nan])
-def test_an_item_that_does_not_vary_in_one_group_is_left_out(value):
-    found = comparison(DATA.assign(q7=DATA.q7.mask(DATA.g == 0, value)), scales=KEY)
+def test_an_item_that_does_not_vary_in_one_group_is_left_out():
+    found = comparison(DATA.assign(q7=DATA.q7.mask(DATA.g == 0, 2)), scales=KEY)
     assert "leave out q7" in found.notes[0]
     assert [each.item for each in found.items if each.size is None] == ["q7"]
     assert [each.item for each in found.flagged] == ["q3"]

@@ -149,6 +149,13 @@ def test_a_binary_item_without_error_does_not_stop_the_search():
     assert np.flatnonzero(fitted.flagged).tolist() == [7]
 
 
+def test_an_item_that_one_group_was_not_asked_is_left_out():
+    data = in_groups(shifts={8: 0.6})
+    fitted = compared(data.assign(q2=data.q2.mask(data.g == 0)))
+    assert np.flatnonzero(~fitted.kept).tolist() == [1]
+    assert np.flatnonzero(fitted.flagged).tolist() == [7]
+
+
 def test_a_scale_without_a_fair_majority_is_unsettled():
     search = compared(in_groups(2000, shifts={1: 0.9, 2: -0.5, 3: 0.45, 4: -1})).items
     assert search.unsettled.tolist() == [True, False]
