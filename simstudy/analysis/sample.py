@@ -12,7 +12,6 @@ from simstudy.correlations import Estimator
 from simstudy.correlations.skip_logic import with_skipped_pairs
 from simstudy.correlations.user import UserEstimator
 from simstudy.errors import InputError, counted, listing, option
-from simstudy.files.cells import meaning
 from simstudy.files.codes import CodeCounts, count_codes
 from simstudy.files.coding import Item, measured, ranked
 from simstudy.files.compared_groups import GroupLabels, read_groups
@@ -129,10 +128,7 @@ def _by_group(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows that share a group with another, sorted by it, and each one's group from 0."""
     column = table.column(name)
-    missing = {None, *reading.missing_meanings}
-    meanings = [meaning(cell) for cell in column.cells]
-    numbers = {value: number for number, value in enumerate(meanings) if value not in missing}
-    codes = np.array([numbers.get(value, -1) for value in meanings])[column.codes[rows]]
+    codes = column.partition(reading.missing_meanings)[rows]
     if ungrouped := int((codes < 0).sum()):
         notes.append(f"Left out {counted(ungrouped, 'row')} with no {column.name}.")
     rows, codes = rows[codes >= 0], codes[codes >= 0]

@@ -108,14 +108,14 @@ class ClusterErrors:
         if units < _FEWEST_UNITS:
             raise MethodError(f"{units} clusters are too few to test the model")
         # No trace of UU lies below this.
-        square_trace = max(_unbiased_square_trace(_sum_of_squares(products), lengths), trace**2 / len(left))
+        square_trace = max(unbiased_square_trace(_sum_of_squares(products), lengths), trace**2 / len(left))
         # A residual is a product of two scores, and the fit takes a degree of freedom from each. Without
         # this, 40 clusters reject a true model twice as often as they should.
         widening = (units - 1) / (units - 3)
         return Split(along.astype(float) @ along.T, trace * widening, square_trace * widening**2)
 
 
-def _unbiased_square_trace(plain: float, lengths: np.ndarray) -> float:
+def unbiased_square_trace(plain: float, lengths: np.ndarray) -> float:
     """Of UU, from its `plain` estimate and each cluster's part of the trace of U."""
     units = len(lengths)
     total = (units - 1) * (units - 2) * plain + lengths.sum() ** 2 - units * (units - 1) * (lengths @ lengths)

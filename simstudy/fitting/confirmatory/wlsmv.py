@@ -30,7 +30,7 @@ class WeightedLeastSquares:
 
     def __init__(self, moments: Moments, work: Work) -> None:
         responses = moments.responses
-        self.observed, self.size = _polychorics(responses), responses.persons - 1
+        self.observed, self.size = lavaan_polychorics(responses), responses.persons - 1
         if responses.skipped is not None:
             self.observed[responses.skipped | responses.skipped.T] = np.nan
         tables, variances = influence_tables(
@@ -91,7 +91,7 @@ class WeightedLeastSquares:
         return jacobian
 
 
-def _polychorics(responses: Responses) -> np.ndarray:
+def lavaan_polychorics(responses: Responses) -> np.ndarray:
     """The correlations as lavaan takes them, which fills no table but a 2 x 2 one with one empty cell.
 
     Where that leaves a correlation at +1 or -1, the table is filled as everywhere else in simstudy.

@@ -14,7 +14,7 @@ from scipy.linalg import block_diag, solve_triangular
 from simstudy.errors import MethodError
 from simstudy.fitting.confirmatory.indices import FitIndices, indices_of
 from simstudy.fitting.confirmatory.pattern import Directions
-from simstudy.fitting.confirmatory.sampling import _unbiased_square_trace
+from simstudy.fitting.confirmatory.sampling import unbiased_square_trace
 from simstudy.fitting.invariance.arrow import Arrow
 from simstudy.fitting.invariance.joint import JointPoint, JointSolution
 from simstudy.fitting.invariance.parameters import Constraints
@@ -151,7 +151,7 @@ def _traces(
 
 def _for_clusters(square_trace: float, lengths: np.ndarray, df: int) -> float:
     """Without the bias that few clusters give it, and no less than `df` equal eigenvalues would make it."""
-    return max(_unbiased_square_trace(square_trace, lengths), lengths.sum() ** 2 / df)
+    return max(unbiased_square_trace(square_trace, lengths), lengths.sum() ** 2 / df)
 
 
 def _plain_products(wider: JointPoint, narrower: JointPoint) -> tuple[np.ndarray, np.ndarray]:

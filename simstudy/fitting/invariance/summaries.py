@@ -13,7 +13,7 @@ from scipy.special import ndtr
 from simstudy.errors import MethodError
 from simstudy.fitting.confirmatory.likelihood import NormalLikelihood
 from simstudy.fitting.confirmatory.pattern import Directions
-from simstudy.fitting.confirmatory.wlsmv import _polychorics
+from simstudy.fitting.confirmatory.wlsmv import lavaan_polychorics
 from simstudy.fitting.influence import influence_tables, influences
 from simstudy.moments import Moments
 
@@ -85,7 +85,7 @@ class CategoricalSummary(GroupSummary):
     def __init__(self, moments: Moments) -> None:
         super().__init__(moments)
         responses, thresholds = moments.responses, moments.thresholds
-        self.matrix, self.size = _polychorics(responses), responses.persons - 1
+        self.matrix, self.size = lavaan_polychorics(responses), responses.persons - 1
         if responses.skipped is not None:
             self.matrix[responses.skipped | responses.skipped.T] = np.nan
         tables, variances = influence_tables(responses.by_item, thresholds, self.matrix, responses.weights)
