@@ -9,10 +9,12 @@ import numpy as np
 from simstudy.errors import MethodError
 from simstudy.model import item_names
 from simstudy.populations.base import Columns
+from simstudy.populations.faults import Administration
 from simstudy.populations.values import MAX_ITEMS
 from simstudy.responses import MISSING, Responses
 
 _MOST_CATEGORIES = 12  # as in a file that `analyze` reads
+_LARGEST_CODE = 2**31  # larger numbers may be whole only because a float has no room for their fractions
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,24 @@ class GivenSample:
         names = names if len(set(names)) == items else item_names(items)
         return cls(Responses(_in_standard_coding(values), names), int(dimensions))
 
+    def administration(self) -> Administration:
+        """The sample as its faults take it. An item with most of the answers of the fullest one has them all.
+
+        Otherwise a straight-liner's row would not be constant where nobody chose an item's first or last.
+        """
+        given = Administration.of(self.responses)
+        if not self.responses.coded:
+            return given
+        floor, ceiling = np.fmin.reduce(given.values, axis=1, initial=_MOST_CATEGORIES), given.ceiling
+        floor = np.minimum(floor, ceiling - 1)
+        answers = ceiling - floor + 1
+        fullest = answers.argmax()
+        within = (floor >= floor[fullest]) & (ceiling <= ceiling[fullest])
+        # Two answers are a format of their own.
+        alike = within & (answers > 2) & (2 * answers > answers[fullest])
+        floor, ceiling = np.where(alike, floor[fullest], floor), np.where(alike, ceiling[fullest], ceiling)
+        return replace(given, floor=floor, ceiling=ceiling, middle=(floor + ceiling) / 2)
+
     def item_parameters(self) -> Columns:
         return {"item": self.responses.names}
 
@@ -78,8 +98,15 @@ def _as_numbers(responses: Any, function: str) -> np.ndarray:
 
 
 def _in_standard_coding(values: np.ndarray) -> np.ndarray:
-    """Category codes from 0, if every item has whole numbers in a short range. Otherwise measurements."""
-    codes = values - np.fmin.reduce(values, axis=1)[:, None]
-    if np.nanmax(values % 1) > 0 or np.nanmax(codes) >= _MOST_CATEGORIES:
+    """Category codes from 0, if every item has whole numbers in a short range. Otherwise measurements.
+
+    An answer has the same code in all the items, unless their ranges lie too far apart for that.
+    """
+    if np.nanmax(values % 1) > 0 or np.nanmax(np.abs(values)) > _LARGEST_CODE:
         return values
-    return np.nan_to_num(codes, nan=MISSING).astype(np.int8)
+    for lowest in (np.nanmin(values), np.fmin.reduce(values, axis=1)[:, None]):
+        steps = values - lowest
+        step = np.gcd.reduce(np.nan_to_num(steps).astype(int), axis=None) or 1  # -1 and 1 are two categories
+        if np.nanmax(steps) / step < _MOST_CATEGORIES:
+            return np.nan_to_num(steps / step, nan=MISSING).astype(np.int8)
+    return values

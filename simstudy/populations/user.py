@@ -26,6 +26,7 @@ from simstudy.populations.base import (
     Shape,
     first_possible,
 )
+from simstudy.populations.faults import Administration
 from simstudy.populations.given import GivenSample
 from simstudy.populations.values import MAX_ITEMS
 from simstudy.responses import MISSING, Responses
@@ -122,6 +123,9 @@ class UserPopulation(UserMethod, ModelPopulation):
             )
         by_item = self._in_standard_coding(responses.by_item, data.model.categories)
         return replace(data, responses=replace(responses, by_item=by_item))
+
+    def administration(self, clean: DataSet) -> Administration:
+        return clean.administration() if isinstance(clean, GivenSample) else super().administration(clean)
 
     def _in_standard_coding(self, values: np.ndarray, categories: int | None) -> np.ndarray:
         """Codes as int8 or measurements as float64, since the type alone says whether -1 is a response."""

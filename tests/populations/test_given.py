@@ -19,6 +19,16 @@ def ratings(rng, persons, blocks=2):
     values[0, 0] = np.nan
     return pd.DataFrame(values, columns=[f"q{n}" for n in range(4 * blocks)]), blocks
 
+def skewed(rng, persons):
+    # Nobody gives the second item a 1, nor the third a 5. The last is yes or no.
+    return rng.integers([1, 2, 1, 0], [6, 6, 5, 2], (persons, 4)), 0
+
+def spins(rng, persons):
+    return rng.choice([-1, 1], (persons, 3)), 0
+
+def far_apart(rng, persons):
+    return rng.integers(0, 3, (persons, 3)) + [0, 0, 100], 0
+
 def times(rng, persons):
     return rng.lognormal(size=(persons, 3)), 0
 
@@ -66,6 +76,29 @@ def test_a_rating_of_minus_one_is_an_answer_and_faults_act():
     assert drawn.model is None and drawn.responses.isna().sum().sum() == 1
     assert set(drawn.responses["q1"]) == {0, 1, 2, 3}
     assert drawn.responses[drawn.persons["no_symptom"] == 1].max().max() == 0
+
+
+def answers(responses):
+    return [sorted(set(responses[item])) for item in responses]
+
+
+@pytest.mark.parametrize(
+    ("function", "codes"),
+    [
+        ("skewed", [[1, 2, 3, 4, 5], [2, 3, 4, 5], [1, 2, 3, 4], [0, 1]]),
+        ("spins", [[0, 1]] * 3),
+        ("far_apart", [[0, 1, 2]] * 3),
+    ],
+)
+def test_an_answer_has_one_code_in_all_the_items(function, codes):
+    assert answers(simstudy.simulate(study(function)).responses) == codes
+
+
+def test_a_straight_liner_gives_one_answer_even_where_nobody_else_gave_it():
+    drawn = simstudy.simulate(study("skewed", faults={"method": "straight_lining", "share": 0.5}))
+    careless = drawn.responses[drawn.persons["straight_lining"] == 1]
+    assert (careless.iloc[:, :3].nunique(axis=1) == 1).all()
+    assert answers(careless) == [[1, 2, 3, 4, 5]] * 3 + [[0, 1]]
 
 
 def test_measurements_stay_as_they_are():

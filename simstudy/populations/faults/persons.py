@@ -98,5 +98,5 @@ def _answers_at(
 ) -> np.ndarray:
     """What the file holds for marks on the form, whose `place` runs from 0 at `lowest` to 1 at `highest`."""
     low, span = lowest[:, None], (highest - lowest)[:, None]
-    marked = np.where(given.measured[:, None], low + place * span, np.floor(place * (span + 1)))
+    marked = low + np.where(given.measured[:, None], place * span, np.floor(place * (span + 1)))
     return given.mirrored(np.clip(marked, given.floor[:, None], given.ceiling[:, None]), given.recoded)
