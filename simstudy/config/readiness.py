@@ -17,7 +17,7 @@ from simstudy.config.populations import (
     section_of,
     sharing_a_population,
 )
-from simstudy.config.real_data import with_real_data
+from simstudy.config.real_data import stored_name, with_real_data
 from simstudy.config.schema import AnalysisPart, Config, explain_any
 from simstudy.config.yaml_reader import Place
 from simstudy.errors import InputError
@@ -33,7 +33,9 @@ def ready_to_run(config: Config, folder: Path) -> Config:
     if config.design.own:
         _refuse_unused_factors(config)
         if matrices := dict(_read_matrices(config, folder)):
-            config = config.model_copy(update={"matrices": config.matrices | matrices})
+            config = _without_matrix_folder(
+                config.model_copy(update={"matrices": config.matrices | matrices})
+            )
         config = with_real_data(config, folder)
     shapes = {}
     for conditions in sharing_a_population(config.design.conditions()):
@@ -116,6 +118,16 @@ def _read_matrices(config: Config, folder: Path) -> Iterator[tuple[str, list[lis
                 yield name, read_matrix(folder / name, bounded=True).values.tolist()
             except InputError as error:
                 raise problem(error.reason, "population", "matrix") from None
+
+
+def _without_matrix_folder(config: Config) -> Config:
+    """The config with the matrix file that its `population` names itself under the name to store."""
+    path = matrix_file(config.population)
+    if path is None or path not in config.matrices or stored_name(path) == path:
+        return config
+    name = stored_name(path)
+    population = config.population | {"matrix": name}
+    return config.model_copy(update={"population": population, "matrices": {name: config.matrices[path]}})
 
 
 def _unsuited_to(measure: Measure, population: Population) -> str | None:

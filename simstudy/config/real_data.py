@@ -87,13 +87,17 @@ def _key(path: str, folder: Path) -> WrittenKey:
         raise problem(error.reason, "population", "scales") from None
 
 
+def stored_name(path: str) -> str:
+    """What a stored study calls the file: a path that leaves the config's folder may name its user."""
+    parts = PurePath(path)
+    is_outside = parts.anchor or path.startswith("~") or ".." in parts.parts
+    return parts.name if is_outside else path
+
+
 def _stored_names(paths: list[str]) -> dict[str, str]:
-    """For each path, what a stored study calls the file."""
     names: dict[str, str] = {}
     for path in dict.fromkeys(paths):
-        parts = PurePath(path)
-        is_outside = parts.anchor or path.startswith("~") or ".." in parts.parts
-        name = parts.name if is_outside else path
+        name = stored_name(path)
         if name in names.values():
             message = f"names two files {name}, which a stored study could not tell apart. Rename one."
             raise problem(message, "population")

@@ -88,6 +88,8 @@ def test_a_matrix_file_is_stored_with_the_study():
     matrix = np.full((8, 8), 0.4321) + 0.5679 * np.eye(8)
     np.savetxt("r.csv", matrix, delimiter=",", fmt="%.4f")
     study = factor_config() | {"design": {"persons": 50}, "population": {"matrix": "r.csv", "dimensions": 1}}
+    run(study | {"population": {"matrix": str(Path("r.csv").resolve()), "dimensions": 1}})
+    assert Path.cwd().name not in Path("out/manifest.json").read_text()
     run(study)
     Path("r.csv").write_text(Path("r.csv").read_text().replace("0.4321", "0.3"))
     assert "population.matrix" in run(study, status=2).stderr
