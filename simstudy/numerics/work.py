@@ -1,5 +1,6 @@
 """How long computations use threads and report their progress."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,6 +16,9 @@ Progress = Callable[[str, int, int], None]
 ONE_BLAS_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+
+# Only the main thread hears Ctrl-C. This is set while it then waits for the others, so that they can give up.
+interrupted = threading.Event()
 
 
 def silent(task: str, done: int, total: int) -> None:
@@ -34,8 +38,15 @@ class Work:
         with ThreadPoolExecutor(self.threads) as pool:
             try:
                 return self._collect(pool.map(function, parts), len(parts), task)
+            except KeyboardInterrupt:
+                interrupted.set()
+                raise
             finally:
-                pool.shutdown(cancel_futures=True)
+                try:
+                    pool.shutdown(cancel_futures=True)
+                finally:
+                    if threading.current_thread() is threading.main_thread():
+                        interrupted.clear()
 
     def _collect(self, results: Iterator[R], total: int, task: str | None) -> list[R]:
         collected = []

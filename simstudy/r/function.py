@@ -1,6 +1,7 @@
 """A function in a user's R file, as that file was before the run."""
 
 import platform
+import sys
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
@@ -114,11 +115,15 @@ class RFunction:
         """Its result, or a `MethodError`. R may have been killed from outside, so it gets a second try."""
         try:
             reply = self._reply(argument, seed)
-        except REnded:
+        except REnded as first_end:
             try:
                 reply = self._reply(argument, seed)
             except REnded as error:
                 raise MethodError(f"{self.method} gave no answer: {error}") from None
+            # No row records this.
+            print(
+                f"{self.method}: {first_end}. A new R repeated the call with the same seed.", file=sys.stderr
+            )
         if "error" in reply:
             raise MethodError(f"{self.method} raised an error: {_one_line(reply['error'])}")
         if "other" in reply:

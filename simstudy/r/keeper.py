@@ -1,4 +1,4 @@
-"""Run R, and end it and all that it has started once our standard input closes.
+"""Run R, and end it and all that it has started once our standard input closes or gets a byte.
 
 A busy R reads nothing, so it cannot notice that its Python has died. This small process does: however that
 Python ends, the system closes its end of the pipe. It is run as a script, with the descriptors that R is to
@@ -11,9 +11,11 @@ import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 
-_PR_SET_PDEATHSIG = 1
+# Unless it reads a line before its input closes, it kills the process group $1 and removes the folder $2.
+_DEPUTY = 'exec 3<&0; (read -r line <&3 || { kill -s KILL -- "-$1"; rm -rf -- "$2"; }) &'
 
 
 def main(descriptors: list[int], command: list[str]) -> None:
@@ -26,22 +28,30 @@ def main(descriptors: list[int], command: list[str]) -> None:
             env=os.environ | {"TMPDIR": scratch},
             pass_fds=descriptors,
             start_new_session=True,
-            preexec_fn=_die_with_keeper if sys.platform == "linux" else None,
         )
         for descriptor in descriptors:
             os.close(descriptor)
         threading.Thread(target=_end_with_input, args=(r,), daemon=True).start()
-        status = r.wait()
-        _end(r)
+        with _deputy(r, scratch) if os.name == "posix" else nullcontext():
+            status = r.wait()
+            _end(r)
     with suppress(OSError):
         os.write(sys.stdout.fileno(), str(status).encode())
 
 
-def _die_with_keeper() -> None:
-    """In case that every Python is killed at once, and this one with them."""
-    import ctypes
+@contextmanager
+def _deputy(r: subprocess.Popen[bytes], scratch: str) -> Iterator[None]:
+    """If this process is killed in here, a shell in the background does its work.
 
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    A pool that has lost a worker kills all descendants of the others, and that shell is nobody's descendant.
+    """
+    command = ["/bin/sh", "-c", _DEPUTY, "sh", str(r.pid), scratch]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet) as shell:
+        assert shell.stdin is not None
+        yield
+        with suppress(OSError):
+            shell.stdin.write(b"\n")
 
 
 def _end_with_input(r: subprocess.Popen[bytes]) -> None:

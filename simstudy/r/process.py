@@ -101,6 +101,12 @@ class RProcess:
                 stream.close()
         return status
 
+    def kill(self) -> None:
+        """Safe in any thread. One that is waiting for a reply gets `REnded`."""
+        assert self._keeper.stdin is not None
+        with suppress(OSError, ValueError):  # it has ended already
+            os.write(self._keeper.stdin.fileno(), b"\n")
+
     def disown(self) -> None:
         """In a forked copy of Python, whose end of the keeper's pipe would keep R alive."""
         assert self._keeper.stdin is not None

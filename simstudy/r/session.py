@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from simstudy.numerics.work import interrupted
 from simstudy.r.process import RProcess
 
 # A worker of a cluster is not told if a run is killed, so an R that nobody uses ends by itself.
@@ -33,10 +34,12 @@ def using_r() -> Iterator[RSession]:
     """The session, for this thread alone. If R has ended, it is a new one."""
     global _current
     with _turn:
+        if interrupted.is_set():
+            raise KeyboardInterrupt
         if _current is None or not _current.process.alive:
             _end()
             _current = RSession(RProcess())
-            threading.Thread(target=_end_when_idle, args=(_current,), daemon=True).start()
+            threading.Thread(target=_end_when_unwanted, args=(_current,), daemon=True).start()
         session = _current
         try:
             yield session
@@ -72,9 +75,11 @@ def _end() -> None:
         session.process.end()
 
 
-def _end_when_idle(session: RSession) -> None:
+def _end_when_unwanted(session: RSession) -> None:
     while session is _current:
-        if time.monotonic() - session.last_used > IDLE_SECONDS:
+        if interrupted.is_set():
+            session.process.kill()
+        elif time.monotonic() - session.last_used > IDLE_SECONDS:
             end_r()
         time.sleep(1)
 

@@ -132,8 +132,10 @@ def test_a_failure_has_its_message_and_the_next_call_works(body, message):
 
 
 @needs_r
-def test_an_r_that_is_killed_once_loses_nothing():
-    assert count(doing("if (dir.create('once')) tools::pskill(Sys.getpid(), 9); 2")) == 2
+def test_an_r_that_is_killed_once_loses_nothing_and_is_reported(capsys):
+    dying = doing("drawn <- runif(1); if (dir.create('once')) tools::pskill(Sys.getpid(), 9); drawn")
+    assert dying.r_function(0, seed=1) == dying.r_function(0, seed=1)
+    assert capsys.readouterr().err.count("repeated the call") == 1
 
 
 @needs_r

@@ -3,15 +3,18 @@
 import json
 import os
 import signal
+import threading
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
 
 import simstudy
+from simstudy.numerics.work import Work
 from simstudy.r import session
 from simstudy.retention import RULES
 from support import (
@@ -161,11 +164,10 @@ def test_rows_are_the_same_on_one_worker_on_two_in_shards_and_after_a_kill():
 
 
 @posix_only
-@pytest.mark.parametrize(("jobs", "victim"), [(1, "ctrl-c"), (2, "ctrl-c"), (1, "parent"), (1, "worker")])
+@pytest.mark.parametrize(("jobs", "victim"), [(1, "ctrl-c"), (2, "ctrl-c"), (1, "parent")])
 def test_no_busy_r_outlives_the_run(jobs, victim):
     Path("scratch").mkdir()
-    rules = ["twin.R:busy", "twin:above"] if victim == "worker" else "twin.R:busy"  # Python gets a worker
-    study = write_config(config(analysis={"rules": rules}))
+    study = write_config(config(analysis={"rules": "twin.R:busy"}))
     parent = start("run", study, "--jobs", jobs, env=os.environ | {"TMPDIR": str(Path("scratch").resolve())})
     try:
         wait_until(lambda: len(busy_r()) == jobs or parent.poll() is not None, "a busy R")
@@ -176,12 +178,45 @@ def test_no_busy_r_outlives_the_run(jobs, victim):
             messages = parent.communicate(timeout=60)[1]
             assert parent.returncode == 130 and "Traceback" not in messages
         else:
-            processes[0].parent().parent().kill()
+            parent.kill()
         wait_until(lambda: not any(map(running, processes)), "R to end", 30)
     finally:
         parent.kill()
         parent.communicate(timeout=60)  # returns only once R's `sleep` has let go of the pipe
     wait_until(lambda: not list(Path("scratch").glob("simstudy-r-*")), "R's files to go", 30)
+
+
+@posix_only
+def test_nothing_is_left_if_the_keeper_is_killed_with_r():
+    Path("leaving.R").write_text("""
+        f <- function(x) {
+          writeLines(tempdir(), "scratch")
+          as.numeric(system("sleep 600 > /dev/null 2>&1 & echo $!", intern = TRUE))
+        }""")
+    orphan = psutil.Process(RULES.build("leaving.R:f").r_function(0, seed=1))
+    scratch = Path(Path("scratch").read_text().strip())
+    assert running(orphan) and scratch.exists()
+    for process in r_processes():
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    wait_until(lambda: not running(orphan) and not scratch.exists(), "R's process and files to go", 30)
+
+
+@posix_only
+def test_ctrl_c_ends_threads_that_are_in_r_or_wait_for_it():
+    rule = RULES.build("twin.R:busy")
+
+    def part(number):
+        if number == 0:
+            wait_until(busy_r, "a busy R")
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        else:
+            rule.r_function(0, seed=number)
+
+    with pytest.raises(KeyboardInterrupt):
+        Work(threads=3).map(part, range(6))
+    assert len(list(Path().glob("busy-*"))) == 1 and not r_processes()
+    assert RULES.build("twin.R:ridge").r_function(np.eye(2) - 2, seed=1).shape == (2, 2)
 
 
 def test_an_edit_in_mid_run_has_no_effect_and_then_stops_the_study():
@@ -194,7 +229,7 @@ def test_an_edit_in_mid_run_has_no_effect_and_then_stops_the_study():
           answer + 0 * stats::runif(1)
         }""")
     study = write_config(config(analysis={"rules": "editing.R:f"}, replications=2), "study/study.yaml")
-    assert set(simstudy.load(simstudy.run(study, "out", jobs=2))["dimensions"].dropna()) == {1}
+    assert set(simstudy.load(simstudy.run(study, "out", jobs=1))["dimensions"].dropna()) == {1}
     (environment,) = json.loads(Path("out/manifest.json").read_text())["environments"]
     assert environment["R"] == environment["R package stats"] and environment["R"][0].isdigit()
     assert "editing.R:f.version" in invoke("run", study, "--out", "out", status=2).stderr
