@@ -7,6 +7,8 @@ import numpy as np
 from simstudy.responses import Responses
 
 _NO_VARIANCE = 1e-8  # an eigenvalue that is rounding error, as a share of the largest
+_ORDINARY_CLUSTER = 2  # times the mean cluster: up to this size, one correction serves them all
+_MOST_LEVERAGE = 0.5  # the correction has no bound as one cluster becomes the whole sample
 
 
 def by_sampling_unit(values: np.ndarray, responses: Responses) -> np.ndarray:
@@ -22,7 +24,7 @@ def by_sampling_unit(values: np.ndarray, responses: Responses) -> np.ndarray:
     order = np.argsort(responses.clusters, kind="stable")
     starts = np.searchsorted(responses.clusters[order], np.arange(responses.units))
     sums = np.add.reduceat(values.take(order, axis=-1), starts, axis=-1)
-    return sums * values.dtype.type(np.sqrt(cluster_correction(responses)))
+    return sums * np.sqrt(cluster_corrections(responses)).astype(values.dtype)
 
 
 def weighting_effect(responses: Responses) -> float:
@@ -45,13 +47,13 @@ def clustering_effect(deviations: np.ndarray, responses: Responses) -> float:
     lengths = np.square(scores).sum(axis=0)
     by_person = lengths**2 - 2 * shares * lengths + len(scores) * shares**2
     by_cluster = 0.0
-    for members in responses.unit_members:
+    for members, correction in zip(responses.unit_members, cluster_corrections(responses), strict=True):
         part, share = scores[:, members], shares[members].sum()
         products = part.T @ part if len(members) < len(scores) else part @ part.T
-        by_cluster += (
+        by_cluster += correction * (
             np.vdot(products, products) - 2 * share * lengths[members].sum() + len(scores) * share**2
         )
-    return max(1.0, float(by_cluster * cluster_correction(responses) / by_person.sum()))
+    return max(1.0, float(by_cluster / by_person.sum()))
 
 
 def as_simple_sample(responses: Responses, persons: int, rng: np.random.Generator) -> Responses:
@@ -70,9 +72,27 @@ def evenly_by_weight(weights: np.ndarray, count: int) -> np.ndarray:
     return np.searchsorted(weights.cumsum(), (np.arange(count) + 0.5) * weights.sum() / count)
 
 
-def cluster_correction(responses: Responses) -> float:
-    """What a sum of squares over clusters is multiplied by. The clusters' sums add up to 0, and lose one."""
-    return responses.units / max(responses.units - 1, 1)
+def cluster_corrections(responses: Responses) -> np.ndarray:
+    """What the square of each cluster's sum is multiplied by.
+
+    The sums add up to 0, and so lose one cluster. A large one also draws the estimates towards itself,
+    which hides its own error. That is undone as the jackknife does, by its share beyond an ordinary one's.
+    """
+    count = responses.units
+    leverages = (cluster_shares(responses) - _ORDINARY_CLUSTER / count).clip(0, _MOST_LEVERAGE)
+    return count / max(count - 1, 1) / (1 - leverages) ** 2
+
+
+def effective_count(weights: np.ndarray) -> float:
+    """How many equal weights these are worth (Kish, 1965)."""
+    shares = weights / weights.max()
+    return float(shares.sum() ** 2 / (shares @ shares))
+
+
+def cluster_shares(responses: Responses) -> np.ndarray:
+    """Each cluster's share of the sample's weight."""
+    assert responses.clusters is not None
+    return np.bincount(responses.clusters, responses.weights) / responses.persons
 
 
 def _whitened(scores: np.ndarray) -> np.ndarray:

@@ -106,6 +106,27 @@ def test_few_clusters_do_not_inflate_the_spread_of_the_test():
     assert trace**2 / square_trace == pytest.approx(45, rel=0.2)
 
 
+def test_a_large_cluster_has_about_the_error_that_the_jackknife_gives():
+    clusters = np.repeat(np.arange(301), [200] + [2] * 300)
+    values = np.random.default_rng(0).normal(size=800) + (clusters == 0)
+    data = Responses(values[None], ("a",), clusters=clusters)
+    jackknife = sum((values[clusters != left].mean() - values.mean()) ** 2 for left in range(301))
+    found = np.square(by_sampling_unit((values - values.mean()) / 800, data)).sum()
+    assert found == pytest.approx(jackknife, rel=0.02)
+
+
+def test_a_large_cluster_does_not_make_the_test_reject():
+    """A quarter of the persons are in one cluster. Taken as equal, the clusters reject a third of these."""
+    clusters, rejected = np.repeat(np.arange(61), [200] + [10] * 60), []
+    for seed in range(0, 120, 2):
+        between, within = latent_scores(61, (4, 4), seed=seed), latent_scores(800, (4, 4), seed=seed + 1)
+        values = np.sqrt(0.2) * between[clusters] + np.sqrt(0.8) * within
+        codes = np.digitize(values.T, [-1, 0, 1]).astype(np.int8)
+        evidence = evidence_of(Responses(codes, tuple("abcdefgh"), clusters=clusters), "ratings")
+        rejected.append(KEY.fit(evidence).indices.p_value < 0.05)
+    assert np.mean(rejected) < 0.2
+
+
 def test_reference_data_have_the_weighted_margins_and_the_effective_size():
     data = sample("ratings", 0.15, persons=4000)
     data = replace(data, weights=1.0 + 3 * (data.by_item[0] > 2))

@@ -9,7 +9,7 @@ from simstudy.errors import MethodError
 from simstudy.fitting.confirmatory.criterion import EstimatorName, Inference
 from simstudy.fitting.confirmatory.pattern import Directions
 from simstudy.moments import Moments
-from simstudy.survey import by_sampling_unit, cluster_correction
+from simstudy.survey import by_sampling_unit, cluster_corrections
 
 _SINGULAR = 1e-10  # an eigenvalue of a correlation matrix that rounding alone could give
 _CELLS_AT_ONCE = 2_000_000
@@ -117,13 +117,13 @@ class RobustLikelihood(NormalLikelihood):
             for persons in self._stretches():
                 yield self._additions(persons) * weights[persons, None, None]
             return
-        for members in data.unit_members:
+        for members, correction in zip(data.unit_members, cluster_corrections(data), strict=True):
             seen = np.isfinite(self._scores[members])
             scores = np.where(seen, self._scores[members], 0.0)
             added = (scores.T * weights[members]) @ scores - (
                 seen.T * weights[members]
             ) @ seen * self.observed
-            yield added[None] * (np.sqrt(cluster_correction(data)) / self._shares)
+            yield added[None] * (np.sqrt(correction) / self._shares)
 
     def _additions(self, persons: slice) -> np.ndarray:
         """Their E: persons x items x items."""

@@ -11,7 +11,7 @@ from simstudy.errors import MethodError
 from simstudy.fitting.influence import influences
 from simstudy.numerics.work import Work
 from simstudy.responses import Responses
-from simstudy.survey import cluster_correction
+from simstudy.survey import cluster_corrections, cluster_shares, effective_count
 
 MOST_CELLS = 500_000_000  # of what is kept: 2 GB
 _BLOCK = 1024  # persons or pairs at a time: enough for full speed, and small beside what is kept
@@ -93,7 +93,8 @@ class ClusterErrors:
             self._sums[:, clusters] += np.add.reduceat(
                 _weighted_influences(ordered, tables, chunk), starts, 1
             )
-        self._sums *= np.sqrt(cluster_correction(responses))
+        self._sums *= np.sqrt(cluster_corrections(responses))
+        self._effective_units = max(effective_count(cluster_shares(responses)), _FEWEST_UNITS)
 
     def times(self, columns: np.ndarray) -> np.ndarray:
         return (self._sums @ (self._sums.T @ columns.astype(np.float32))).astype(float)
@@ -111,7 +112,7 @@ class ClusterErrors:
         square_trace = max(unbiased_square_trace(_sum_of_squares(products), lengths), trace**2 / len(left))
         # A residual is a product of two scores, and the fit takes a degree of freedom from each. Without
         # this, 40 clusters reject a true model twice as often as they should.
-        widening = (units - 1) / (units - 3)
+        widening = (self._effective_units - 1) / (self._effective_units - 3)
         return Split(along.astype(float) @ along.T, trace * widening, square_trace * widening**2)
 
 
