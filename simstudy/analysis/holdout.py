@@ -11,10 +11,13 @@ from simstudy.analysis.nesting import Nesting
 from simstudy.analysis.structure import named_after
 from simstudy.errors import InputError, MethodError, listing, option
 from simstudy.evidence import Evidence
+from simstudy.files.sampling_columns import FEWEST_CLUSTERS
 from simstudy.models import Exploratory, Fit
 from simstudy.models.base import numbered
 from simstudy.numerics import seeds
 from simstudy.retention import Rule
+
+_WITHOUT_HOLDOUT = {"holdout": None, "cutoffs": None, "model": None}
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,12 @@ class Holdout:
 
 def hold_out(evidence: Evidence, rule: Rule, whole: Fit | None, plan: Plan) -> tuple[Holdout, Confirmation]:
     """The first half's scales are named after the factors of the `whole` sample, where they match."""
+    if evidence.data.clusters is not None and evidence.data.units < 2 * FEWEST_CLUSTERS:
+        raise InputError(
+            f"{option('holdout')} needs {FEWEST_CLUSTERS} clusters in each half, and there are "
+            f"{evidence.data.units} in all.",
+            _WITHOUT_HOLDOUT,
+        )
     # A cluster stays whole, or the halves would share its chance structure.
     shuffled = seeds.stream(evidence.seed, "holdout").permutation(evidence.data.units)
     halves = (np.flatnonzero(np.isin(evidence.clusters, units)) for units in np.array_split(shuffled, 2))
@@ -41,7 +50,7 @@ def hold_out(evidence: Evidence, rule: Rule, whole: Fit | None, plan: Plan) -> t
         found = nesting.fit or Exploratory(factors=count, rotation=plan.reported.rotation).fit(first)
     except MethodError as error:
         reason = f"The first half of the persons gives no key to confirm: {error}."
-        raise InputError(reason, {"holdout": None, "cutoffs": None, "model": None}) from None
+        raise InputError(reason, _WITHOUT_HOLDOUT) from None
     found = replace(found, names=numbered("H", count))
     if whole is not None and whole.count:
         found = named_after(found, Key.of_factors(whole))

@@ -7,8 +7,9 @@ import numpy as np
 
 from simstudy.analysis.labels import frame
 from simstudy.analysis.sample import Sample, centred
-from simstudy.errors import InputError, option
+from simstudy.errors import InputError, counted, option
 from simstudy.files.codes import CodeCounts, count_codes
+from simstudy.files.sampling_columns import FEWEST_CLUSTERS
 from simstudy.fitting.scores import Standardised, regress, score_weights, unit_weights
 from simstudy.models.base import numbered
 from simstudy.models.components import ComponentFit
@@ -107,6 +108,11 @@ def _regression(
         raise InputError(
             f"{sample.table.source}: {name} has too few values, or does not vary. "
             f"Choose another {option('outcome')}."
+        )
+    if persons.clusters is not None and persons.units < FEWEST_CLUSTERS:
+        raise InputError(
+            f"{sample.table.source}: {name} has values in {counted(persons.units, 'cluster')}, and its "
+            f"standard errors need at least {FEWEST_CLUSTERS}. Choose another {option('outcome')}."
         )
     tables = []
     for scores in (principal, varimax):

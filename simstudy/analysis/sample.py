@@ -15,6 +15,7 @@ from simstudy.errors import InputError, counted, listing, option
 from simstudy.files.codes import CodeCounts, count_codes
 from simstudy.files.coding import Item, measured, ranked
 from simstudy.files.compared_groups import GroupLabels, read_groups
+from simstudy.files.ids import find_ids
 from simstudy.files.items import Selection, answered, read_outcome, select_items
 from simstudy.files.reading import Reading
 from simstudy.files.sampling_columns import read_clusters, read_weights
@@ -65,8 +66,9 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
         rows, weights = rows[weights > 0], weights[weights > 0]
         warnings += doubts
     if choices.cluster:
-        clusters, doubts = read_clusters(table, choices.cluster, rows)
+        clusters, doubts = read_clusters(table, reading, choices.cluster, rows, weights)
         warnings += doubts
+        selection = _with_cluster_as_id(selection, reading, table.column(choices.cluster))
     if choices.group:
         rows, groups = _by_group(table, reading, choices.group, rows, notes)
     items = [item for item in selection.items if len(item.levels) > 1]
@@ -114,6 +116,14 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
         next(iter(table.matching(reading.ids)), None),
         compared,
     )
+
+
+def _with_cluster_as_id(selection: Selection, reading: Reading, cluster: Column) -> Selection:
+    """An id stays beside the scores when it also names the clusters, as with a person's several waves."""
+    table = selection.table
+    if cluster not in (*table.matching(reading.ids), *find_ids(table)):
+        return selection
+    return replace(selection, ids=sorted({*selection.ids, cluster}, key=table.columns.index))
 
 
 def centred(values: np.ndarray, groups: np.ndarray) -> np.ndarray:

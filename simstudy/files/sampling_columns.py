@@ -1,12 +1,15 @@
 """The columns that say how persons were sampled: their weights and their clusters."""
 
+import re
+
 import numpy as np
 
 from simstudy.errors import InputError, counted, listing, option
-from simstudy.files.cells import QUOTED
+from simstudy.files.cells import QUOTED, tidy
 from simstudy.files.coding import check_decimal_marks
 from simstudy.files.reading import Reading
 from simstudy.files.table import Column, Table, by_first_appearance
+from simstudy.survey import effective_count
 
 # Times the weight that 95% of the different weights stay within. Surveys trim theirs well below the first.
 # The second is what a lost decimal mark or a code for missing gives.
@@ -14,6 +17,9 @@ _HEAVY, _EXTREME = 10, 50
 _ORDINARY_SHARE = 0.95
 FEWEST_CLUSTERS = 10  # the errors rest on the clusters' sums, and fewer say next to nothing of their spread
 _ENOUGH_CLUSTERS = 30  # below it, 95% intervals are known to cover too seldom
+_FEWEST_EFFECTIVE_CLUSTERS = 5  # below it, one cluster is about half the sample, and intervals cover 80%
+_ABOUT_EQUAL = 0.8  # clusters that count as this share of their number
+_WHOLE_NUMBER = re.compile(r"(\d{1,100})(\.0*)?", re.ASCII)
 _LINES_NAMED = 5
 
 
@@ -31,16 +37,15 @@ def read_weights(table: Table, reading: Reading, name: str, rows: np.ndarray) ->
     return weights, warnings
 
 
-def read_clusters(table: Table, name: str, rows: np.ndarray) -> tuple[np.ndarray | None, list[str]]:
+def read_clusters(
+    table: Table, reading: Reading, name: str, rows: np.ndarray, weights: np.ndarray | None
+) -> tuple[np.ndarray | None, list[str]]:
     """Each of these rows' cluster from 0, or None if no two share one; and warnings."""
     column = table.column(name)
-    codes = column.partition(missing=set())[rows]
-    if len(unknown := rows[codes < 0]):
-        raise InputError(
-            f"{table.place(unknown[0])}: {column.name} is empty{_others(table, unknown)}. Give each row its "
-            "cluster, or a label of its own if the person was sampled alone."
-        )
-    clusters = by_first_appearance(codes)[0]
+    _refuse_unknown_clusters(table, reading, column, rows)
+    numbers: dict[object, int] = {}
+    of_cell = np.array([numbers.setdefault(_label(cell), len(numbers)) for cell in column.cells.tolist()])
+    clusters = by_first_appearance(of_cell[column.codes[rows]])[0]
     count = int(clusters.max()) + 1
     if count == len(rows):
         return None, [f"No two persons have the same {column.name}, so there are no clusters to allow for."]
@@ -51,12 +56,61 @@ def read_clusters(table: Table, name: str, rows: np.ndarray) -> tuple[np.ndarray
             f"{option('compare')} compares them.",
             {"cluster": None},
         )
-    if count < _ENOUGH_CLUSTERS:
-        return clusters, [
-            f"There are only {count} clusters of {column.name}. With fewer than {_ENOUGH_CLUSTERS}, standard "
-            "errors are themselves uncertain, and intervals are too short."
-        ]
-    return clusters, []
+    return clusters, _few_clusters(table, column, rows, clusters, weights)
+
+
+def _label(cell: object) -> object:
+    """What names a cluster. Read as numbers, the classes 3.1 and 3.10 would be one, as would two long ids."""
+    if isinstance(cell, float):
+        return cell
+    text = tidy(cell).casefold()
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return int(whole[1]) if whole else text
+
+
+def _refuse_unknown_clusters(table: Table, reading: Reading, column: Column, rows: np.ndarray) -> None:
+    mending = "Give each row its cluster, or a label of its own if the person was sampled alone."
+    if len(empty := rows[~column.filled[column.codes[rows]]]):
+        raise InputError(f"{table.place(empty[0])}: {column.name} is empty{_others(table, empty)}. {mending}")
+    # Among the schools 1 to 40, the items' code 9 is a school. 99 and -9 are not.
+    values = column.values()[rows]
+    coded = column.partition(reading.missing_meanings)[rows] < 0
+    others = values[~coded & ~np.isnan(values)]
+    in_series = (values >= others.min(initial=np.inf) - 1) & (values <= others.max(initial=-np.inf) + 1)
+    if len(found := rows[coded & ~(in_series & (values >= 0))]):
+        raise InputError(
+            f"{table.place(found[0])}: {column.name} is '{column.text(found[0])[:QUOTED]}'"
+            f"{_others(table, found)}, which is among the codes of {option('missing')}. {mending} If it is a "
+            "real cluster, declare the code for the items alone, as COLUMNS=CODE."
+        )
+
+
+def _few_clusters(
+    table: Table, column: Column, rows: np.ndarray, clusters: np.ndarray, weights: np.ndarray | None
+) -> list[str]:
+    """A warning if the clusters are few or count as few, or a refusal if some would take over the sample."""
+    sizes = np.bincount(clusters, weights)
+    count, worth = len(sizes), round(effective_count(sizes))
+    if worth >= _ENOUGH_CLUSTERS:
+        return []
+    if count < _ENOUGH_CLUSTERS and worth > _ABOUT_EQUAL * count:
+        reason = f"There are only {count} clusters of {column.name}."
+    else:
+        row = rows[clusters == sizes.argmax()][0]
+        reason = (
+            f"The {count:,} clusters of {column.name} differ in size, and count as {worth} equal ones. The "
+            f"largest, '{column.text(row)[:QUOTED]}' ({table.unit} {table.lines[row]}), is "
+            f"{sizes.max() / sizes.sum():.0%} of the sample."
+        )
+    if worth < _FEWEST_EFFECTIVE_CLUSTERS:
+        raise InputError(
+            f"{table.source}: {reason} That is too few for sampling errors. If its persons were sampled in "
+            "smaller units, or alone, give each unit a label of its own."
+        )
+    return [
+        f"{reason} With fewer than {_ENOUGH_CLUSTERS}, intervals are too short, tests reject too often, and "
+        "a minor dimension may be chance."
+    ]
 
 
 def _refuse_unusable(
@@ -65,7 +119,7 @@ def _refuse_unusable(
     mending = "Give each row a weight above 0, or 0 to leave it out."
     codes = [code for code in reading.missing_meanings if isinstance(code, float) and code > 0]
     faults = {
-        f"which is no number. {mending}": np.isnan(weights),
+        f"which is no number, or has thousands separators. {mending}": np.isnan(weights),
         f"which is negative. {mending}": weights < 0,
         f"which is among the codes of {option('missing')}. {mending} If it is a real weight, declare the "
         "code for the items alone, as COLUMNS=CODE.": np.isin(weights, codes),
@@ -86,12 +140,12 @@ def _heavy_weights(
     table: Table, reading: Reading, column: Column, rows: np.ndarray, weights: np.ndarray
 ) -> list[str]:
     """A warning of weights far above the rest, or a refusal if they would take over the sample."""
-    ordinary = np.quantile(np.unique(weights[weights > 0]), _ORDINARY_SHARE, method="lower")
+    ordinary = _largest_ordinary(weights)
     heavy = weights > _HEAVY * ordinary
     if not heavy.any():
         return []
     found = rows[heavy][np.argsort(-weights[heavy], kind="stable")]
-    with_them, without = _worth(weights), _worth(weights[~heavy])
+    with_them, without = effective_count(weights), effective_count(weights[~heavy])
     reason = (
         f"{table.place(found[0])}: {column.name} is {column.text(found[0])}{_others(table, found)}, far "
         f"above the other weights (up to {weights[~heavy].max():.4g}). With it the sample is worth "
@@ -102,10 +156,12 @@ def _heavy_weights(
     return [reason]
 
 
-def _worth(weights: np.ndarray) -> float:
-    """Kish's effective size."""
-    shares = weights / weights.max()
-    return float(shares.sum() ** 2 / (shares @ shares))
+def _largest_ordinary(weights: np.ndarray) -> float:
+    """What 95% of the different weights stay within, or the last before a wide gap in their upper half."""
+    different = np.unique(weights[weights > 0])
+    upper = different[len(different) // 2 :]
+    before_gaps = upper[:-1][upper[1:] > _HEAVY * upper[:-1]]
+    return float(before_gaps.min(initial=np.quantile(different, _ORDINARY_SHARE, method="lower")))
 
 
 def _others(table: Table, rows: np.ndarray) -> str:
