@@ -136,6 +136,19 @@ class Moments:
         return read_only(self.pair_freedom * persons / (persons - 1))
 
     @cached_property
+    def pair_worth(self) -> np.ndarray:
+        """The same, by the spread of the weights among the pair's own persons.
+
+        `effective_pair_persons` stays in proportion to `pair_weights`, as the models need. So it understates
+        a booklet that went to an oversampled stratum, whose weights are small.
+        """
+        if self.weights is None or self.responses.complete:
+            return self.effective_pair_persons
+        squares = pair_sums(self.responses.by_item[None], self.weights**2).weight[0]
+        worth = self.pair_weights**2 / np.where(squares > 0, squares, np.inf)
+        return self._without_skipped(worth / self.clustering_effect)
+
+    @cached_property
     def pair_sums(self) -> PairSums:
         sums = pair_sums(self.responses.by_item[None], self.weights)
         return PairSums(*(read_only(each[0]) for each in sums))

@@ -37,7 +37,7 @@ def small_sample(evidence: Evidence) -> list[str]:
 def about_pairs(evidence: Evidence, pairs: ItemCorrelations) -> list[str]:
     """The warnings on pairs of items that few persons answered, or only persons of one kind."""
     moments, names = evidence.moments, evidence.data.names
-    warnings = thin_link(moments.effective_pair_persons, names)
+    warnings = thin_link(moments.pair_worth, names, evidence.simple_random)
     warnings += _skipped_pairs(evidence.data)
     if evidence.grouped and (gates := find_gates(moments)):
         follow_ups = listing(dict.fromkeys(names[gate.follow_up] for gate in gates), 6)
@@ -109,7 +109,7 @@ def saturated(factors: int, items: int) -> str:
     return f"{warning} The data determine only the product of the two loadings." if items == 2 else warning
 
 
-def thin_link(pair_persons: np.ndarray, names: Sequence[str]) -> list[str]:
+def thin_link(pair_persons: np.ndarray, names: Sequence[str], simple_random: bool = True) -> list[str]:
     """Whether the items fall into two sets that few persons have in common."""
     most = pair_persons.diagonal().max()
     if pair_persons.min() >= min(_THIN_LINK, most / 2):
@@ -119,8 +119,9 @@ def thin_link(pair_persons: np.ndarray, names: Sequence[str]) -> list[str]:
         return []
     fewer = side if 2 * side.sum() <= len(side) else ~side
     these = listing([name for name, within in zip(names, fewer, strict=True) if within], 4)
+    who = f"{persons:.0f} persons" if simple_random else f"the worth of {persons:.0f} persons"
     return [
-        f"The link is thin: at most {persons:.0f} persons answered both an item of one set ({these}) and one "
+        f"The link is thin: at most {who} answered both an item of one set ({these}) and one "
         "of the others. The data can hardly show whether the two sets measure the same thing."
     ]
 

@@ -70,7 +70,7 @@ def checks(
 
 def _pearson_basis(scores: Responses) -> Basis:
     moments = Moments(scores)
-    persons = round((moments.pair_freedom.min() + 1) / moments.design_effect)
+    persons = round(moments.pair_freedom.min() + 1 if scores.simple_random else moments.pair_worth.min())
     return Basis("pearson", Spectrum(Pearson().estimate(scores).matrix), persons)
 
 
