@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from simstudy.analysis.cutoff_study import planted_levels
-from simstudy.analysis.cutoffs import Cutoffs, simulate_cutoffs
+from simstudy.analysis.cutoffs import Cutoffs, rmsea_shrinkage, simulate_cutoffs
 from simstudy.analysis.key import Key
 from simstudy.analysis.labels import frame
 from simstudy.analysis.scales import SALIENT
@@ -112,6 +112,13 @@ class Confirmation:
             return None
         lost = (2 * len(self.key.items) + 11) / 6 + 2 * len(self.scales) / 3
         return float(chdtrc(fit.df, fit.chi_square * (1 - lost / self.result.evidence.persons)))
+
+    @property
+    def effective_rmsea(self) -> float | None:
+        """RMSEA as a simple random sample would show it. None for such a sample."""
+        if self.result is None or self.result.evidence.simple_random or self.result.indices.rmsea is None:
+            return None
+        return self.result.indices.rmsea / rmsea_shrinkage(self.result.evidence)
 
     @property
     def miskeyed(self) -> list[str]:

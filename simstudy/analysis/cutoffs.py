@@ -13,6 +13,7 @@ from simstudy.analysis.cutoff_study import (
     level_name,
     planted_levels,
 )
+from simstudy.evidence import Evidence
 from simstudy.models.confirmatory import Confirmatory, ConfirmatoryFit
 
 ACCURACIES = (0.95, 0.9)  # a cutoff must sort so many of both kinds of samples rightly
@@ -90,17 +91,22 @@ def find_cutoff(true: np.ndarray, wrong: np.ndarray, observed: float, worse: int
     return None
 
 
+def rmsea_shrinkage(evidence: Evidence) -> float:
+    """What weights and clusters multiply RMSEA by: its statistic allows for them, but not its divisor."""
+    return float(np.sqrt(evidence.persons / evidence.data.persons))
+
+
 def _units(fit: ConfirmatoryFit) -> dict[str, float]:
     """What turns an index of a simple random sample of the effective size into one of the user's sample.
 
-    RMSEA divides the scaled statistic by the number of persons, and SRMR may count the means.
+    SRMR may count the means.
     """
     criterion, evidence = fit.solution.criterion, fit.evidence
     if evidence.simple_random:
         return dict.fromkeys(INDICES, 1.0)
     return {
         "cfi": 1.0,
-        "rmsea": np.sqrt(evidence.persons / evidence.data.persons),
+        "rmsea": rmsea_shrinkage(evidence),
         "srmr": np.sqrt(criterion.moments / (criterion.moments + criterion.exact_means)),
     }
 

@@ -19,7 +19,9 @@ _AS_THEY_ARE = """
     bartlett_remaining composites cutoff outliers hierarchy holdout irt
     levels nesting moved_items minor set_aside screening sampling comparison
 """
-_OF_CONFIRMATION = "model estimator persons status reason scales fit dependent item_faults omissions"
+_OF_CONFIRMATION = (
+    "model estimator persons status reason scales fit effective_rmsea dependent item_faults omissions"
+)
 _ESTIMATES = ("loadings", "loading_errors", "factor_correlations", "second_order")
 _OF_FACTORS = {
     "factor_loadings": "loadings",

@@ -104,7 +104,7 @@ def _of_key(analysis: Analysis, confirmation: Confirmation) -> dict[str, Sheet |
         **_both_formats("confirmatory", f"Standardised loadings of the {model}", loadings, *notes),
         **_both_formats("scales", "The key's scales", scales, *as_answered_lines(analysis, None)),
         **_both_formats(
-            "fit", f"Fit by {confirmation.estimator}", fits, *key_sentences.rival_lines(confirmation)
+            "fit", f"Fit by {confirmation.estimator}", fits, *key_sentences.fit_notes(confirmation)
         ),
         "lavaan.txt": lavaan_syntax(
             confirmation.key, confirmation.model, confirmation.estimator, analysis.sampling

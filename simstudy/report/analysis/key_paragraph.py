@@ -10,6 +10,7 @@ from simstudy.fitting.confirmatory.indices import FitIndices
 from simstudy.models.confirmatory import FORM_TITLES
 from simstudy.report.analysis import key_sentences
 from simstudy.report.analysis.references import Bibliography
+from simstudy.report.analysis.sampling_sentences import rmsea_lines
 from simstudy.report.analysis.score_sentences import bound_lines, miskeyed
 from simstudy.report.analysis.words import LISTED, joined, span
 
@@ -45,6 +46,7 @@ def confirmation_paragraph(analysis: Analysis, confirmation: Confirmation, works
             f"Its fit was {_fit(result.indices)}."
             if result.indices.df
             else "It had no degree of freedom to test.",
+            *rmsea_lines(confirmation),
             *key_sentences.small_sample_lines(confirmation),
             f"The standardised loadings were {span(loadings)} in absolute value.",
             *key_sentences.pair_lines(confirmation, LISTED),

@@ -7,6 +7,7 @@ from simstudy.analysis.scales import SALIENT
 from simstudy.errors import counted
 from simstudy.fitting.confirmatory.indices import FitIndices
 from simstudy.models.confirmatory import FORM_TITLES
+from simstudy.report.analysis.sampling_sentences import rmsea_lines
 from simstudy.report.analysis.words import joined, p_value
 
 SIGNIFICANCE = 0.05
@@ -138,6 +139,11 @@ def pair_lines(confirmation: Confirmation, most: int | None) -> list[str]:
         for pair in confirmation.dependent
     ]
     return [f"The dependent pairs' errors correlate: {joined(pairs, most)}."] if pairs else []
+
+
+def fit_notes(confirmation: Confirmation) -> list[str]:
+    """What follows the table of fit."""
+    return [*rmsea_lines(confirmation), *rival_lines(confirmation)]
 
 
 def rival_lines(confirmation: Confirmation) -> list[str]:

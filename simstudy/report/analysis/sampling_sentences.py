@@ -1,5 +1,6 @@
 """What is said of a sample's weights and clusters."""
 
+from simstudy.analysis.confirmation import Confirmation
 from simstudy.analysis.sampling import Sampling
 from simstudy.report.analysis.references import Bibliography
 from simstudy.report.analysis.words import joined
@@ -25,6 +26,16 @@ def table_note(sampling: Sampling | None) -> str:
     parts = ["weighted"] if sampling.weights else []
     parts += [f"in {sampling.clusters:,} clusters"] if sampling.cluster else []
     return f" ({', '.join(parts)}; effective N = {sampling.effective_persons:,})"
+
+
+def rmsea_lines(confirmation: Confirmation) -> list[str]:
+    """What goes with the RMSEA of a weighted or clustered sample."""
+    if (rmsea := confirmation.effective_rmsea) is None:
+        return []
+    return [
+        "As in lavaan, RMSEA and its interval count all persons, so weights and clusters make them too "
+        f"small. At the effective size, this model's RMSEA is {rmsea:.3f}."
+    ]
 
 
 def method_lines(sampling: Sampling, works: Bibliography) -> list[str]:

@@ -122,7 +122,7 @@ def _scores_answer(analysis: Analysis) -> str:
 
 def _key_tables(analysis: Analysis, confirmation: Confirmation) -> str:
     parts = [aligned(key_tables.as_text(key_tables.fit_values(confirmation)))]
-    parts += key_sentences.rival_lines(confirmation)
+    parts += key_sentences.fit_notes(confirmation)
     if cutoffs := confirmation.cutoffs:
         parts += [
             "\n" + aligned(key_tables.cutoff_rows(confirmation, cutoffs)),
