@@ -100,8 +100,8 @@ def test_a_resample_keeps_clusters_whole_with_their_weights():
 
 
 def test_the_halves_share_no_cluster():
-    result = simstudy.analyze(DATA.assign(c=np.arange(300) // 20), cluster="c", holdout=True, **QUICK)
-    assert (result.holdout.explored, result.holdout.confirmed) == (160, 140)
+    result = simstudy.analyze(DATA.assign(c=np.arange(300) // 12), cluster="c", holdout=True, **QUICK)
+    assert (result.holdout.explored, result.holdout.confirmed) == (156, 144)
 
 
 def test_every_text_gives_the_effective_size():
@@ -158,6 +158,10 @@ def test_a_weight_of_zero_leaves_its_row_out_and_says_so():
     [
         ([*range(20)] * 14 + [None] * 20, [], "line 282: c is empty (likewise lines 283"),
         ([1, 2, 3] * 100, [], "3 clusters"),
+        ([*range(20)] * 14 + [-9] * 20, ["--missing", -9], "line 282: c is '-9'"),
+        ([*range(20)] * 14 + [99] * 20, ["--missing", 99], "line 282: c is '99'"),
+        ([*range(120)] + ["city"] * 180, [], "The largest, 'city' (line 122), is 60% of the sample"),
+        ([*range(15)] * 20, ["--holdout"], "10 clusters in each half"),
         ([*range(20)] * 15, ["--group", "q1"], "cannot be used with --cluster"),
         ([*range(20)] * 15, ["--rule", "likelihood"], "cannot allow for"),
     ],
@@ -168,9 +172,72 @@ def test_what_clusters_cannot_do_is_refused(labels, options, words):
 
 def test_the_reader_offers_both_options():
     file = written(
-        TOTWGT=np.linspace(20, 400, 300).round(3)[::-1] % 97 + 1.5, IDSCHOOL=np.arange(300) // 10 + 101
+        TOTWGT=np.linspace(20, 400, 300).round(3)[::-1] % 97 + 1.5, IDSCHOOL=np.arange(300) // 6 + 101
     )
     weight, cluster = analyze_json(file)["warnings"]
     assert "--weights TOTWGT" in weight
     assert "--cluster IDSCHOOL" in cluster
     assert analyze_json(file, "--weights", "TOTWGT", "--cluster", "IDSCHOOL")["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [f"{n // 20}.{n % 20}" for n in range(50)] * 6,
+        [f"12345678901234567{n:02}" for n in range(50)] * 6,
+        [form.format(n) for n in range(50) for form in ("{}", "0{}", "{}.0")] * 2,
+    ],
+)
+def test_clusters_are_told_apart_by_their_labels_and_not_as_numbers(labels):
+    assert analyze_json(written(c=labels), "--cluster", "c")["sampling"]["clusters"] == 50
+
+
+def test_a_school_may_have_the_number_that_the_items_use_for_missing():
+    result = analyze_json(written(c=np.arange(300) % 50 + 1), "--cluster", "c", "--missing", 9)
+    assert result["sampling"]["clusters"] == 50
+
+
+def test_clusters_of_unequal_weight_count_as_fewer():
+    file = written(c=np.arange(300) // 6, w=np.where(np.arange(300) < 12, 9, 1))
+    assert analyze_json(file, "--cluster", "c", "--exclude", "w")["warnings"] == []
+    (warning,) = analyze_json(file, "--cluster", "c", "--weights", "w")["warnings"]
+    assert "The 50 clusters of c differ in size, and count as 21 equal ones" in warning
+
+
+def test_an_outcome_in_few_clusters_is_refused():
+    file = written(c=np.arange(300) // 10, y=np.where(np.arange(300) < 20, DATA.q1 / 3, np.nan))
+    assert "y has values in 2 clusters" in refused("analyze", file, "--cluster", "c", "--outcome", "y")
+
+
+def test_many_weights_that_lost_their_decimal_mark_are_refused():
+    weights = np.linspace(1, 3, 300).round(3) * np.where(np.arange(300) % 10, 1, 1000)
+    assert "line 292: w is 2940" in refused("analyze", written(w=weights), "--weights", "w")
+
+
+def test_an_id_that_names_the_clusters_stays_beside_the_scores():
+    data = DATA.assign(pupil=[f"P{n // 2}" for n in range(300)])
+    scores = simstudy.analyze(data, cluster="pupil", ids="pupil", **QUICK).scores
+    assert scores.reset_index().pupil.tolist() == data.pupil.tolist()
+
+
+def test_rmsea_is_also_given_at_the_effective_size():
+    options = {"scales": {"scales": {"A": ["q1:q8"]}}, **QUICK}
+    once = simstudy.analyze(DATA, **options).confirmatory
+    copies = DATA.assign(pupil=DATA.index).loc[DATA.index.repeat(4)].reset_index(drop=True)
+    result = simstudy.analyze(copies, cluster="pupil", **options)
+    found = result.confirmatory
+    assert once.effective_rmsea is None
+    assert found.fit.rmsea < 0.6 * once.fit.rmsea
+    assert found.effective_rmsea == pytest.approx(once.fit.rmsea, rel=0.03)
+    folder = result.export("out")
+    for file in (result.report("page.html"), folder / "methods.txt", folder / "fit.tex"):
+        assert f"RMSEA is {found.effective_rmsea:.3f}" in " ".join(file.read_text("utf-8").split()), file
+
+
+def test_a_booklet_of_an_oversampled_stratum_is_worth_its_own_persons():
+    oversampled = np.arange(300) < 200
+    data = DATA.assign(q8=DATA.q8.where(oversampled), w=np.where(oversampled, 1, 9))
+    result = simstudy.analyze(data, weights="w", **QUICK)
+    assert result.warnings == []
+    data = DATA.assign(q8=DATA.q8.where(~oversampled), w=data.w)
+    assert simstudy.analyze(data, weights="w", **QUICK).bartlett.persons == 100
