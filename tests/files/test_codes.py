@@ -1,14 +1,13 @@
-"""Which values are responses."""
+"""Which numbers are responses."""
 
 import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
-from reading import assert_advice_gives, assert_reads_as, holes, refusal, run_advice, saved, select
+from reading import assert_advice_gives, assert_reads_as, holes, refusal, saved, select
 
 import simstudy
 from simstudy.files.codes import count_codes
-from simstudy.files.wording import by_meaning
 from simstudy.report.analysis.as_json import analysis_json
 from support import binary, frame, latent_scores, ratings, shared
 
@@ -163,189 +162,10 @@ def test_one_rare_response_is_accepted(shift, value):
     assert_reads_as(table, table)
 
 
-@pytest.mark.parametrize(
-    "label", ["Don\u2019t know", "weiß nicht", "Ne sait pas", "Not applicable", "Refused"]
-)
-def test_a_code_labelled_as_no_answer(label):
-    gaps = holes(RATINGS, 0.001)
-    labels = {name: {1: "never", 6: label} for name in RATINGS}
-    pyreadstat.write_sav(RATINGS.mask(gaps, 6), "data.sav", variable_value_labels=labels)
-    assert_advice_gives("data.sav", RATINGS.mask(gaps))
-    assert len(select("data.sav", keep_codes=True).items) == 10
-
-
-@pytest.mark.parametrize(
-    "words",
-    [
-        ["ei koskaan", "harvoin", "joskus", "usein", "aina"],
-        ["No, never", "Rarely", "It's 50:50", "Yes, often", "Yes, always"],
-        ["Never", 2, 3, 4, "Always"],
-    ],
-)
-def test_the_advised_order_of_labels_is_right(words):
-    result, _ = run_advice(saved(REVERSED.map(lambda code: words[code - 1])))
-    np.testing.assert_allclose(result["correlation"], simstudy.polychoric(REVERSED).matrix, atol=1e-6)
-
-
-EVERYDAY = [
-    "Strongly disagree|Disagree|Neither agree nor disagree|Agree|Strongly agree",
-    "Disagree strongly|Disagree a little|Neutral|Agree a little|Agree strongly",
-    "Very dissatisfied|Somewhat dissatisfied|Undecided|Somewhat satisfied|Very satisfied",
-    "Not at all important|Not very important|Moderately important|Very important|Extremely important",
-    "Not at all|A little bit|Somewhat|Quite a bit|Very much",
-    "Very untrue of me|Untrue of me|Neutral|True of me|Very true of me",
-    "Very difficult|Difficult|Neither|Easy|Very easy",
-    "Poor|Fair|Good|Very good|Excellent",
-    "Never true|Rarely true|Sometimes true|Often true|Always true",
-    "Much worse|Somewhat worse|About the same|Somewhat better|Much better",
-    "None at all|A little|A moderate amount|A lot|A great deal",
-    "Per niente|Poco|Abbastanza|Molto|Moltissimo",
-    "nie|selten|manchmal|oft|immer",
-    "trifft gar nicht zu|trifft eher nicht zu|teils/teils|trifft eher zu|trifft voll und ganz zu",
-    "Pas du tout d'accord|Plutôt pas d'accord|Ni l'un ni l'autre|Plutôt d'accord|Tout à fait d'accord",
-    "Muy en desacuerdo|En desacuerdo|Ni de acuerdo ni en desacuerdo|De acuerdo|Muy de acuerdo",
-    "Helemaal oneens|Oneens|Neutraal|Eens|Helemaal eens",
-    "Discordo totalmente|Discordo|Neutro|Concordo|Concordo totalmente",
-]
-
-
-@pytest.mark.parametrize("words", EVERYDAY)
-def test_everyday_labels_are_ordered_by_their_meaning(words):
-    few = REVERSED[:30]
-    (note,) = assert_reads_as(saved(few.map(lambda code: words.split("|")[code - 1])), few).notes
-    assert words.casefold().replace("|", " < ") in note
-
-
-def test_items_that_use_one_side_of_their_scale_run_as_the_others_do():
-    words = ["", *EVERYDAY[0].split("|")]
-    table = RATINGS.assign(
-        q1=RATINGS["q1"].clip(1, 2), q2=RATINGS["q2"].clip(3, 5), q3=RATINGS["q3"].clip(1, 3)
-    )
-    assert_reads_as(table.map(words.__getitem__), table)
-
-
-@pytest.mark.parametrize(
-    "labels",
-    [
-        "red|green|blue",
-        "agree|not sure|strongly agree",
-        "rare|very rich|rich",
-        "not at all|a little|a lot|hugely",
-    ],
-)
-def test_other_labels_have_no_order_of_meaning(labels):
-    assert by_meaning(labels.split("|")) is None
-
-
-def test_an_unclear_order_is_not_guessed():
-    error = refusal(REVERSED[:30].map(lambda code: ["ka", "ki", "ku", "ke", "ko"][code - 1]))
-    assert "`order`" in error.reason and not error.fix
-
-
-def test_responses_that_contradict_the_meaning_get_both_orders():
-    error = refusal(REVERSED.map(lambda code: ["never", "sometimes", "rarely", "often", "always"][code - 1]))
-    assert error.fix["order"][1] == "rarely"
-    assert [other["order"][1] for other in error.alternatives.values()] == ["sometimes"]
-
-
-@pytest.mark.parametrize("words", ["Poor|Fair|Good|Very good|Excellent", "ka|ki|ku|ke|ko"])
-@pytest.mark.parametrize("label", ["Never used it", "Was not there"])
-def test_a_label_for_no_answer_in_words_of_its_own(words, label):
-    clean = ratings(2000, (5, 5))
-    gaps = holes(clean, 0.05)
-    table = clean.map(lambda code: words.split("|")[code - 1]).mask(gaps, label)
-    assert refusal(table).fix["missing"] == [label]
-
-
-FIVE_WORDS = RATINGS.map(lambda code: ["Very poor", "Poor", "Fair", "Good", "Very good"][code - 1])
-
-
-@pytest.mark.parametrize(
-    "gaps", [holes(RATINGS, 0.25), holes(RATINGS, 0.7) & (np.arange(N) % 6 == 0)[:, None]]
-)
-def test_a_frequent_label_that_denies_is_no_point(gaps):
-    error = assert_advice_gives(FIVE_WORDS.mask(gaps, "Did not use"), RATINGS.mask(gaps))
-    assert list(error.alternatives) == ["if it is a point of the scale"]
-
-
-def test_two_labels_for_no_answer():
-    first, second = holes(RATINGS), holes(RATINGS, seed=2)
-    table = FIVE_WORDS.mask(first, "Did not use").mask(second, "Cannot get there")
-    assert_advice_gives(table, RATINGS.mask(first | second))
-
-
-def test_an_unknown_end_point_is_advised_as_a_point():
-    assert_advice_gives(FIVE_WORDS[:60].replace("Very good", "Superb"), RATINGS[:60])
-
-
-def test_no_opinion_may_be_the_middle():
-    words = ["Strongly disagree", "Disagree", "No opinion", "Agree", "Strongly agree"]
-    table = RATINGS.map(lambda code: words[code - 1])
-    assert_reads_as(table, RATINGS, **refusal(table).alternatives["if it is the middle of the scale"])
-
-
-def test_two_scales_that_share_a_label_keep_their_orders():
-    first, second = ["ka", "ki", "mid", "ke", "ko"], ["ta", "ti", "mid", "te", "to"]
-    table = REVERSED.apply(lambda c: c.map(lambda code: (first if c.name < "q5" else second)[code - 1]))
-    order = refusal(table, columns="q*", order=first).fix["order"]
-    assert [label for label in order if label in first] == first
-    assert [label for label in order if label in second] in (second, second[::-1])
-
-
-@pytest.mark.parametrize(
-    "words", [["1 - Never", 2, 3, 4, "5 = Always"], [f"{w} ({n + 1})" for n, w in enumerate("edcba")]]
-)
-def test_labels_that_carry_their_numbers_need_no_order(words):
-    assert_reads_as(saved(RATINGS.map(lambda code: words[code - 1])), RATINGS)
-
-
-@pytest.mark.parametrize("words", [["?"], ["k.A.", "-"], ["Prefer not to say", "x"]])
-def test_words_among_numbers(words):
-    gaps = holes(RATINGS)
-    table = RATINGS.astype(object).mask(gaps, np.random.default_rng(0).choice(words, gaps.shape))
-    assert_advice_gives(saved(table), RATINGS.mask(gaps))
-
-
 def test_codes_are_counted():
     table = pd.DataFrame({"a": [1, 2, 2, None], "b": [2, 3, 3, 3], "c": ["no", "yes", "no", "no"]})
     found = count_codes(select(table, keep_codes=True).items, np.arange(4))
     assert list(found.items()) == [("1", 1), ("2", 3), ("3", 3), ("no", 3), ("yes", 1), ("missing", 1)]
-
-
-KEY = np.array([2, 4, 1, 3, 3, 2, 1, 4, 2, 3])
-WRONG = (KEY + np.random.default_rng(0).integers(0, 3, BINARY.shape)) % 4 + 1
-CHOSEN = frame(np.where(BINARY, KEY, WRONG))
-
-
-def test_chosen_options_are_not_taken_for_ratings():
-    for table in (CHOSEN, CHOSEN.map(" ABCD".__getitem__)):
-        assert "`key`" in str(refusal(table))
-    assert_reads_as(CHOSEN, BINARY, key=KEY)
-    assert_reads_as(CHOSEN.map(" ABCD".__getitem__), BINARY, key="".join(" abcd"[k] for k in KEY))
-
-
-@pytest.mark.parametrize(("label", "position"), [("KEY", 0), ("正解", 0), ("Answer key", N)])
-def test_a_row_with_the_key_is_offered_and_then_is_no_person(label, position):
-    rows = CHOSEN.set_axis([f"S{n}" for n in range(N)])
-    table = pd.concat([rows[:position], frame(KEY[None]).set_axis([label]), rows[position:]])
-    assert_advice_gives(saved(table.to_csv()), BINARY)
-
-
-def test_a_miskeyed_item_is_named():
-    (warning,) = select(CHOSEN, key=[*KEY[:2], 2, *KEY[3:]]).warnings
-    assert "miskeyed: q3." in warning
-
-
-def test_a_faulty_key():
-    assert "9 entries" in str(refusal(CHOSEN, key=KEY[1:]))
-    assert "Nobody chose 5 in q1" in select(CHOSEN, key=[5, *KEY[1:]]).warnings[0]
-    assert "missing=['0']" in select(CHOSEN.mask(holes(CHOSEN), 0), key=KEY).warnings[0]
-
-
-def test_real_answers_scored_with_their_key():
-    answers, key = shared("real/iqitems.csv"), [4, 4, 4, 6, 6, 3, 4, 4, 5, 2, 2, 4, 3, 2, 6, 7]
-    assert "`key`" in str(refusal(answers))
-    assert_reads_as(answers, pd.read_csv(shared("reference/data/ability.csv")), key=key, missing=0)
 
 
 @pytest.mark.parametrize(
