@@ -28,7 +28,7 @@ def _together(*options: Decorator) -> Decorator:
 
 
 file_options = _together(
-    click.option("--sheet", metavar="NAME", help="The worksheet of a workbook."),
+    click.option("--sheet", metavar="NAME", help="The worksheet of a workbook, or the table in an R file."),
     click.option(
         "--sep", metavar="C", help="A text file's separator: a character, tab or space.  [default: detect]"
     ),

@@ -47,6 +47,7 @@ class Analysis:
 
     persons: int
     item_names: list[str]
+    item_wordings: dict[str, str] | None
     dropped_items: list[str]
     left_out: list[str]
     codes: dict[str, int] | None

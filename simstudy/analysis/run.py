@@ -28,6 +28,7 @@ from simstudy.analysis.screening import Screening, modelled, screen, without
 from simstudy.analysis.structure import Exploration, explore
 from simstudy.errors import InputError, MethodError, RunError, listing, option
 from simstudy.evidence import Evidence
+from simstudy.files.items import wordings_of
 from simstudy.files.matrix import NamedMatrix
 from simstudy.models.components import ComponentFit, Components, components_with_variance
 from simstudy.models.exploratory import ExploratoryFit, ladder_of
@@ -138,6 +139,7 @@ def _analyse(
     return Analysis(
         persons=persons,
         item_names=names,
+        item_wordings=wordings_of(sample.items) if sample else None,
         dropped_items=sample.dropped if sample else [],
         left_out=sample.selection.left_out if sample else [],
         codes=sample.codes if sample else None,

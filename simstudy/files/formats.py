@@ -6,11 +6,12 @@ from pathlib import Path
 from simstudy.errors import InputError
 from simstudy.files.cells import Row
 from simstudy.files.delimited import text_rows
+from simstudy.files.r_tables import r_rows
 
 STATISTICAL_PACKAGES = (".sav", ".zsav", ".por", ".dta")
+R_FILES = (".rds", ".rda", ".rdata")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _NOT_READ = {
-    "an R data file": (".rda", ".rdata", ".rds"),
     "a SAS file": (".sas7bdat", ".xpt"),
     "a MATLAB file": (".mat",),
     "a jamovi or JASP file": (".omv", ".jasp"),
@@ -25,11 +26,13 @@ _NOT_READ = {
 
 
 def read_rows(path: Path, sheet: str | None, sep: str | None) -> Iterator[Row]:
-    """The cells of a text file or a worksheet, before anything is known about their meaning."""
+    """The cells of a text file, a worksheet or an R file, before anything is known about their meaning."""
     suffix = path.suffix.lower()
     for kind, suffixes in _NOT_READ.items():
         if suffix in suffixes:
             raise InputError(f"{path} is {kind}, which is not read. Export the table as .csv or .xlsx.")
+    if suffix in R_FILES:
+        return r_rows(path, sheet)
     if suffix in _WORKBOOKS:
         from simstudy.files.workbook import worksheet_rows
 

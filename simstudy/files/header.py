@@ -6,6 +6,7 @@ from itertools import pairwise, zip_longest
 
 from simstudy.errors import InputError
 from simstudy.files.cells import UNCOMPUTED, Cell, Meaning, Row, meaning, tidy
+from simstudy.files.questions import header_wordings
 
 Meanings = list[Meaning]
 _COLUMNS_EXAMINED = 300  # enough to tell names from responses
@@ -24,9 +25,10 @@ _BEYOND_CHANCE = 7  # nor do they count up, or rise as fractions, for more than 
 
 @dataclass(frozen=True)
 class Header:
-    """One name per column, empty where there is none. The data start after `rows` rows."""
+    """One name and one wording per column, empty where there is none. The data start after `rows` rows."""
 
     names: list[str]
+    wordings: list[str]
     rows: int
     skipped: list[int]
     cells: list[Cell] | None  # the names as written, since files that were joined repeat them
@@ -44,16 +46,21 @@ def find_header(head: list[Row], has_header: bool | None, source: str) -> Header
     body = [cells for _, cells in head[start:] if any(cell != "" for cell in cells)] or [head[-1][1]]
     width = Counter(map(len, body)).most_common(1)[0][0]
     names, cells, used = [""] * width, None, None
+    wordings = [""] * width
     if name_rows:
         # Qualtrics adds a row of its own records, such as {"ImportId": "QID1"}, which nobody knows as names.
         name_rows = [row for row in name_rows if not tidy(head[row][1][-1]).startswith("{")] or name_rows
         texts = [[tidy(cell) for cell in head[row][1]] for row in name_rows]
         best = _most_telling(texts)
         used = name_rows[best]
-        names, cells = _aligned(_completed(texts, best), body, width), head[used][1]
+        written = _completed(texts, best)
+        names, cells = _aligned(written, body, width), head[used][1]
+        wordings = header_wordings(texts, written, body) if len(texts) > 1 else [""] * len(written)
+        wordings = [""] * (len(names) - len(written)) + wordings[: len(names)]
     skipped = [line for row, (line, text) in enumerate(head[:start]) if row != used and any(map(tidy, text))]
     # A numeric header may equal a person's responses.
-    return Header(names, start, skipped, cells if used is not None and _wordy(table[used]) else None)
+    repeatable = cells if used is not None and _wordy(table[used]) else None
+    return Header(names, wordings, start, skipped, repeatable)
 
 
 def _wordy(row: Meanings) -> bool:

@@ -227,6 +227,13 @@ def all_as_items(data: Any) -> tuple[Table, list[Item]]:
     return table, items
 
 
+def wordings_of(items: list[Item]) -> dict[str, str] | None:
+    """By name, for the items that have one. None if no item has, or if all have the same one."""
+    found = {item.name: item.column.wording for item in items if item.column.wording not in ("", item.name)}
+    tell_apart = len(set(found.values())) > 1 or len(found) == 1
+    return found if tell_apart else None
+
+
 def answered(items: list[Item]) -> np.ndarray:
     """How many of the items each row has a response to."""
     return sum((item.codes != MISSING for item in items), np.zeros(len(items[0].codes), dtype=int))

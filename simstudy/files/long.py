@@ -8,6 +8,7 @@ import numpy as np
 
 from simstudy.errors import InputError, option
 from simstudy.files.blocks import FEWEST_ITEMS
+from simstudy.files.cells import tidy
 from simstudy.files.coding import MOST_CATEGORIES
 from simstudy.files.ids import called_an_id
 from simstudy.files.reading import Reading
@@ -46,7 +47,7 @@ def widened(table: Table, reading: Reading) -> Table:
         cells=np.concatenate([response.cells.astype(object), blank]),
     )
     columns = [
-        replace(padded.take(answers), name=item.text(row), named=True)
+        replace(padded.take(answers), name=item.text(row), named=True, wording=_wording(item, row))
         for row, answers in zip(item_rows, source_rows, strict=True)
     ]
     numbered = all(re.search(r"\d", column.name) for column in columns)
@@ -66,6 +67,11 @@ def widened(table: Table, reading: Reading) -> Table:
     others = [_per_person(column, rows, firsts, persons, table) for column in (*ids, *reserved)]
     columns = [person.take(firsts), *columns, *others]
     return Table(table.source, columns, table.lines[firsts], f"person from {table.unit}", table.notes)
+
+
+def _wording(item: Column, row: int) -> str:
+    """The value label of the item's code. The label of the column of responses describes no one item."""
+    return tidy(item.value_labels.get(item.cells[item.codes[row]], ""))
 
 
 def _numbered(column: Column, rows: np.ndarray, table: Table) -> tuple[np.ndarray, np.ndarray]:

@@ -3,15 +3,18 @@
 import re
 import warnings
 from collections.abc import Collection
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from simstudy.errors import InputError, listing
 from simstudy.files.cells import tidy
+from simstudy.files.questions import header_wordings
 from simstudy.files.table import Table
 
 _MOST_ROWS, _COLUMNS_EXAMINED = 12, 40  # no summary is longer, and these columns are enough to know one
+_ROWS_EXAMINED = 100  # enough to show what responses look like
 _LABEL_COLUMNS = 3  # a row's label is in one of the first, or in the last
 _USES_OF_A_CODE, _MOST_CODES = 4, 20  # a column of responses has values that recur so often, and so few
 _MANY_PERSONS = 20  # among fewer, one may have the sums of the others by chance
@@ -29,6 +32,8 @@ _CALLED_A_SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|mean|average|summe
 def persons_only(table: Table, missing: Collection[object]) -> Table:
     rows = np.arange(len(table.lines))
     if wording := sorted({*_wording(table, rows), *_wording(table, rows[::-1])}):
+        if wording[0] == 0 and table.unit == "row":
+            table = _with_wordings(table, len(wording))
         table = _without(table, wording, "text, not a person")
     codes = [code for code in missing if isinstance(code, float)]
     # A spreadsheet's formula may or may not have passed over the missing codes.
@@ -38,6 +43,17 @@ def persons_only(table: Table, missing: Collection[object]) -> Table:
     _refuse_labelled_summaries(table)
     _refuse_odd_outer_rows(table)
     return table
+
+
+def _with_wordings(table: Table, text_rows: int) -> Table:
+    """A data frame that was read from a survey's export has the second header row as its first row."""
+    first, *body = (
+        [c.text(row) for c in table.columns] for row in range(min(len(table.lines), _ROWS_EXAMINED))
+    )
+    names = [column.name for column in table.columns]
+    found = header_wordings([names, first], names, body[text_rows - 1 :])
+    columns = [replace(c, wording=c.wording or text) for c, text in zip(table.columns, found, strict=True)]
+    return replace(table, columns=columns)
 
 
 def _without(table: Table, rows: list[int], reason: str) -> Table:

@@ -11,9 +11,10 @@ import numpy as np
 
 from simstudy.errors import InputError, listing, option
 from simstudy.files.cells import Cell, Row, meaning, tidy
-from simstudy.files.formats import STATISTICAL_PACKAGES, read_rows
+from simstudy.files.formats import R_FILES, STATISTICAL_PACKAGES, read_rows
 from simstudy.files.header import find_header
-from simstudy.files.table import Table, check_size, compacted, make_columns
+from simstudy.files.r_tables import r_table
+from simstudy.files.table import Table, check_size, compacted, factorised, make_columns
 from simstudy.responses import Responses
 
 _HEAD = 100  # rows: enough to hold the titles and the names, and to show what responses look like
@@ -24,6 +25,8 @@ def read_table(
 ) -> Table:
     if path.suffix.lower() in STATISTICAL_PACKAGES:
         return _from_package(path)
+    if path.suffix.lower() in R_FILES:
+        return r_table(path, sheet)
     return _from_rows(read_rows(path, sheet, sep), str(path), header)
 
 
@@ -42,7 +45,7 @@ def from_data(data: Any, source: str = "The data") -> Table:
             "The data must be a table with one row per person and one column per item."
         ) from None
     check_size(rows, len(named), source)
-    columns = make_columns([name for name, _ in named], [_factorised(values) for _, values in named])
+    columns = make_columns([name for name, _ in named], [factorised(values) for _, values in named])
     return Table(source, columns, np.arange(1, rows + 1), "row")
 
 
@@ -55,21 +58,6 @@ def _columns_of(data: Any) -> list[tuple[object, Any]]:
 
 def _as_array(data: Any) -> np.ndarray:
     return np.ma.filled(data.astype(float), np.nan) if hasattr(data, "mask") else np.asarray(data)
-
-
-def _factorised(values: Any) -> dict[str, Any]:
-    if getattr(getattr(values, "dtype", None), "ordered", False):
-        cells = np.array([*values.dtype.categories, ""], dtype=object)
-        codes, used = compacted(values.cat.codes.to_numpy().astype(int) % len(cells))
-        return {"codes": codes, "cells": cells[used], "ordered": True}
-    numbers = np.asarray(values)
-    if numbers.dtype.kind in "iuf" and not np.isinf(numbers).any():
-        codes, cells = compacted(numbers)
-        return {"codes": codes, "cells": cells}
-    vocabulary: defaultdict[Cell, int] = defaultdict(count().__next__)
-    texts = ("" if cell is None or str(cell) == "NaT" else tidy(cell) for cell in values)
-    codes = np.fromiter(map(vocabulary.__getitem__, texts), np.uint32)
-    return {"codes": codes, "cells": np.array(list(vocabulary), dtype=object)}
 
 
 def _from_package(path: Path) -> Table:
@@ -90,8 +78,9 @@ def _from_package(path: Path) -> Table:
     parts = []
     for name, values in data.items():
         numeric = set(map(type, values)) <= {int, float, type(None)}
-        part = _factorised(np.array(values, dtype=float) if numeric else values)
-        parts.append(part | {"value_labels": about.variable_value_labels.get(name, {})})
+        part = factorised(np.array(values, dtype=float) if numeric else values)
+        wording = tidy(about.column_names_to_labels.get(name) or "")
+        parts.append(part | {"value_labels": about.variable_value_labels.get(name, {}), "wording": wording})
     rows = len(parts[0]["codes"]) if parts else 0
     return Table(str(path), make_columns(list(data), parts), np.arange(1, rows + 1), "row")
 
@@ -120,10 +109,12 @@ def _from_rows(rows: Iterator[Row], source: str, has_header: bool | None) -> Tab
         raise InputError(f"{source} has no rows below its header. It needs one row per person.")
     cells_by_code = np.array(list(vocabulary), dtype=object)
     by_column = np.frombuffer(codes, dtype=np.uint32).reshape(-1, width).T
-    parts = [
+    parts: list[dict[str, Any]] = [
         {"codes": local, "cells": cells_by_code[used]}
         for local, used in (compacted(np.ascontiguousarray(column)) for column in by_column)
     ]
+    for part, wording in zip(parts, header.wordings, strict=True):
+        part["wording"] = wording
     columns = [column for column in make_columns(header.names, parts) if column.named or column.filled.any()]
     notes = [f"Skipped line {listing(skipped)}: a title, a note or more names."] if skipped else []
     return Table(source, columns, np.array(lines), "line", notes)

@@ -2,17 +2,18 @@
 
 import glob
 import re
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import groupby
+from itertools import count, groupby
 from typing import Any
 
 import numpy as np
 
 from simstudy.errors import InputError, suggestion
-from simstudy.files.cells import interpret, meaning, tidy
+from simstudy.files.cells import Cell, interpret, meaning, tidy
 
 MAX_ITEMS = 2_000
 MAX_COLUMNS = 5_000
@@ -31,6 +32,7 @@ class Column:
     named: bool = True  # otherwise the name is made from the position
     ordered: bool = False  # the cells are labels in their own, declared order
     value_labels: Mapping[float, str] = field(default_factory=dict)
+    wording: str = ""  # the question, where the file has it beside the name
 
     @cached_property
     def _interpreted(self) -> tuple[np.ndarray, dict[int, str]]:
@@ -185,6 +187,22 @@ def compacted(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each key's position among the distinct keys, and those in order."""
     distinct = np.unique(keys)
     return np.searchsorted(distinct, keys).astype(np.min_scalar_type(len(distinct))), distinct
+
+
+def factorised(values: Any) -> dict[str, Any]:
+    """The fields of a `Column` that holds these values."""
+    if getattr(getattr(values, "dtype", None), "ordered", False):
+        cells = np.array([*values.dtype.categories, ""], dtype=object)
+        codes, used = compacted(values.cat.codes.to_numpy().astype(int) % len(cells))
+        return {"codes": codes, "cells": cells[used], "ordered": True}
+    numbers = np.asarray(values)
+    if numbers.dtype.kind in "iuf" and not np.isinf(numbers).any():
+        codes, cells = compacted(numbers)
+        return {"codes": codes, "cells": cells}
+    vocabulary: defaultdict[Cell, int] = defaultdict(count().__next__)
+    texts = ("" if cell is None or str(cell) == "NaT" else tidy(cell) for cell in values)
+    codes = np.fromiter(map(vocabulary.__getitem__, texts), np.uint32)
+    return {"codes": codes, "cells": np.array(list(vocabulary), dtype=object)}
 
 
 def by_first_appearance(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -93,6 +93,6 @@ def test_quoted_text_may_hold_another_separator():
     assert_reads_as(saved(RATINGS.assign(uses="a;b|c").to_csv(index=False, quoting=1)), RATINGS)
 
 
-@pytest.mark.parametrize(("name", "kind"), [("d.RData", "an R data file"), ("d.sas7bdat", "a SAS file")])
+@pytest.mark.parametrize(("name", "kind"), [("d.mat", "a MATLAB file"), ("d.sas7bdat", "a SAS file")])
 def test_a_format_that_is_not_read_is_named(name, kind):
     assert f"is {kind}" in str(refusal(name))

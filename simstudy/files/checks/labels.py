@@ -27,6 +27,12 @@ def check_labels(items: list[Item], table: Table, reading: Reading) -> list[str]
     declared = set(map(meaning, reading.order))
     if no_answers := [word for word in _labels(unsettled) if is_no_answer(word) and word not in declared]:
         raise _no_answer_refusal(no_answers, unsettled, table, reading)
+    # A declared order has to put "don't know" somewhere, which is usually at an end.
+    ordered = [item for item in items if item.column.ordered and len(item.labels) > 2]
+    ends = dict.fromkeys(label for item in ordered for label in (item.labels[0], item.labels[-1]))
+    no_answers = [word for word in ends if is_no_answer(word) and word not in declared]
+    if no_answers and not reading.keep_codes:
+        raise _no_answer_refusal(no_answers, ordered, table, reading)
     if unsettled:
         raise _refusal(unsettled, items, table, reading)
     by_words = [i for i in items if len(i.labels) > 2 and not (i.column.ordered or declared >= set(i.labels))]

@@ -14,7 +14,8 @@ from simstudy.analysis.result import Analysis
 
 _AS_THEY_ARE = """
     dimensions probabilities detectable rules persons items item_names dropped_items left_out codes notes
-    warnings seed rotation srmr general_share reliability dependent_pairs dependent_clusters bootstrap
+    warnings seed item_wordings rotation srmr general_share reliability dependent_pairs dependent_clusters
+    bootstrap
     estimator zero_cells empty_cells indefinite smallest_eigenvalue eigenvalues variance_explained bartlett
     bartlett_remaining composites cutoff outliers hierarchy holdout irt
     levels nesting moved_items minor set_aside screening sampling

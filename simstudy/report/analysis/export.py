@@ -1,6 +1,7 @@
 """The tables, figures and text of a manuscript's section on dimensionality."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from simstudy.report.analysis.paragraph import methods
 from simstudy.report.analysis.sampling_sentences import table_note
 from simstudy.report.analysis.score_sentences import as_answered_lines
 from simstudy.report.analysis.scree import scree_of
+from simstudy.report.analysis.wordings import Wordings, with_wordings
 from simstudy.report.document import CAPTIONS_FILE, FIGURE_KINDS, WORD_FILE, Manuscript
 from simstudy.report.formats import Sheet
 from simstudy.saving.writing import csv_text
@@ -74,9 +76,8 @@ def analysis_parts(analysis: Analysis) -> dict[str, Sheet | str]:
         advice = f"# For the same figures, leave out the persons on these lines: {lines}\n"
         texts["lavaan.txt"] = f"{texts['lavaan.txt']}{advice}"
     if analysis.irt:
-        texts |= _both_formats(
-            "irt", "IRT slopes and difficulties", key_tables.irt_values(analysis), _IRT_NOTE
-        )
+        values = key_tables.irt_values(analysis)
+        texts |= _of_items(analysis, "irt", "IRT slopes and difficulties", values, _IRT_NOTE)
     return texts
 
 
@@ -93,7 +94,7 @@ def _of_key(analysis: Analysis, confirmation: Confirmation) -> dict[str, Sheet |
     fits = key_tables.fit_values(confirmation)
     return {
         **({"scales.yaml": key_yaml(confirmation.key)} if analysis.holdout else {}),
-        **_both_formats("confirmatory", f"Standardised loadings of the {model}", loadings, *notes),
+        **_of_items(analysis, "confirmatory", f"Standardised loadings of the {model}", loadings, *notes),
         **_both_formats("scales", "The key's scales", scales, *as_answered_lines(analysis, None)),
         **_both_formats(
             "fit", f"Fit by {confirmation.estimator}", fits, *key_sentences.rival_lines(confirmation)
@@ -109,6 +110,25 @@ def _both_formats(name: str, title: str, values: key_tables.Values, *notes: str)
     return {f"{name}.csv": csv_text(key_tables.filled(values)), f"{name}.tex": sheet}
 
 
+def _of_items(
+    analysis: Analysis, name: str, title: str, values: key_tables.Values, *notes: str
+) -> dict[str, Sheet | str]:
+    """As `_both_formats`, for a table whose rows are items."""
+    sheet = _worded_sheet(analysis, title, key_tables.as_text(values), *notes)
+    return {f"{name}.csv": _worded_csv(analysis, key_tables.filled(values)), f"{name}.tex": sheet}
+
+
+def _worded_csv(analysis: Analysis, values: key_tables.Values) -> str:
+    """With the wordings in full."""
+    return csv_text(with_wordings(values, analysis.item_wordings))
+
+
+def _worded_sheet(analysis: Analysis, title: str, rows: tables.Rows, *notes: str) -> Sheet:
+    wordings = Wordings.of(analysis)
+    sheet = _sheet(title, wordings.beside(rows), *notes, *wordings.notes)
+    return replace(sheet, labels=2) if wordings.own else sheet
+
+
 def _loadings_csv(analysis: Analysis, factors: ExploratoryFit) -> str:
     header, parts = ["item", *factors.names, "communality"], [factors.loadings, factors.model.communalities]
     resampled = analysis.bootstrap
@@ -116,9 +136,8 @@ def _loadings_csv(analysis: Analysis, factors: ExploratoryFit) -> str:
         header += [f"{name}_{end}" for end in ("lower", "upper") for name in factors.names]
         parts += [resampled.lower, resampled.upper]
     values = np.column_stack(parts)
-    return csv_text(
-        [header, *([analysis.item_names[item], *values[item].tolist()] for item in factors.order)]
-    )
+    rows = ([analysis.item_names[item], *values[item].tolist()] for item in factors.order)
+    return _worded_csv(analysis, [header, *rows])
 
 
 def _factors_csv(analysis: Analysis, factors: ExploratoryFit) -> str:
@@ -134,13 +153,13 @@ def _factors_csv(analysis: Analysis, factors: ExploratoryFit) -> str:
 def _items_csv(analysis: Analysis) -> str:
     items = (analysis.scales.items[item] for item in tables.item_order(analysis))
     rows = [vars(item) | {"flags": " ".join(item.flags)} for item in items]
-    return csv_text([rows[0], *(row.values() for row in rows)])
+    return _worded_csv(analysis, [list(rows[0]), *(list(row.values()) for row in rows)])
 
 
 def _loadings_sheet(analysis: Analysis, factors: ExploratoryFit) -> Sheet:
     title = f"Factor loadings ({factors.rotation})" if factors.count > 1 else "Factor loadings"
     note = f"N = {analysis.persons:,}{table_note(analysis.sampling)}. {sentences.fit_line(analysis)}"
-    return _sheet(title, tables.loading_rows(analysis, factors), note)
+    return _worded_sheet(analysis, title, tables.loading_rows(analysis, factors), note)
 
 
 def _items_sheet(analysis: Analysis) -> Sheet:
@@ -151,7 +170,7 @@ def _items_sheet(analysis: Analysis) -> Sheet:
         )
     if sentences.flagged(analysis):
         notes.append(f"A weak item has no loading of {SALIENT} or more, and a cross-loading item has two.")
-    return _sheet("Item statistics", rows, *notes)
+    return _worded_sheet(analysis, "Item statistics", rows, *notes)
 
 
 def _sheet(title: str, rows: tables.Rows, *notes: str) -> Sheet:

@@ -21,6 +21,7 @@ from simstudy.report.analysis.page_plots import HeatMap, ScreeDrawing, cell_styl
 from simstudy.report.analysis.paragraph import methods
 from simstudy.report.analysis.scree import scree_of
 from simstudy.report.analysis.screening_sentences import screening_lines
+from simstudy.report.analysis.wordings import Wordings
 from simstudy.report.analysis.words import proper
 from simstudy.report.html import page
 
@@ -56,6 +57,7 @@ def analysis_page(analysis: Analysis, source: str) -> str:
         level_sentences=level_sentences,
         tree=TreeDrawing(analysis.nesting) if len(analysis.nesting) > 1 else None,
         factors=factors,
+        wordings=Wordings.of(analysis),
         loadings=factors and _factor_loadings(analysis, factors),
         scree=scree and ScreeDrawing(scree),
         heat_maps=_heat_maps(analysis),

@@ -1,6 +1,9 @@
 """The summary that the command prints."""
 
+import shutil
 from collections.abc import Sequence
+
+from rich.cells import cell_len, set_cell_size
 
 from simstudy.analysis.confirmation import Confirmation
 from simstudy.analysis.result import Analysis
@@ -16,10 +19,12 @@ from simstudy.report.analysis import (
 )
 from simstudy.report.analysis.level_tree import tree_lines
 from simstudy.report.analysis.screening_sentences import screening_lines
+from simstudy.report.analysis.wordings import HEADING, Wordings
 from simstudy.report.analysis.words import clipped, joined
 from simstudy.report.formats import aligned
 
 _ITEMS_SHOWN, _NAME_WIDTH, _LISTED = 60, 30, 4
+_LEAST_WORDING = 16  # columns: in fewer, a wording that is cut says too little
 
 
 def summary_text(analysis: Analysis) -> str:
@@ -137,7 +142,25 @@ def _item_table(analysis: Analysis, factors: ExploratoryFit | None) -> str:
     columns = [column for column in zip(*tables.item_rows(analysis), strict=True) if column[0] not in hidden]
     if factors:
         columns[:1] = zip(*tables.loading_rows(analysis, factors), strict=True)
-    return _with_flags([list(row) for row in zip(*columns, strict=True)])
+    rows = [list(row) for row in zip(*columns, strict=True)]
+    return _with_wordings(_with_flags(rows), [row[0] for row in rows[1:]], Wordings.of(analysis))
+
+
+def _with_wordings(table: str, names: list[str], wordings: Wordings) -> str:
+    """The wordings after the names, in the room that the terminal's line has left. No line is added."""
+    lines, texts = table.splitlines(), [HEADING, *(wordings.own.get(name, "") for name in names)]
+    indent_and_gap = 4
+    room = shutil.get_terminal_size().columns - indent_and_gap - max(map(cell_len, lines))
+    needed = max(map(cell_len, texts))
+    if not wordings.own or room < min(needed, _LEAST_WORDING):
+        return table
+    width = min(room, needed)
+    cut = [text if cell_len(text) <= width else set_cell_size(text, width - 3) + "..." for text in texts]
+    edge = max(len(clipped(name, _NAME_WIDTH)) for name in ["item", *names])
+    return "\n".join(
+        f"{line[:edge]:{edge}}  {set_cell_size(text, width)}{line[edge:]}".rstrip()
+        for line, text in zip(lines, cut, strict=True)
+    )
 
 
 def _with_flags(rows: tables.Rows) -> str:
