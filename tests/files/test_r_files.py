@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import re
 import subprocess
 import sys
@@ -145,12 +146,12 @@ def test_a_long_sequence_in_a_few_bytes_is_refused(folder):
 
 def test_the_recipe_for_r_users(monkeypatch):
     require_r_package("jsonlite")
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     page = (ROOT / "docs" / "r.md").read_text(encoding="utf-8")
     recipe = re.search(r"```r\n(analyze <- .*?)```", page, re.DOTALL)[1]
     script = f"""responses <- read.csv("{(ROOT / "examples" / "two-scales.csv").as_posix()}")
         {recipe}
-        writeLines(jsonlite::toJSON(list(loadings = loadings, names = rownames(loadings)), digits = NA), "r.json")
+        jsonlite::write_json(list(loadings = loadings, names = rownames(loadings)), "r.json", digits = NA)
         cat(tryCatch(analyze(responses, "--columns", "no such"), error = conditionMessage))"""
     Path("recipe.R").write_text(script)
     ran = subprocess.run([find_rscript(), "recipe.R"], capture_output=True, text=True, check=True)

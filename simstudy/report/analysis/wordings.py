@@ -14,7 +14,8 @@ from simstudy.report.page_fit import printed_width
 HEADING = "wording"
 _LONGEST = 255  # letters, as in an SPSS label. A table's row has to fit a page
 _SHORTEST_STEM = 14  # in digits' widths. A shorter one drowns nothing, and may be a part of the meaning
-_MOST_STEMS, _MOST_NAMED = 6, 8  # so that the notes leave room for their table
+_NOTE_LINES, _LETTERS_A_LINE = 16, 70  # the notes have to leave room on the page for their table
+_MOST_NAMED = 8
 _NO_WORDING = "\N{EN DASH}"  # an empty label would stand for the one above it
 # A question ends before a dash or a bracket, or after a sentence or a colon, in Western or Chinese type.
 _END_OF_STEM = re.compile(r" [-\u2013\u2014] |(?<=[.?!:…])-| (?=\[)|(?<=[.?!:…]) |(?<=[。\uff1f\uff1a])")
@@ -38,11 +39,14 @@ class Wordings:
                 parts_by_stem[stem].setdefault(name, part)
         stems: dict[str, list[str]] = {}
         taken: set[str] = set()
+        room = _NOTE_LINES
         # First the stem that saves the most text.
         for stem, parts in sorted(parts_by_stem.items(), key=lambda s: -len(s[0]) * (len(s[1]) - 1)):
             free = {name: part for name, part in parts.items() if name not in taken}
-            if len(free) > 1 and len(stems) < _MOST_STEMS and printed_width(stem) >= _SHORTEST_STEM:
+            lines = 1 + min(len(stem), _LONGEST) // _LETTERS_A_LINE
+            if len(free) > 1 and lines <= room and printed_width(stem) >= _SHORTEST_STEM:
                 stems[stem] = list(free)
+                room -= lines
                 taken.update(free)
                 own |= free
         shown = {name: _printable(part) for name, part in own.items() if part not in ("", name)}
