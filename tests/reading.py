@@ -54,20 +54,20 @@ def assert_reads_as(data, clean, warned="", **keywords):
     return selection
 
 
-def assert_advice_gives(data, clean, **keywords):
+def assert_advice_gives(data, clean, warned="", **keywords):
     error = refusal(data, **keywords)
     assert error.fix, error
-    assert_reads_as(data, clean, **keywords | error.fix)
+    assert_reads_as(data, clean, warned, **keywords | error.fix)
     return error
 
 
-def assert_leads_to(data, clean, **keywords):
+def assert_leads_to(data, clean, warned="", **keywords):
     """At once, or by the first command. Returns what was said."""
     try:
         select(data, **keywords)
     except InputError:
-        return str(assert_advice_gives(data, clean, **keywords))
-    return " ".join(assert_reads_as(data, clean, **keywords).notes)
+        return str(assert_advice_gives(data, clean, warned, **keywords))
+    return " ".join(assert_reads_as(data, clean, warned, **keywords).notes)
 
 
 def run_advice(path, *options):

@@ -74,7 +74,7 @@ def test_other_columns_are_left_out_by_name(kind, others, first):
     extra = pd.DataFrame(OTHERS[others](items))
     # Of a column and its copy, the earlier is kept.
     table = extra.join(items) if first and others != "copies" else items.join(extra)
-    said = assert_leads_to(table, items)
+    said = assert_leads_to(table, items, warned="25 clusters" if others == "a class" else "")
     assert any(name in said for name in extra)
 
 
