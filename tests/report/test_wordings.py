@@ -26,8 +26,10 @@ LABELS = {name: f"{STEM} - {text}" for name, text in OWN.items()} | {"q6": "=1+1
 @pytest.fixture(scope="module")
 def result(tmp_path_factory):
     path = tmp_path_factory.mktemp("wordings") / "d.sav"
-    pyreadstat.write_sav(ratings().assign(q2=3), path, column_labels=LABELS)
-    return simstudy.analyze(path, scales={"B": ["q5:q8"], "A": ["q1:q4"]}, rules="kaiser", draws=20)
+    pyreadstat.write_sav(ratings().assign(q2=3, sex=[1, 2] * 150), path, column_labels=LABELS)
+    return simstudy.analyze(
+        path, scales={"B": ["q5:q8"], "A": ["q1:q4"]}, compare="sex", rules="kaiser", draws=20
+    )
 
 
 def split(*texts):
@@ -65,7 +67,7 @@ def test_a_sentence_is_not_cut_where_others_start_alike():
 def test_json_and_csv_have_them_in_full(result):
     kept = {name: text for name, text in LABELS.items() if name != "q2"}
     assert result.item_wordings == json.loads(analysis_json(result))["item_wordings"] == kept
-    for name in ("loadings", "items", "confirmatory", "irt"):
+    for name in ("loadings", "items", "confirmatory", "irt", "group-items", "group-loadings"):
         Path("t.csv").write_text(analysis_parts(result)[f"{name}.csv"], encoding="utf-8")
         column = pd.read_csv("t.csv", index_col=0).iloc[:, 0]
         assert column.dropna().to_dict() == kept | {"q6": "'" + kept["q6"]}
@@ -82,7 +84,7 @@ def test_they_stay_text_in_word_and_latex(result):
     with pytest.warns(UserWarning, match="XeLaTeX"):
         document = docx.Document(result.export("paper") / "results.docx")
     tables = [table for table in document.tables if table.cell(0, 1).text == "Wording"]
-    assert len(tables) >= 4
+    assert len(tables) >= 6
     for table in tables:
         assert OWN.items() <= {row.cells[0].text: row.cells[1].text for row in table.rows}.items()
     source = latex(analysis_parts(result)["loadings.tex"])

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -77,7 +78,8 @@ def analysis_parts(analysis: Analysis) -> dict[str, Sheet | str]:
         texts |= _of_key(analysis, confirmation)
     if comparison := analysis.comparison:
         for table in group_sheets(comparison, analysis.factors):
-            texts |= _both_formats(table.name, table.title, table.values, *table.notes, labels=table.labels)
+            formats = partial(_of_items, analysis) if table.values[0][0] == "item" else _both_formats
+            texts |= formats(table.name, table.title, table.values, *table.notes, labels=table.labels)
     if analysis.set_aside and "lavaan.txt" in texts:
         lines = ", ".join(map(str, analysis.set_aside))
         advice = f"# For the same figures, leave out the persons on these lines: {lines}\n"
@@ -120,10 +122,10 @@ def _both_formats(
 
 
 def _of_items(
-    analysis: Analysis, name: str, title: str, values: key_tables.Values, *notes: str
+    analysis: Analysis, name: str, title: str, values: key_tables.Values, *notes: str, labels: int = 1
 ) -> dict[str, Sheet | str]:
     """As `_both_formats`, for a table whose rows are items."""
-    sheet = _worded_sheet(analysis, title, key_tables.as_text(values), *notes)
+    sheet = _worded_sheet(analysis, title, key_tables.as_text(values), *notes, labels=labels)
     return {f"{name}.csv": _worded_csv(analysis, key_tables.filled(values)), f"{name}.tex": sheet}
 
 
@@ -132,10 +134,10 @@ def _worded_csv(analysis: Analysis, values: key_tables.Values) -> str:
     return csv_text(with_wordings(values, analysis.item_wordings))
 
 
-def _worded_sheet(analysis: Analysis, title: str, rows: tables.Rows, *notes: str) -> Sheet:
+def _worded_sheet(analysis: Analysis, title: str, rows: tables.Rows, *notes: str, labels: int = 1) -> Sheet:
     wordings = Wordings.of(analysis)
     sheet = _sheet(title, wordings.beside(rows), *notes, *wordings.notes)
-    return replace(sheet, labels=2) if wordings.own else sheet
+    return replace(sheet, labels=labels + 1 if wordings.own else labels)
 
 
 def _loadings_csv(analysis: Analysis, factors: ExploratoryFit) -> str:
