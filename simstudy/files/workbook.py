@@ -23,6 +23,7 @@ _SPARSE = 0.1  # of the rows up to the last value: with fewer in use, that value
 _ROWS_EXAMINED = 200  # a sheet's table starts within them
 _MOST_OFFERED = 3  # sheets, so that a refusal fits one screen
 _PLACE = re.compile(rb' r="([A-Z]+)(\d+)"')
+_ENDS_OF_VALUES = (b"</v>", b"</is>", b"</f>")  # a cell that is only coloured has none
 _NO_STORED_VALUE = re.compile(rb"(?:</f>|<f\b[^>]*/>)\s*(?:<v\s*/>|<v></v>)?\s*</c>")
 
 
@@ -77,7 +78,8 @@ def _check_spread(archive: zipfile.ZipFile, path: Path) -> None:
     for part in archive.infolist():
         if part.filename.startswith("xl/worksheets/") and part.file_size < _ALWAYS_UNPACKED_BYTES:
             xml = archive.read(part)
-            last = _PLACE.search(xml, max(xml.rfind(b"<c ", 0, xml.rfind(b"</c>")), 0))
+            last_value = max(map(xml.rfind, _ENDS_OF_VALUES))
+            last = _PLACE.search(xml, max(xml.rfind(b"<c ", 0, last_value), 0))
             if last and int(last[2]) > _FAR_ROW and xml.count(b"<row") < _SPARSE * int(last[2]):
                 raise InputError(
                     f"{path} has a value in cell {last[1].decode()}{int(last[2])}, far below all others. "
