@@ -77,14 +77,10 @@ def _error_notes(summary: Summary, measures: Sequence[str]) -> list[str]:
 
 def paired_sheet(summary: Summary, measure: str) -> Sheet | None:
     """Each method minus each other one, on the same data sets. None if no two can differ."""
-    labels = summary.method_labels(measure)
-    totals = summary.by_recipe(f"{measure}.n").sum(axis=0)
-    # Of the recipes that share a label, the one with the most values stands for all.
-    fullest = {labels[recipe]: recipe for recipe in np.argsort(totals, kind="stable")}
-    names = list(dict.fromkeys(labels))
-    if len(names) < 2 or not summary.truths:
+    recipes = summary.representatives(measure)
+    if len(recipes) < 2 or not summary.truths:
         return None
-    chosen, rows = [fullest[name] for name in names], []
+    names, chosen, rows = list(recipes), list(recipes.values()), []
     by_truth = {truth: summary.paired[measure, truth] for truth in summary.truths}
     if summary.truth_range:
         by_truth = {summary.truth_range: np.sum(list(by_truth.values()), axis=0)}

@@ -96,8 +96,6 @@ def without_repeats(counts: pd.DataFrame, keys: Sequence[str], measure: str, con
 def once_each(counts: pd.DataFrame, keys: Sequence[str], measure: str) -> pd.DataFrame:
     """Of a condition's rows that the keys do not tell apart, the one with the most values."""
     identity = list(dict.fromkeys(["condition", *keys]))
-    if set(METHOD_KEYS) <= set(identity):
-        return counts
     fullness = [column for column in ("replications", f"{measure}.n") if column in counts]
     fullest_first = counts.sort_values(fullness, ascending=False, kind="stable")
     return fullest_first.drop_duplicates(identity).sort_index()

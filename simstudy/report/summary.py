@@ -24,7 +24,7 @@ from simstudy.store.manifest import Manifest
 BLANK = ""
 # The column that `Summary.by_method` adds. No factor can have this name.
 METHOD = "$method"
-_EVERY_METHOD = "all methods"
+_EVERY_METHOD, _ANY_METHOD = "all methods", "(any)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +101,25 @@ class Summary:
             return [_EVERY_METHOD] * len(recipes)
         labels = dict(zip(distinct, shortest_labels(distinct), strict=True))
         return [labels[name] for name in names]
+
+    def representatives(self, measure: str) -> dict[str, int]:
+        """For each of the `method_labels`, the position of its recipe with the most values."""
+        labels, totals = self.method_labels(measure), self.by_recipe(f"{measure}.n").sum(axis=0)
+        fullest = {labels[recipe]: int(recipe) for recipe in np.argsort(totals, kind="stable")}
+        return {name: fullest[name] for name in labels}
+
+    def without_unused(self, counts: pd.DataFrame, measure: str, kept: Sequence[str]) -> pd.DataFrame:
+        """Some rows of `counts`, with one level for all the methods that play no part under their rule. The
+        kinds of method among `kept` stay as they are."""
+        recipes, kinds = self.config.recipes, self.kinds_behind(measure)
+        names = [_names_behind(recipe, kinds, of_the_count=measure not in self.habits) for recipe in recipes]
+        columns = {}
+        for kind, of_recipes in zip(kinds, zip(*names, strict=True), strict=True):
+            if BLANK in of_recipes and kind not in kept:
+                levels = np.array([name or _ANY_METHOD for name in of_recipes])
+                order = dict.fromkeys([_ANY_METHOD, *counts[kind].cat.categories])
+                columns[kind] = pd.Categorical(levels[counts.index % len(recipes)], list(order))
+        return counts.assign(**columns)
 
     def by_method(self, measure: str, keys: Sequence[str] = ()) -> pd.DataFrame:
         """`pooled` for each of the `method_labels`, which come last in the index, under `METHOD`."""

@@ -114,8 +114,11 @@ def build_tables(summary: Summary, standard_errors: bool = False) -> tuple[list[
     """The tables, and the names of those whose filter selects nothing in this design."""
     config = summary.config
     tables, empty = [], []
-    for name, spec in ((config.tables and config.tables.show) or default_specs(summary)).items():
+    declared = config.tables and config.tables.show
+    for name, spec in (declared or default_specs(summary)).items():
         selected = select(summary.counts, spec.filter, config)
+        asked_for = [*spec.rows, *spec.columns] if declared else []
+        selected = summary.without_unused(selected, spec.measure, kept=asked_for)
         if standard_errors:
             spec = spec.model_copy(update={"standard_errors": True})
         if selected.empty:
@@ -175,6 +178,7 @@ def _table(name: str, spec: TableSpec, counts: pd.DataFrame, summary: Summary) -
         return found
 
     values = grid(cells["value"], np.nan)
+    lacks_values = cells["n"].between(0, cells["replications"], inclusive="neither")
     return StudyTable(
         name,
         spec.title or title_of(spec.measure, config),
@@ -186,9 +190,7 @@ def _table(name: str, spec: TableSpec, counts: pd.DataFrame, summary: Summary) -
         grid(cells["error"], np.nan) if spec.standard_errors and "error" in cells else None,
         (grid(cells["low"], np.nan), grid(cells["high"], np.nan)) if spec.standard_errors and whole else None,
         grid(cells["incomplete"], False),
-        grid(cells["n"] < cells["replications"], False)
-        if spec.measure in config.means
-        else grid(False, False),
+        grid(lacks_values & (spec.measure in config.means), False),
         usual_decimals(spec.measure, whole) if spec.decimals is None else spec.decimals,
         _limits(spec.measure, cells),
     )

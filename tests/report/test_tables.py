@@ -179,3 +179,27 @@ def test_paired_differences_in_a_measure_use_the_data_sets_that_both_methods_hav
 def test_one_replication_a_condition_gives_no_standard_error():
     run(factor_config(replications=1))
     assert not re.search(r"\([\d<]", invoke("tables", "out", "--standard-errors").stdout)
+
+
+def test_a_rule_that_reads_no_matrix_stands_once_unless_the_smoothers_are_asked_for():
+    analysis = {"smoothers": ["higham", "ridge"], "rules": ["detectable", "kaiser"]}
+    study = factor_config(
+        {"k": 1, "loading": 0.7, "persons": [100, 200]},
+        {"items_per_factor": 20},
+        analysis=analysis,
+        replications=2,
+    )
+    run(study)
+    invoke("tables", "out", "--format", "csv")
+    assert list(table("correct")) == ["persons", "(any) / detectable", "higham / kaiser", "ridge / kaiser"]
+    invoke("tables", "out", "--format", "csv", "--standard-errors")
+    # Its interval is that of 2 right of 2, and not of 4.
+    assert table("correct")["lower (any) / detectable"].tolist() == [34.2, 34.2]
+    show = {"wins": {"measure": "wins", "rows": "rule"}, "grid": {"rows": "rule", "columns": "smoother"}}
+    run(study | {"tables": {"show": show}})
+    invoke("tables", "out", "--format", "csv")
+    assert list(table("grid")) == ["rule", "higham", "ridge"] and table("grid").notna().all(axis=None)
+    right = simstudy.summary("out").pivot_table("correct", "persons", "rule", aggfunc="max")
+    # As two recipes, it would always tie with itself.
+    wins = table("wins").set_index("rule").loc["detectable", "wins"]
+    assert wins == (right["detectable"] > right["kaiser"]).sum() > 0
