@@ -75,7 +75,8 @@ class Hull(Rule):
         if count == 0 and _beyond_doubt(bound):
             raise MethodError(
                 "the items are related, but no factor model improves its index of fit, as happens with two "
-                "items to a factor, or with a nearly singular matrix such as smoothing leaves"
+                "items to a factor, or with a nearly singular matrix such as smoothing leaves. For the "
+                "latter, choose the estimator pearson, as the published method does"
             )
         cut_short = last <= bound.dimensions
         at_limit = count == last or (cut_short and count == last - 1)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import simstudy
-from simstudy.correlations import Pearson
+from simstudy.correlations import Pearson, Tetrachoric
 from simstudy.errors import InputError, MethodError
 from simstudy.evidence import Evidence
 from simstudy.retention import Hull
@@ -165,3 +165,11 @@ def test_analyze_takes_it_for_ratings_with_gaps_measurements_and_a_matrix():
     for data in (ratings(600, (5, 5)).mask(holes), frame(latent_scores(600, (5, 5)))):
         assert simstudy.analyze(data, rule="hull", draws=20).dimensions == 2
     assert simstudy.analyze(HARMAN, matrix=True, persons=305, rule="hull", draws=20).dimensions == 2
+
+
+def test_the_advice_for_a_nearly_singular_matrix_gives_the_answer():
+    model = simstudy.FactorModel(np.kron(np.eye(4), np.full((6, 1), 0.7)), thresholds=[1.05])
+    data = model.sample(300, np.random.default_rng(0))
+    with pytest.raises(MethodError, match="choose the estimator pearson"):
+        Hull().answer(Evidence.of(data, 1, 1, estimator=Tetrachoric()))
+    assert Hull().answer(Evidence.of(data, 1, 1, estimator=Pearson())).dimensions == 4
