@@ -156,6 +156,7 @@ def test_the_paragraph_owns_up_to_a_chosen_number_and_to_simstudys_own_rules():
     text = str(methods(simstudy.analyze(data, rule="map", rules="major", draws=20, components=1)))
     assert "We chose to report the model with 1 factor instead." in text
     assert "(simstudy's own, building on Goretzko" in text
+    assert "is a neural network" in text and "own evaluation" in text
     text = str(methods(simstudy.analyze(data, rule="map", draws=20)))
     assert "We chose" not in text and "on which both load equally" in text
 

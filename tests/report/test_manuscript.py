@@ -6,6 +6,7 @@ from pathlib import Path
 
 import docx
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 
@@ -18,8 +19,10 @@ from simstudy.report.manuscript.export import study_manuscript
 from simstudy.report.manuscript.line_plots import line_charts
 from simstudy.report.manuscript.mechanisms import mechanism_paragraphs
 from simstudy.report.manuscript.settings import population_clauses
+from simstudy.report.rule_descriptions import MAJOR_ACCURACY
 from simstudy.report.summary import summarise
-from simstudy.store.folder import Store
+from simstudy.retention.major.network import shipped_digest
+from simstudy.store.folder import MANIFEST, Store
 from support import ROOT, factor_config, invoke, run, snapshot
 
 ADEMP = ["Aims", "Data-generating mechanisms", "Estimands", "Methods", "Performance measures"]
@@ -81,6 +84,52 @@ def test_careless_responders_go_from_yaml_to_word_with_the_users_files_gone():
     first_row = [cell.text for cell in document.tables[-1].rows[1].cells]
     assert first_row[:2] == ["none", "200"] and first_row[2].startswith(f"{right.item():.1f} [")
     assert len(document.inline_shapes) == len(list(Path("paper").glob("*.pdf"))) == 2
+
+
+def test_the_text_says_what_each_method_did_with_a_survey():
+    Path("own.py").write_text("def one(evidence):\n    return 1")
+    rules = ["major", "hull", {"method": "comparison_data", "samples": 20, "population": 100}]
+    analysis = {"smoothers": ["none", "higham"], "rules": [*rules, {"method": "own:one", "label": "one"}]}
+    design = {"k": 1, "loading": 0.8, "persons": 200, "weights": {"no": None, "yes": {"design_effect": 2}}}
+    population = {"selection": "$weights", "thresholds": None, "categories": 5}
+    run(factor_config(design, population, analysis=analysis, replications=2))
+    text = manuscript("out").parts["methods.txt"]
+    for fact in (
+        "neural network that was trained on simulated tests",
+        f"{MAJOR_ACCURACY['held_out']}%",
+        "'major' set aside any persons",
+        "common part accounted for",
+        "own:one ('one' in the tables)",
+        "the correlations were weighted",
+        "Kish, L. (1965)",
+        "thresholds that divided",
+        # 4 data sets, under two rules without a smoother and two rules with two.
+        "Of 24 analyses, 2 gave no answer",
+        "Under comparison_data, 2 of 4 failed",
+    ):
+        assert fact in text
+    assert "given clusters" not in text
+
+    stored = Path("out", MANIFEST)
+    stored.write_text(stored.read_text().replace(shipped_digest(), "earlier"))
+    text = manuscript("out").parts["methods.txt"]
+    assert "neural network" in text and "own evaluation" not in text
+
+
+def test_the_accuracy_that_the_texts_state_is_that_of_the_committed_results():
+    paper, others = (
+        pd.read_csv(ROOT / f"results/{study}/tables/summary.csv", low_memory=False)
+        for study in ("rules", "robustness")
+    )
+    rows = pd.concat([paper.assign(design="paper"), others]).query("rule == 'major'")
+    percent = rows.groupby("design")["correct"].mean().round(1)
+    trained = percent.drop("held_out")
+    assert len(trained) == 8
+    assert {
+        "lowest": trained.min(),
+        "highest": trained.max(),
+        "held_out": percent["held_out"],
+    } == MAJOR_ACCURACY
 
 
 def test_an_export_replaces_its_own_files_and_no_others():

@@ -22,6 +22,7 @@ from simstudy.report.analysis.key_paragraph import confirmation_paragraph, score
 from simstudy.report.analysis.references import Bibliography
 from simstudy.report.analysis.screening_sentences import screening_lines
 from simstudy.report.analysis.words import LISTED, joined, percent, probability, proper, span
+from simstudy.report.rule_descriptions import rule_sentences
 
 _ROTATIONS = {
     "oblimin": "gamma = 0, no row normalisation",
@@ -95,15 +96,14 @@ def _rules(analysis: Analysis, works: Bibliography) -> list[str]:
     verdict, pairs = analysis.verdict, analysis.pairs
     if verdict.rule.method == "major":
         lines = [
-            "The number of major dimensions was estimated by simstudy's rule 'major', which reads factor "
-            "models of rising dimension. It was trained on simulated tests, and its probabilities are "
-            "relative to those.",
+            "The number of major dimensions was estimated by simstudy's rule 'major'.",
             *level_sentences.rule_lines(verdict.rule),
         ]
     else:
         lines = [f"The number of dimensions was decided by {_rule(verdict, works)}."]
     if others := [_rule(answer, works) for answer in analysis.answers[1:] if answer.decision]:
         lines.append(f"For comparison we ran {joined(others)}.")
+    lines += rule_sentences([answer.rule for answer in analysis.answers if answer.decision])
     if pairs.estimator and any(a.decision and a.rule.reads_matrix for a in analysis.answers):
         name = proper(pairs.estimator.name)
         citation = "" if name == "Pearson" or analysis.group else pairs.estimator.citation

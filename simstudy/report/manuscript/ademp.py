@@ -2,6 +2,7 @@
 in the order of Morris, White & Crowther (2019). Then what failed, the software, and the result in brief."""
 
 from collections import Counter, defaultdict
+from pathlib import PurePath
 
 import numpy as np
 
@@ -15,12 +16,15 @@ from simstudy.methods import Method, UserMethod
 from simstudy.report.analysis.words import joined
 from simstudy.report.formats import one_line
 from simstudy.report.manuscript.citing import StudyBibliography
-from simstudy.report.manuscript.mechanisms import mechanism_paragraphs
+from simstudy.report.manuscript.mechanisms import mechanism_paragraphs, settings_in_use
 from simstudy.report.manuscript.values import either, option_words
 from simstudy.report.monte_carlo import precision_sentences
 from simstudy.report.overview import estimate_text, sameness
+from simstudy.report.rule_descriptions import rule_sentences
 from simstudy.report.summary import Summary, recipe_labels
-from simstudy.retention import Rule
+from simstudy.retention import Major, Rule
+from simstudy.smoothers.none import NoSmoothing
+from simstudy.store.manifest import method_key
 
 ADEMP = "Morris, White & Crowther (2019)"
 _PURPOSES = {
@@ -31,8 +35,7 @@ _PURPOSES = {
 _PLURALS = {"estimator": "estimators of correlations", "smoother": "smoothers", "rule": "retention rules"}
 # Where a method's name or title would not tell a reader what it is.
 _TITLES = {
-    "major": "simstudy's rule 'major', a neural network that was trained on simulated tests",
-    "none": "no smoothing",
+    "major": "simstudy's rule 'major'",
     "pearson": "Pearson's coefficient",
     "tetrachoric": "the tetrachoric coefficient",
     "polychoric": "the polychoric coefficient",
@@ -42,6 +45,11 @@ _TITLES = {
     "bentler_yuan": "scaling down the correlations of the items at fault",
     "ridge": "linear shrinkage towards the identity matrix",
 }
+_UNSMOOTHED = {
+    "miss": "no smoothing, so that a rule which needs it gave no answer",
+    "keep": "no smoothing, so that the rules read it as it was",
+}
+_INATTENTIVE = "persons who seemed not to answer by content"
 # By the first word of a measure's name.
 _TARGETS = {"correlation": "correlations of the latent responses", "loading": "loadings"}
 _SOFTWARE = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy", "numba": "Numba"}
@@ -56,7 +64,7 @@ def sections(summary: Summary, works: StudyBibliography) -> dict[str, list[str]]
         "Aims": [*unfinished(summary), _aims(config, works)],
         "Data-generating mechanisms": mechanism_paragraphs(config, works),
         "Estimands": [_estimands(summary)],
-        "Methods": [_methods(config, works)],
+        "Methods": [_methods(config, works), *_rule_details(summary), *_sampling(config, works)],
         "Performance measures": [_measures(summary, works), _monte_carlo_error(config, works)],
         "Failures": [_failures(summary)],
         "Seed and software": [_software(summary)],
@@ -108,7 +116,10 @@ def _estimands(summary: Summary) -> str:
         lines.append(f"It was {summary.truth_range or either(list(map(str, summary.truths)))}.")
     for rule in _of_kind(summary.config, "rule"):
         if isinstance(rule, Rule) and rule.scored_level != "verdict":
-            lines.append(f"The rule '{rule.name}' was scored against the {rule.scored_level} count.")
+            lines.append(
+                f"Where a population had two levels, '{rule.name}' was scored against the "
+                f"{rule.scored_level} one."
+            )
     subjects = {measure.method.partition("_")[0] for measure in summary.config.measures}
     if further := [target for subject, target in _TARGETS.items() if subject in subjects]:
         lines.append(f"Further targets were that population's {joined(further)}.")
@@ -139,6 +150,41 @@ def _methods(config: Config, works: StudyBibliography) -> str:
     return " ".join(lines)
 
 
+def _rule_details(summary: Summary) -> list[str]:
+    """A paragraph, or none if every rule's name and options say what it does."""
+    rules = list({recipe.rule.name: recipe.rule for recipe in summary.config.recipes}.values())
+    majors = [rule for rule in rules if isinstance(rule, Major)]
+    # The accuracy that was measured is that of today's network, and a stored study may have had another.
+    is_current = all(
+        summary.manifest.definitions[method_key("rule", rule.name)]["version"] == rule.definition()["version"]
+        for rule in majors
+    )
+    lines = rule_sentences(rules, with_accuracy=is_current)
+    if screening := [f"'{rule.name}'" for rule in majors if not rule.keep_persons and is_current]:
+        others = ", whom the other rules were given" if len(screening) < len(rules) else ""
+        lines.append(f"Before counting, {joined(screening)} set aside any {_INATTENTIVE}{others}.")
+    return [" ".join(lines)] if lines else []
+
+
+def _sampling(config: Config, works: StudyBibliography) -> list[str]:
+    """A paragraph on what the methods made of weights and clusters, or none if no sample has any."""
+    settings, lines = settings_in_use(config), []
+    if "selection" in settings:
+        lines.append(
+            "Where the methods were given weights, the correlations were weighted, and the design effect of "
+            f"the weights{works.cite('Kish (1965)')} lowered the sample size that a rule assumed."
+        )
+    if "clusters" in settings:
+        lines.append(
+            "Where the methods were given clusters, the design effect of the clusters on the items' "
+            f"covariances{works.cite('Rao & Scott (1981)')} lowered the sample size that a rule assumed."
+        )
+    unable = dict.fromkeys(f"'{each.rule.name}'" for each in config.recipes if each.rule.needs_simple_sample)
+    if lines and unable:
+        lines.append(f"There, {joined(unable)} could give no answer.")
+    return [" ".join(lines)] if lines else []
+
+
 def _method(method: Method, works: StudyBibliography) -> str:
     """Its title, with its name in the tables, all its options and its source."""
     if isinstance(method, Automatic):
@@ -147,8 +193,10 @@ def _method(method: Method, works: StudyBibliography) -> str:
         )
     title = _TITLES.get(method.method) or getattr(method, "title", f"the method '{method.method}'")
     if isinstance(method, UserMethod):
-        title = f"our own function {method.method}"
-    return title + _particulars(method, works, named=method.name not in title)
+        title = f"our own function {PurePath(method.method).name}"  # the folders are the author's own affair
+    if isinstance(method, NoSmoothing):
+        title = _UNSMOOTHED[method.indefinite]
+    return title + _particulars(method, works, named=bool(method.label) or method.name not in title)
 
 
 def _particulars(method: Method, works: StudyBibliography, named: bool) -> str:
@@ -173,12 +221,18 @@ def _measures(summary: Summary, works: StudyBibliography) -> str:
         is_own = isinstance(measure, UserMethod)
         title = f"the values of our own function {measure.method}" if is_own else f"the {measure.title}"
         lines.append(f"We averaged {title}{_particulars(measure, works, named=True)}.")
+        if measure.method.startswith("loading_") and not is_own and not measure.model:
+            lines.append(
+                "The loadings were principal axes of the smoothed matrix, with the true number of factors, "
+                "rotated towards the true loadings."
+            )
         lines += sameness(summary, measure.name)
         if model := measure.model:
             scored[f"{model.method} model{_particulars(model, works, named=False)}"].append(
                 f"'{measure.name}'"
             )
-    lines += [f"For {joined(names)}, we fitted the {model}." for model, names in scored.items()]
+    for model_words, names in scored.items():
+        lines.append(f"For {joined(names)}, we fitted the {model_words}, without any {_INATTENTIVE}.")
     return " ".join(lines)
 
 
@@ -193,14 +247,15 @@ def _monte_carlo_error(config: Config, works: StudyBibliography) -> str:
 
 
 def _failures(summary: Summary) -> str:
-    counts = summary.counts
-    done, failed = counts["replications"].sum(), counts["failed"].sum()
+    counts, recipes = summary.counts, summary.representatives("failed")
+    distinct = list(recipes.values())  # a rule that reads no matrix ran once, whatever the smoothers
+    done, failed = (summary.by_recipe(column)[:, distinct].sum() for column in ("replications", "failed"))
     lines = [f"All {done:,} analyses gave an answer." if done else "No analysis has been run."]
     if failed:
         lines = [
             f"Of {done:,} analyses, {failed:,} gave no answer. They count as wrong, stay in the denominator, "
             "and were not drawn again.",
-            *_failures_by_method(summary),
+            *_failures_by_method(summary, recipes),
         ]
     if draws := summary.by_recipe("impossible_draws").max(axis=1).sum():
         lines.append(
@@ -221,11 +276,13 @@ def _failures(summary: Summary) -> str:
     return " ".join(lines)
 
 
-def _failures_by_method(summary: Summary) -> list[str]:
+def _failures_by_method(summary: Summary, recipes: dict[str, int]) -> list[str]:
+    labels = {position: name for name, position in recipes.items()}
     reasons: dict[int, Counter[str]] = defaultdict(Counter)
     for (recipe, message), count in sorted(summary.errors.items()):
-        reasons[recipe][one_line(message).rstrip(".")] += count
-    labels, done = recipe_labels(summary.config), summary.by_recipe("replications").sum(axis=0)
+        if recipe in labels:
+            reasons[recipe][one_line(message).rstrip(".")] += count
+    done = summary.by_recipe("replications").sum(axis=0)
     lines = []
     for recipe, counts in sorted(reasons.items(), key=lambda entry: -entry[1].total())[:_MOST_RANKED]:
         reason, count = counts.most_common(1)[0]

@@ -42,8 +42,17 @@ def mechanism_paragraphs(config: Config, works: StudyBibliography) -> list[str]:
     paragraphs = _own_populations(config, works) if config.design.own else [_scales(config, works)]
     text = " ".join(paragraphs)
     if used := [meaning for mark, meaning in NOTATION.items() if re.search(rf"\b{re.escape(mark)}", text)]:
-        paragraphs.append(f"Here {'; '.join(used)}. Such values were drawn afresh for each data set.")
+        paragraphs.append(
+            f"Here {'; '.join(used)}. Such values were drawn afresh for each data set, and within it for "
+            "each item, factor or other unit that the setting applies to."
+        )
     return [_design(config), *paragraphs]
+
+
+def settings_in_use(config: Config) -> set[str]:
+    """The keys of `population` that any condition sets."""
+    sections = [section for _, section in _sections(config)] if config.design.own else []
+    return {key for section in sections if isinstance(section, dict) for key in section}
 
 
 def _design(config: Config) -> str:
@@ -91,7 +100,7 @@ def _scales(config: Config, works: StudyBibliography) -> str:
 
 def _own_populations(config: Config, works: StudyBibliography) -> list[str]:
     """Each clause stands once if all conditions have it, and otherwise under the levels that bring it."""
-    variants = list(_variants(config, works))
+    variants = [_Variant(levels, population_clauses(section, works)) for levels, section in _sections(config)]
     having = defaultdict(set)
     for number, variant in enumerate(variants):
         for clause in variant.clauses:
@@ -111,7 +120,8 @@ def _own_populations(config: Config, works: StudyBibliography) -> list[str]:
     return paragraphs
 
 
-def _variants(config: Config, works: StudyBibliography) -> Iterator[_Variant]:
+def _sections(config: Config) -> Iterator[tuple[dict[str, Any], Any]]:
+    """The levels of each variant, and the `population` that they fill in."""
     for number, crossing in enumerate(config.design.crossings, start=1):
         numeric = {f: _numbers(f, levels) for f, levels in crossing.items() if _all_numbers(levels)}
         others = {factor: levels for factor, levels in crossing.items() if factor not in numeric}
@@ -119,8 +129,7 @@ def _variants(config: Config, works: StudyBibliography) -> Iterator[_Variant]:
             levels = dict(zip(others, names, strict=True))
             values = dict.fromkeys(config.design.factors) | numeric
             values |= {factor: others[factor][name] for factor, name in levels.items()}
-            section = Filler(values).fill(config.population)
-            yield _Variant(levels | {_PART: number}, population_clauses(section, works))
+            yield levels | {_PART: number}, Filler(values).fill(config.population)
 
 
 def _all_numbers(levels: dict[Any, Any]) -> bool:
