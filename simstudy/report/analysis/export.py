@@ -1,6 +1,7 @@
 """The tables, figures and text of a manuscript's section on dimensionality."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from simstudy.analysis.result import Analysis
 from simstudy.analysis.scales import SALIENT
 from simstudy.models.exploratory import ExploratoryFit
 from simstudy.report.analysis import key_sentences, key_tables, sentences, tables
+from simstudy.report.analysis.group_export import GROUP_FIGURES, GROUP_TABLES, group_figures, group_sheets
 from simstudy.report.analysis.journal_plots import loading_chart, scree_chart
 from simstudy.report.analysis.key_files import key_yaml, lavaan_syntax
 from simstudy.report.analysis.paragraph import methods
@@ -26,7 +28,8 @@ _AS_IT_IS = re.compile(r"r with |(p|df|to)$")
 _IRT_NOTE = "Slopes are on the logistic scale. Difficulties are for any other factors at their means."
 FILES = [
     *(f"{table}.{kind}" for table in ("loadings", "factors", "items", *_OF_KEY, "irt") for kind in _TABLES),
-    *(f"{figure}.{kind}" for figure in ("scree", "loadings") for kind in FIGURE_KINDS),
+    *(f"{figure}.{kind}" for figure in ("scree", "loadings", *GROUP_FIGURES) for kind in FIGURE_KINDS),
+    *(f"{table}.{kind}" for table in GROUP_TABLES for kind in _TABLES),
     CAPTIONS_FILE,
     WORD_FILE,
     "methods.txt",
@@ -42,6 +45,8 @@ def analysis_manuscript(analysis: Analysis) -> Manuscript:
         figures["scree"] = scree_chart(scree)
     if analysis.factors and analysis.factors.count:
         figures["loadings"] = loading_chart(analysis, analysis.factors)
+    if analysis.comparison:
+        figures |= group_figures(analysis.comparison)
     text, title = methods(analysis), f"Dimensionality: {sentences.headline(analysis)}"
     parts = analysis_parts(analysis) | {"methods.txt": str(text)}
     return Manuscript(title, {"Method and results": text.paragraphs}, text.references, parts, figures)
@@ -69,6 +74,9 @@ def analysis_parts(analysis: Analysis) -> dict[str, Sheet | str]:
         }
     if confirmation := analysis.confirmatory:
         texts |= _of_key(analysis, confirmation)
+    if comparison := analysis.comparison:
+        for table in group_sheets(comparison, analysis.factors):
+            texts |= _both_formats(table.name, table.title, table.values, *table.notes, labels=table.labels)
     if analysis.set_aside and "lavaan.txt" in texts:
         lines = ", ".join(map(str, analysis.set_aside))
         advice = f"# For the same figures, leave out the persons on these lines: {lines}\n"
@@ -104,8 +112,10 @@ def _of_key(analysis: Analysis, confirmation: Confirmation) -> dict[str, Sheet |
     }
 
 
-def _both_formats(name: str, title: str, values: key_tables.Values, *notes: str) -> dict[str, Sheet | str]:
-    sheet = _sheet(title, key_tables.as_text(values), *notes)
+def _both_formats(
+    name: str, title: str, values: key_tables.Values, *notes: str, labels: int = 1
+) -> dict[str, Sheet | str]:
+    sheet = replace(_sheet(title, key_tables.as_text(values), *notes), labels=labels)
     return {f"{name}.csv": csv_text(key_tables.filled(values)), f"{name}.tex": sheet}
 
 
