@@ -196,10 +196,11 @@ def test_a_sampling_weight_is_named(name, mean):
     assert_reads_as(table, BIG, warned="unweighted", columns="big*")
 
 
-def test_body_weight_and_schools_are_no_design():
+def test_body_weight_is_no_design_and_schools_are_no_repeated_persons():
     rng = np.random.default_rng(0)
     assert_reads_as(BIG.assign(Respondent=rng.integers(10**9, size=N)), BIG)
-    assert_reads_as(BIG.assign(weight=rng.normal(70, 9, N).round(1), school_id=np.arange(N) // 10), BIG)
+    assert_reads_as(BIG.assign(weight=rng.normal(70, 9, N).round(1)), BIG)
+    assert_reads_as(BIG.assign(school_id=np.arange(N) // 10), BIG, warned="school_id looks like 30 clusters")
 
 
 @pytest.mark.parametrize("name", ["record_id", "pid", "E-Mail", "PROLIFIC_PID", "SubjNum"])
