@@ -50,7 +50,7 @@ class LoadingRmse(_LoadingMeasure):
     method: Literal["loading_rmse"] = "loading_rmse"
 
     quantity: ClassVar[str] = "RMSE of the loadings"
-    citation: ClassVar[str] = "Schoenemann (1966), for the rotation"
+    citation: ClassVar[str] = "Schönemann (1966), for the rotation"
     best: ClassVar[Best] = "lowest"
 
     def compare(self, estimated: np.ndarray, true: np.ndarray) -> float:
