@@ -15,7 +15,6 @@ from numpy.typing import ArrayLike
 
 from simstudy.errors import InputError
 from simstudy.numerics.normals import standard_normal
-from simstudy.numerics.uniforms import uniform
 from simstudy.responses import MISSING, Responses, read_only
 
 Link = Literal["logistic", "normal"]
@@ -310,7 +309,7 @@ class FactorModel:
         """The complete values, less those that are missing or in no booklet. They are overwritten."""
         shape, absent = (self.items, values.shape[1]), np.nan if self.continuous.any() else MISSING
         if self.missing.any():
-            values[uniform(rng, shape) < self.missing[:, None]] = absent
+            values[rng.random(shape) < self.missing[:, None]] = absent
         if self.booklets is not None:
             booklet_of_person = np.arange(shape[1]) * self.booklets.shape[1] // shape[1]
             values[~self.booklets[:, booklet_of_person]] = absent
@@ -322,7 +321,7 @@ class FactorModel:
             codes += (latent > cut[:, None]).view(np.int8)
         if self.guessing.any():
             top = (self.thresholds < np.inf).sum(axis=1, dtype=np.int8)
-            guessed = uniform(rng, latent.shape) < self.guessing[:, None]
+            guessed = rng.random(latent.shape) < self.guessing[:, None]
             np.maximum(codes, guessed * top[:, None], out=codes)
         return codes
 
@@ -355,7 +354,7 @@ def item_names(items: int) -> tuple[str, ...]:
 
 def _standard_logistic(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     # Whole-array logarithms run in vector lanes, which `rng.logistic` does not.
-    odds = uniform(rng, shape)
+    odds = rng.random(shape)
     np.maximum(odds, 2.0**-54, out=odds)
     odds /= 1 - odds
     np.log(odds, out=odds)

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from simstudy.numerics.jit import kernel, log64
-from simstudy.numerics.uniforms import uniform
 
 # Taylor's series in x^2 of sin(x) / x and of cos(x), highest power first: exact to 1e-12 up to pi / 2.
 _SINE = np.array([(-1) ** n / math.factorial(2 * n + 1) for n in range(8, -1, -1)])
@@ -14,7 +13,7 @@ _COSINE = np.array([(-1) ** n / math.factorial(2 * n) for n in range(8, -1, -1)]
 
 def standard_normal(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
     size = math.prod(shape)
-    numbers = uniform(rng, (2, -(-size // 2)))
+    numbers = rng.random((2, -(-size // 2)))
     _box_muller(numbers[0], numbers[1])
     return numbers.reshape(-1)[:size].reshape(shape)
 

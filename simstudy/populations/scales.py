@@ -14,7 +14,6 @@ from scipy.special import ndtri
 
 from simstudy.model import LOGISTIC_SD, FactorModel, Link, item_names
 from simstudy.numerics.jit import exp64, kernel
-from simstudy.numerics.uniforms import uniform
 from simstudy.populations.base import Columns, Population, Shape
 from simstudy.populations.distributions import ScaleType
 from simstudy.responses import MISSING, Responses
@@ -71,13 +70,13 @@ class Scales(Population):
         parts = list(zip(self.scales, self.lengths, strict=True))
         b = np.concatenate([scale.difficulty.draw(rng, length) for scale, length in parts])
         a = np.concatenate([scale.discrimination.draw(rng, length) for scale, length in parts])
-        chance = uniform(rng, (len(a), persons))
+        chance = rng.random((len(a), persons))
         codes = _respond(
             chance, theta, layout.scale_of_item, a, b, layout.steps, self.guessing, self.link == "normal"
         )
         del chance  # at the largest sizes it is most of the memory
         if self.missing:
-            codes[uniform(rng, codes.shape) < self.missing] = MISSING
+            codes[rng.random(codes.shape) < self.missing] = MISSING
         return ScalesSample(self, Responses(codes, item_names(len(a))), theta, a, b)
 
 

@@ -14,7 +14,6 @@ from scipy.optimize import brentq
 
 from simstudy.errors import MethodError
 from simstudy.methods import Options, Real, Whole, problem
-from simstudy.numerics.uniforms import uniform
 from simstudy.populations.faults.selection import Numbers
 
 Favoured = Literal["high", "low", "extremes"]
@@ -49,7 +48,7 @@ class UnequalSelection(Options):
             if max(self.items) > len(values):
                 raise MethodError(f"`selection` names item {max(self.items)}, but there are {len(values)}.")
             return values[np.unique(self.items) - 1].sum(axis=0, dtype=float)
-        return uniform(rng, values.shape[1:])
+        return rng.random(values.shape[1:])
 
     def chances(self, pilot: np.ndarray) -> "SelectionChances":
         """Those that give the design effect in a population with the pilot's scores, or a `MethodError`.
