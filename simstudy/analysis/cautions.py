@@ -10,6 +10,7 @@ from simstudy.correlations.gates import find_gates
 from simstudy.correlations.skip_logic import constant_within_pair
 from simstudy.errors import counted, listing
 from simstudy.evidence import Evidence
+from simstudy.fitting.communities import connected_sets
 from simstudy.responses import Responses
 
 _FEW_PERSONS, _FEW_PERSONS_PER_ITEM = 100, 3
@@ -111,12 +112,10 @@ def saturated(factors: int, items: int) -> str:
 
 def thin_link(pair_persons: np.ndarray, names: Sequence[str]) -> list[str]:
     """Whether the items fall into two sets that few persons have in common."""
-    most = pair_persons.diagonal().max()
-    if pair_persons.min() >= min(_THIN_LINK, most / 2):
+    linked = pair_persons >= min(_THIN_LINK, pair_persons.diagonal().max() / 2)
+    if linked.all() or connected_sets(linked).max() == 0:
         return []
     persons, side = _weakest_cut(pair_persons)
-    if persons >= min(_THIN_LINK, most / 2):
-        return []
     fewer = side if 2 * side.sum() <= len(side) else ~side
     these = listing([name for name, within in zip(names, fewer, strict=True) if within], 4)
     return [
@@ -126,16 +125,14 @@ def thin_link(pair_persons: np.ndarray, names: Sequence[str]) -> list[str]:
 
 
 def _weakest_cut(pair_persons: np.ndarray) -> tuple[float, np.ndarray]:
-    """The split whose strongest link is weakest: the lightest edge of Prim's maximum spanning tree."""
-    joined = np.arange(len(pair_persons)) == 0
-    reach, weakest, side = pair_persons[0].copy(), np.inf, joined
-    while not joined.all():
-        item = int(np.where(joined, -1, reach).argmax())
-        if reach[item] < weakest:
-            weakest, side = float(reach[item]), joined.copy()
-        joined[item] = True
-        np.maximum(reach, pair_persons[item], out=reach)
-    return weakest, side
+    """The split whose strongest link is weakest: that link's persons, and the side with the first item."""
+    from scipy.sparse.csgraph import minimum_spanning_tree  # slow to import, and seldom needed
+
+    # The tree of the strongest links. Every length is positive, since scipy reads 0 as no link.
+    tree = minimum_spanning_tree(pair_persons.max() + 1 - pair_persons)
+    weakest = float(pair_persons[tree.nonzero()].min())
+    set_of = connected_sets(pair_persons > weakest)
+    return weakest, set_of == set_of[0]
 
 
 def no_components(pairs: ItemCorrelations, names: Sequence[str]) -> str:

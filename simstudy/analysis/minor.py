@@ -7,6 +7,7 @@ import numpy as np
 
 from simstudy.analysis.dependence import SMALLEST_SIZE, DependentPair, find_dependence
 from simstudy.analysis.structure import Exploration
+from simstudy.fitting.communities import connected_sets
 from simstudy.retention.levels import Levels
 
 # The usual limit for residual correlations. Diffuse misfit brings many pairs to half of it.
@@ -60,7 +61,6 @@ def _dependent_sets(levels: Levels, pairs: Sequence[DependentPair]) -> int:
     if facets := levels.split.facets:
         errors = np.sqrt(1 - facets.groups.structure[facets.groups.holds] ** 2)
         linked &= np.abs(facets.groups.residuals) / np.outer(errors, errors) >= SMALLEST_SIZE
-    sets = np.arange(len(place))
-    for first, second in np.argwhere(linked):
-        sets[sets == sets[second]] = sets[first]
-    return int((np.bincount(sets) > 1).sum())
+    if not linked.any():
+        return 0
+    return int((np.bincount(connected_sets(linked)) > 1).sum())

@@ -9,6 +9,13 @@ import numpy as np
 _LEAST_GAIN = 1e-12
 
 
+def connected_sets(linked: np.ndarray) -> np.ndarray:
+    """Each item's set, numbered from 0: two items share one if a chain of links joins them."""
+    from scipy.sparse.csgraph import connected_components  # slow to import, and seldom needed
+
+    return connected_components(linked, directed=False)[1]
+
+
 def walktrap(weights: np.ndarray, steps: int = 4) -> np.ndarray:
     """Each item's cluster (Pons & Latapy, 2006), at the merge with the highest modularity."""
     import igraph  # it loads matplotlib, which takes half a second

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from simstudy.errors import MethodError
 from simstudy.evidence import Evidence
+from simstudy.fitting.communities import connected_sets
 from simstudy.fitting.confirmatory.criterion import Criterion, EstimatorName
 from simstudy.fitting.confirmatory.indices import FitIndices
 from simstudy.fitting.confirmatory.likelihood import NormalLikelihood, PairwiseLikelihood, RobustLikelihood
@@ -213,9 +214,7 @@ def _shared_error_loadings(correlations: np.ndarray) -> np.ndarray:
     columns = [np.zeros((len(correlations), 0))]
     if np.count_nonzero(correlations) == len(correlations):
         return columns[0]
-    from scipy.sparse.csgraph import connected_components  # slow to import, and seldom needed
-
-    cluster_of = connected_components(correlations != 0)[1]
+    cluster_of = connected_sets(correlations != 0)
     for cluster in np.flatnonzero(np.bincount(cluster_of) > 1):
         members = cluster_of == cluster
         values, vectors = np.linalg.eigh(correlations[np.ix_(members, members)])

@@ -9,6 +9,7 @@ from numpy.polynomial.polynomial import polyval
 from simstudy.correlations.bivariate import series_coefficients
 from simstudy.correlations.within_groups import GroupedSeries
 from simstudy.errors import MethodError, listing
+from simstudy.fitting.communities import connected_sets
 from simstudy.moments import Moments
 
 TERMS = 40
@@ -164,13 +165,14 @@ def _expand(thresholds: np.ndarray, steps: np.ndarray) -> np.ndarray:
 
 def _require_links(moments: Moments) -> None:
     paired = moments.effective_pair_persons > 0
-    linked = paired[0]
-    while not linked.all():
-        reached = paired[linked].any(axis=0)
-        if (reached == linked).all():
-            these, those = (listing(np.array(moments.responses.names)[side], 4) for side in (linked, ~linked))
-            cause = f"nobody who answered one of {these} answered one of {those}"
-            if moments.pair_persons[np.ix_(linked, ~linked)].any():
-                cause = f"none of {these} varies together with one of {those} among those who answered both"
-            raise MethodError(f"{cause}, so nothing links the two sets; analyse each set by itself")
-        linked = reached
+    if paired.all(axis=1).any():  # one item links all the others
+        return
+    set_of = connected_sets(paired)
+    linked = set_of == set_of[0]
+    if linked.all():
+        return
+    these, those = (listing(np.array(moments.responses.names)[side], 4) for side in (linked, ~linked))
+    cause = f"nobody who answered one of {these} answered one of {those}"
+    if moments.pair_persons[np.ix_(linked, ~linked)].any():
+        cause = f"none of {these} varies together with one of {those} among those who answered both"
+    raise MethodError(f"{cause}, so nothing links the two sets; analyse each set by itself")
