@@ -25,7 +25,7 @@ from simstudy.correlations.zero_cells import FILLS, ZeroCells
 from simstudy.moments import Moments
 from simstudy.numerics.bits import binary_tables
 from simstudy.numerics.jit import inlined, kernel, subroutine
-from simstudy.numerics.lanes import WIDTH, Lanes, largest, load, store, where
+from simstudy.numerics.lanes import WIDTH, Lanes, largest, load, sqrt, store, where
 from simstudy.numerics.margins import cuts_of
 from simstudy.numerics.weighted_tables import weighted_binary_tables
 from simstudy.responses import Responses
@@ -108,7 +108,7 @@ def _solve_by_series(
                 )
                 work[_COVARIANCE, j] = np.nan
                 if n00 + n01 + n10 + n11 > 0 and work[_SD, i] * work[_SD, j] > 0:
-                    empty_cells += (n00 == 0) + (n01 == 0) + (n10 == 0) + (n11 == 0)
+                    empty_cells += int(n00 == 0) + int(n01 == 0) + int(n10 == 0) + int(n11 == 0)
                     shares = (work[_ZEROS, i], work[_ONES, i], work[_ZEROS, j], work[_ONES, j])
                     work[_COVARIANCE, j], work[_CELL, j] = _fit_table((n00, n01, n10, n11), shares, fill, cap)
             for j in range(0, i, WIDTH):
@@ -173,7 +173,7 @@ def _invert_series(c: np.ndarray, item: int, others: int, covariance: Lanes, spr
     """Each rho at which the series equals the covariance, or NaN where it is not exact enough."""
     linear, quadratic = c[0, item] * load(c, (0, others)), c[1, item] * load(c, (1, others))
     square = linear * linear + 4 * quadratic * covariance
-    rho = 2 * covariance / (linear + where(4 * square > linear * linear, math.sqrt(square), linear / 2))
+    rho = 2 * covariance / (linear + where(4 * square > linear * linear, sqrt(square), linear / 2))
     hopeful = abs(rho) < REACH
     step = slope = rho
     for _ in range(6):

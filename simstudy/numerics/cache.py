@@ -2,6 +2,9 @@
 
 numba's own cache notices a change only in a kernel's own file, though the machine code also holds all that
 the kernel calls. It trusts a damaged file, and lets two processors on a shared disk claim one name.
+
+This cache rests on numba's private interface. Where that has changed, every process compiles anew: numba's
+own cache is no way out, since it would run a stale kernel after an upgrade.
 """
 
 import contextlib
@@ -17,14 +20,34 @@ from typing import Any
 
 import llvmlite
 import numba
-from numba.core import event, serialize
-from numba.core.caching import CompileResultCacheImpl, NullCache
-from numba.core.runtime import rtsys
+
+from simstudy.numerics import private
 
 _PACKAGE = Path(__file__).resolve().parent.parent
+_NullCache = private.find("numba.core.caching.NullCache")
+_WITHOUT_CACHE = "every command must compile its code again"
 
 
-class KernelCache(NullCache):
+def keep_on_disk(dispatcher: Any) -> None:
+    """Give what `numba.njit` returned a `KernelCache`."""
+    if _NullCache and isinstance(getattr(dispatcher, "_cache", None), _NullCache):
+        dispatcher._cache = KernelCache(dispatcher.py_func)
+    else:
+        private.warn_of_change(_WITHOUT_CACHE)
+
+
+@contextlib.contextmanager
+def _miss_on_failure() -> Iterator[None]:
+    """A kernel that cannot be loaded is compiled, and one that cannot be saved still runs."""
+    try:
+        yield
+    except (OSError, RuntimeError):
+        pass  # no such file, or no folder to write in
+    except Exception:
+        private.warn_of_change(_WITHOUT_CACHE)
+
+
+class KernelCache(_NullCache or object):  # type: ignore[misc]
     """One file for each signature and processor. It starts with a checksum of its content and of the
     kernels' sources. A file that fails it, or cannot be read or written, is a miss."""
 
@@ -33,24 +56,23 @@ class KernelCache(NullCache):
         _sources_digest()  # at import, so that a later upgrade cannot put its name to this process's code
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            content = self._path(sig, target_context).read_bytes()
-        except (OSError, RuntimeError):
-            return None
-        checksum, _, payload = content.partition(b"\n")
-        if checksum != _checksum(payload):
-            return None
-        # Running needs only this much. numba would also import its whole compiler, which takes 0.3 s.
-        rtsys.initialize(target_context)
-        return self._store.rebuild(target_context, pickle.loads(payload))
+        with _miss_on_failure():
+            from numba.core.runtime import rtsys
+
+            checksum, _, payload = self._path(sig, target_context).read_bytes().partition(b"\n")
+            if checksum == _checksum(payload):
+                # Running needs only this much. numba would also import its whole compiler, which takes 0.3 s.
+                rtsys.initialize(target_context)
+                return self._store.rebuild(target_context, pickle.loads(payload))
+        return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        with contextlib.suppress(OSError, RuntimeError):
+        with _miss_on_failure():
+            from numba.core.serialize import dumps
+
             if self._store.check_cachable(cres):
-                path, payload = (
-                    self._path(sig, cres.target_context),
-                    serialize.dumps(self._store.reduce(cres)),
-                )
+                path = self._path(sig, cres.target_context)
+                payload = dumps(self._store.reduce(cres))
                 partial = path.with_suffix(f".{uuid.uuid4().hex[:12]}.tmp")
                 try:
                     partial.write_bytes(_checksum(payload) + b"\n" + payload)
@@ -61,6 +83,8 @@ class KernelCache(NullCache):
     @functools.cached_property
     def _store(self) -> Any:
         """numba's choice of folder, and its pickling. RuntimeError if no folder can be written."""
+        from numba.core.caching import CompileResultCacheImpl
+
         return CompileResultCacheImpl(self._function)
 
     def _path(self, sig: Any, context: Any) -> Path:
@@ -89,6 +113,15 @@ def _sources_digest() -> bytes:
 @contextlib.contextmanager
 def on_first_compile(callback: Callable[[], None]) -> Iterator[None]:
     """Inside this block, call `callback` once, before the first kernel that is not cached is compiled."""
+    with contextlib.ExitStack() as listening:
+        # The callback only explains a wait, so nothing is lost if numba's events have changed.
+        with contextlib.suppress(Exception):
+            listening.enter_context(_listen(callback))
+        yield
+
+
+def _listen(callback: Callable[[], None]) -> Any:
+    from numba.core import event
 
     class Listener(event.Listener):
         called = False
@@ -101,5 +134,4 @@ def on_first_compile(callback: Callable[[], None]) -> Iterator[None]:
         def on_end(self, _: Any) -> None:
             pass
 
-    with event.install_listener("numba:compile", Listener()):
-        yield
+    return event.install_listener("numba:compile", Listener())

@@ -1,25 +1,61 @@
-"""How kernels are compiled, and the few operations that numba lacks."""
+"""How kernels are compiled, and the few operations that numba lacks.
+
+With NUMBA_DISABLE_JIT=1 kernels run as plain Python, where a debugger can enter and every index is checked.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
-from numba import types
-from numba.extending import intrinsic, register_jitable
+import numpy as np
+from numba import extending, types
+from numba.extending import register_jitable
 
-from simstudy.numerics.cache import KernelCache
+from simstudy.numerics import private
+from simstudy.numerics.cache import keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# All that the intrinsics here, in lanes.py and in lapack.py take from numba.core.
+_CODE_GENERATORS = (
+    "base.BaseContext.cast",
+    "base.BaseContext.get_dummy_value",
+    "base.BaseContext.get_value_type",
+    "base.BaseContext.make_array",
+    "cgutils.alloca_once",
+    "cgutils.alloca_once_value",
+    "cgutils.get_item_pointer",
+    "cgutils.get_or_insert_function",
+    "cgutils.raw_memcpy",
+    "cgutils.unpack_tuple",
+)
+cgutils = private.find("numba.core.cgutils")
+
+
+def _can_compile() -> bool:
+    if numba.config.DISABLE_JIT:
+        return False
+    if all(private.find(f"numba.core.{name}") for name in _CODE_GENERATORS):
+        return True
+    private.warn_of_change("its code runs as plain Python, a hundred times as slowly or worse")
+    return False
+
+
+COMPILED = _can_compile()
 
 # Reordering sums is what lets loops use vector lanes. The flags that assume away NaN and infinity stay off.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}}
+# No kernel is called from C, so compiling an entry for that would be time lost.
+_HAS_C_OPTION = private.find("numba.core.cpu.CPUTargetOptions.no_cfunc_wrapper")
+_NO_C_ENTRY = {"no_cfunc_wrapper": True} if _HAS_C_OPTION else {}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on its first call, and keep the machine code on disk."""
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
-    dispatcher._cache = KernelCache(function)
+    if not COMPILED:
+        return np.errstate(all="ignore")(function)  # machine code, too, makes NaN and infinity in silence
+    dispatcher = numba.njit(nogil=True, **_NO_C_ENTRY, **_OPTIONS)(function)
+    keep_on_disk(dispatcher)
     return dispatcher
 
 
@@ -33,7 +69,12 @@ def inlined(function: Function) -> Function:
     return register_jitable(error_model="numpy", fastmath={"contract"}, forceinline=True)(function)
 
 
-@intrinsic
+def intrinsic(plain: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """numba's decorator for a function that writes its own machine code. `plain` does the same in Python."""
+    return extending.intrinsic if COMPILED else lambda _: plain
+
+
+@intrinsic(plain=lambda shifted: np.exp2(shifted - 1.5 * 2 ** np.finfo(type(shifted)).nmant))
 def _power_of_two(_: Any, shifted: Any) -> Any:
     """2**k for a float whose lowest mantissa bits hold k, built directly from its bits."""
     integer, mantissa, bias = (types.int64, 52, 1023) if shifted == types.float64 else (types.int32, 23, 127)
@@ -73,7 +114,7 @@ def exp32(x: Any) -> Any:
     return series * _power_of_two(shifted)
 
 
-@intrinsic
+@intrinsic(plain=lambda value: np.frexp(value)[1] - 1.0)
 def _binary_exponent(_: Any, value: Any) -> Any:
     """floor(log2(value)) as a float, read from the bits of a positive double."""
 

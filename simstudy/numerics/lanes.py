@@ -2,10 +2,9 @@
 
 numba vectorises only long inner loops over memory. The loops of a small matrix are short, and a sum such as
 Horner's must stay in registers, so those kernels name their vectors. LLVM splits them for a narrower CPU.
-Arithmetic, comparisons, `&`, `|`, `abs` and `math.sqrt` work lane by lane, and a number stands for all lanes.
+Arithmetic, comparisons, `&`, `|`, `abs` and `sqrt` work lane by lane, and a number stands for all lanes.
 """
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -13,10 +12,12 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
+from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
-WIDTH = 8
+from simstudy.numerics import plain_lanes
+from simstudy.numerics.jit import cgutils, intrinsic
+from simstudy.numerics.plain_lanes import WIDTH
+
 LANE = np.arange(float(WIDTH))  # `load(LANE, 0)` numbers the lanes
 Lanes = Any  # for annotations: the type exists only in compiled code
 
@@ -82,11 +83,6 @@ def _define_binary(function: Any, result: _Vector, generate: Callable[..., Any])
         lower_builtin(function, *kinds)(lower)
 
 
-def _define_unary(function: Any, name: str) -> None:
-    type_callable(function)(lambda _context: lambda value: _lanes if value == _lanes else None)
-    lower_builtin(function, _Vector)(lambda _context, builder, _signature, args: _llvm(builder, name, *args))
-
-
 for _plain, _in_place, _result, _instruction in (
     (operator.add, operator.iadd, _lanes, ir.IRBuilder.fadd),
     (operator.sub, operator.isub, _lanes, ir.IRBuilder.fsub),
@@ -100,17 +96,22 @@ for _plain, _in_place, _result, _instruction in (
 _define_binary(operator.lt, _mask, lambda builder, a, b: builder.fcmp_ordered("<", a, b))
 _define_binary(operator.gt, _mask, lambda builder, a, b: builder.fcmp_ordered(">", a, b))
 _define_binary(operator.eq, _mask, lambda builder, a, b: builder.fcmp_ordered("==", a, b))
-_define_unary(abs, "fabs")
-_define_unary(math.sqrt, "sqrt")
+type_callable(abs)(lambda _context: lambda value: _lanes if value == _lanes else None)
+lower_builtin(abs, _Vector)(lambda _context, builder, _signature, args: _llvm(builder, "fabs", *args))
 
 
-@intrinsic
+@intrinsic(plain=np.sqrt)
+def sqrt(_: Any, lanes: Any) -> Any:
+    return _lanes(_lanes), lambda _context, builder, _signature, args: _llvm(builder, "sqrt", *args)
+
+
+@intrinsic(plain=plain_lanes.splat)
 def splat(_: Any, number: Any) -> Any:
     """The number in every lane."""
     return _lanes(number), lambda *call: _vectors(*call)[0]
 
 
-@intrinsic
+@intrinsic(plain=plain_lanes.where)
 def where(_: Any, mask: Any, if_true: Any, if_false: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(*_vectors(context, builder, signature, args))
@@ -137,7 +138,7 @@ def _holds(array: Any, dtype: Any) -> bool:
     return isinstance(array, types.Array) and array.layout == "C" and array.dtype == dtype
 
 
-@intrinsic
+@intrinsic(plain=plain_lanes.load)
 def load(_: Any, array: Any, index: Any) -> Any:
     """`array[index]` and the entries after it. The array must be padded so that they exist."""
 
@@ -147,7 +148,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     return (_lanes(array, index), generate) if _holds(array, types.float64) else None
 
 
-@intrinsic
+@intrinsic(plain=plain_lanes.store)
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     """The reverse of `load`."""
 
@@ -158,7 +159,7 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     return (types.none(array, index, _lanes), generate) if _holds(array, types.float64) else None
 
 
-@intrinsic
+@intrinsic(plain=plain_lanes.bits_in_common)
 def bits_in_common(_: Any, words: Any, index: Any, word: Any) -> Any:
     """For `words[index]` and the 64-bit words after it: how many set bits each shares with `word`."""
 
@@ -170,7 +171,7 @@ def bits_in_common(_: Any, words: Any, index: Any, word: Any) -> Any:
     return (_lanes(words, index, types.uint64), generate) if _holds(words, types.uint64) else None
 
 
-@intrinsic
+@intrinsic(plain=plain_lanes.equal_bytes)
 def equal_bytes(_: Any, array: Any, index: Any, length: Any, value: Any) -> Any:
     """A bit for each of `length` bytes (at most 64) from `array[index]` on: whether it is `value` >= 0."""
     octets = ir.VectorType(ir.IntType(8), 64)
@@ -201,14 +202,14 @@ def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
     return builder.extract_element(vector, ir.IntType(32)(0))
 
 
-@intrinsic
+@intrinsic(plain=sum)
 def total(_: Any, lanes: Any) -> Any:
     return types.float64(_lanes), lambda _context, builder, _signature, args: _fold(
         builder, args[0], builder.fadd
     )
 
 
-@intrinsic
+@intrinsic(plain=max)
 def largest(_: Any, lanes: Any) -> Any:
     """Of lanes that hold no NaN."""
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from llvmlite import binding, ir
 from numba import types
-from numba.core import cgutils
-from numba.extending import get_cython_function_address, intrinsic
+from numba.extending import get_cython_function_address
+from scipy.linalg import lapack
 
-from simstudy.numerics.jit import kernel, subroutine
+from simstudy.numerics.jit import cgutils, intrinsic, kernel, subroutine
 
 
 def _routine(name: str) -> Any:
@@ -31,7 +31,12 @@ def _routine(name: str) -> Any:
         builder.call(cgutils.get_or_insert_function(builder.module, declared, f"simstudy_{name}"), pointers)
         return builder.load(status)
 
-    return intrinsic(lambda _, matrix: (types.int32(types.float64[:, ::1]), generate))
+    def plain(matrix: np.ndarray) -> int:
+        columns, status = getattr(lapack, name)(matrix.T, lower=True)
+        np.copyto(matrix, columns.T, where=~np.tri(len(matrix), k=-1, dtype=bool))
+        return status
+
+    return intrinsic(plain)(lambda _, matrix: (types.int32(types.float64[:, ::1]), generate))
 
 
 _dpotrf = _routine("dpotrf")
