@@ -38,3 +38,19 @@ jobs:
       - uses: r-lib/actions/setup-r@v2
       - run: python -m pip install --editable ".[dev]"
       - run: python -m pytest
+
+  lowest:
+    name: lowest declared versions
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python -m pip install uv && uv venv
+      - run: uv pip install --resolution lowest-direct --only-binary ":all:" --requirement pyproject.toml --extra cluster
+      # The test tools declare no lowest versions, and must not raise the ones above.
+      - run: uv pip freeze > "$RUNNER_TEMP/lowest.txt"
+      - run: uv pip install --constraint "$RUNNER_TEMP/lowest.txt" --editable ".[dev]"
+      - run: .venv/bin/pytest --numprocesses=auto
