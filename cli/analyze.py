@@ -4,9 +4,20 @@ from typing import Any
 import click
 
 from simstudy_cli.console import PATH, progress, say, say_compiling
+from simstudy_cli.help_sections import SectionedCommand
 from simstudy_cli.reading import file_options, response_options
 
 _METHOD = "NAME[,OPTION=VALUE...]"
+_SECTIONS = {
+    "Write the results": "--report --export --scores --json --study --force",
+    "Choose the items and read their codes": "--columns --exclude --id --missing --order --key --keep-codes",
+    "Read another layout": "--sheet --sep --header --long --matrix --persons",
+    "Test your scales": "--scales --model --cutoffs --holdout",
+    "Groups, surveys and persons": "--compare --weights --cluster --group --keep-persons",
+    "See how sure the answer is": "--bootstrap --power",
+    "Choose what is reported": "--factors --rotation --cutoff --outcome",
+    "Other methods": "--rule --rules --reference --draws --percentile --estimator --zero-cells --smoother",
+}
 
 
 def _count_or_level(text: str) -> int | str:
@@ -17,7 +28,7 @@ def _count_or_level(text: str) -> int | str:
         return text
 
 
-@click.command("analyze")
+@click.command("analyze", cls=SectionedCommand, sections=_SECTIONS)
 @click.argument("file", type=PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print every result as JSON.")
 @click.option("--report", type=PATH, metavar="FILE.html", help="Write one self-contained page.")

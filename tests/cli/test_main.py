@@ -1,6 +1,7 @@
 """What every command shares: advice in flags, and the ways of Windows."""
 
 import os
+import re
 import subprocess
 
 import click
@@ -9,7 +10,7 @@ import pytest
 from simstudy.errors import SPELLING, option
 from simstudy_cli import analyze, main
 from simstudy_cli.advice import as_flag, corrected_command
-from support import SIMSTUDY, binary, refused
+from support import SIMSTUDY, binary, invoke, refused
 
 
 @pytest.mark.parametrize(
@@ -45,3 +46,11 @@ def test_redirected_output_keeps_any_letters():
     command = [*SIMSTUDY, "analyze", "d.csv", "--rule", "kaiser", "--rules", "kaiser", "--draws", "20"]
     result = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
     assert "Вопрос" in result.stdout.decode("utf-8")
+
+
+def test_the_help_lists_each_option_once_under_its_task():
+    text = invoke("analyze", "--help").stdout
+    for option_of_analyze in analyze.command.params[1:]:
+        assert len(re.findall(rf"^  {option_of_analyze.opts[0]}[ ,]", text, re.MULTILINE)) == 1
+    assert text.index("Test your scales:") < text.index("  --cutoffs") < text.index("Groups, surveys")
+    assert re.findall(r"^  (--\w+)", text.split("Other options:")[1], re.MULTILINE) == ["--seed"]

@@ -167,3 +167,24 @@ def test_higher_counts_in_the_resamples_come_with_their_cause():
     assert result.dimensions == 0 and "lean upwards" in str(methods(result))
     clear = simstudy.analyze(ratings(400, (5, 5)), rule="map", draws=20, bootstrap=20)
     assert "lean upwards" not in str(methods(clear))
+
+
+def test_with_a_key_the_decisions_come_first_and_the_items_once():
+    examples = ROOT / "examples"
+    lines = invoke(
+        "analyze", examples / "wellbeing.csv", "--scales", examples / "wellbeing.yaml"
+    ).stdout.splitlines()
+    titles = [line.split(":")[0] for line in lines if line[:1].isalpha()]
+    assert titles[:3] == ["Verdict", "Key", "Scores"]
+    assert sum(line.startswith("  mood1 ") for line in lines) == 1
+    assert len(lines) <= 60
+
+
+def test_a_reversed_item_is_no_fault_and_long_lists_are_folded():
+    data = ratings(300, (40, 40)).rename(columns=lambda name: f"question_{name}")
+    data.iloc[:, ::2] = 6 - data.iloc[:, ::2]
+    page = analysis_page(simstudy.analyze(data, draws=20), "data")
+    belonging, faults = page.split('<h2 id="items">')[1].split('<h2 id="faults">')
+    assert "<details><summary>Reversed" in belonging
+    assert "No item is weak or cross-loading." in faults
+    assert "Reversed (" not in faults

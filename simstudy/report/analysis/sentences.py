@@ -234,7 +234,14 @@ def flagged(analysis: Analysis) -> dict[str, list[str]]:
 
 
 def flag_lines(analysis: Analysis, most: int | None) -> list[str]:
-    return [f"{_FLAGS[flag]}: {joined(items, most)}." for flag, items in flagged(analysis).items()]
+    """What is wrong with the items. A reversed item is no fault."""
+    faults = {flag: items for flag, items in flagged(analysis).items() if flag != "reversed"}
+    return [f"{_FLAGS[flag]}: {joined(items, most)}." for flag, items in faults.items()]
+
+
+def reversed_lines(analysis: Analysis, most: int | None) -> list[str]:
+    items = flagged(analysis).get("reversed")
+    return [f"{_FLAGS['reversed']}: {joined(items, most)}."] if items else []
 
 
 def lone_pairs(analysis: Analysis) -> list[str]:

@@ -31,7 +31,8 @@ _LEAST_WORDING = 16  # columns: in fewer, a wording that is cut says too little
 
 
 def summary_text(analysis: Analysis) -> str:
-    confirmation = analysis.confirmatory
+    """The decisions first: how many dimensions, whether the key fits, and which scores to report."""
+    confirmation, key_leads = analysis.confirmatory, _key_leads(analysis)
     verdict = [
         *sentences.verdict_lines(analysis),
         *screening_lines(analysis, _LISTED),
@@ -45,15 +46,15 @@ def summary_text(analysis: Analysis) -> str:
     ]
     sections = [
         _section(f"Verdict: {sentences.headline(analysis)}", verdict),
-        _levels(analysis) if len(analysis.nesting) > 1 else "",
         _key_answer(analysis, confirmation) if confirmation else "",
         _groups_answer(analysis, analysis.comparison) if analysis.comparison else "",
         _scores_answer(analysis),
         "\n".join(f"Warning: {warning}" for warning in analysis.warnings),
+        _levels(analysis) if len(analysis.nesting) > 1 else "",
         _section("Data", sentences.data_lines(analysis)),
         _key_tables(analysis, confirmation) if confirmation else "",
         _group_tables(analysis.comparison) if analysis.comparison else "",
-        _items(analysis),
+        _exploration_in_brief(analysis) if key_leads else _items(analysis),
     ]
     if dependence := sentences.dependence_lines(analysis, _LISTED):
         title = (
@@ -65,11 +66,19 @@ def summary_text(analysis: Analysis) -> str:
     if power := analysis.power:
         lines = [*sentences.power_lines(power, _LISTED), aligned(tables.power_rows(power))]
         sections.append(_section("Power", lines))
-    sections.append(_components(analysis))
+    if not key_leads:
+        sections.append(_components(analysis))
     if outcome := analysis.outcome:
         rows = tables.regression_rows(outcome.on_principal)
         sections.append(_section(sentences.outcome_line(analysis), [aligned(rows)]))
     return "\n\n".join(filter(None, sections))
+
+
+def _key_leads(analysis: Analysis) -> bool:
+    """Whether the key's table of items may stand for the exploratory one, so that one screen holds it all."""
+    factors, confirmation = analysis.factors, analysis.confirmatory
+    asked_for_factors = factors is not None and factors.count != analysis.dimensions
+    return confirmation is not None and confirmation.result is not None and not asked_for_factors
 
 
 def _section(title: str, parts: Sequence[str]) -> str:
@@ -144,6 +153,13 @@ def _key_tables(analysis: Analysis, confirmation: Confirmation) -> str:
     return _section(f"The key's {key_sentences.model_title(confirmation)} ({confirmation.estimator})", parts)
 
 
+def _exploration_in_brief(analysis: Analysis) -> str:
+    if analysis.factors is None or not analysis.factors.count:
+        return ""
+    title = "Exploratory factors (--report, --export and --json have their loadings, and the components)"
+    return _section(title, _leading_items(analysis, analysis.factors))
+
+
 def _items(analysis: Analysis) -> str:
     factors = analysis.factors if analysis.factors and analysis.factors.count else None
     if analysis.items <= _ITEMS_SHOWN:
@@ -152,6 +168,7 @@ def _items(analysis: Analysis) -> str:
         lines = [
             f"--report, --export and --json have the table of all {analysis.items:,} items.",
             *(_leading_items(analysis, factors) if factors else []),
+            *sentences.reversed_lines(analysis, 2 * _LISTED),
             *sentences.flag_lines(analysis, 2 * _LISTED),
         ]
     if factors is None:
