@@ -8,19 +8,20 @@ items <- setdiff(names(x), "group")
 categories <- sapply(x[items], function(item) length(unique(na.omit(item))))
 categorical <- max(categories) <= 12
 equalities <- c(if (categorical) "thresholds", "loadings", "intercepts")
+binary <- categories == 2
 options <- if (categorical) {
-  list(ordered = items, parameterization = "delta", missing = "pairwise")
+  list(ordered = items, parameterization = if (any(binary)) "theta" else "delta", missing = "pairwise")
 } else {
   list(estimator = "MLM", meanstructure = TRUE)
 }
 
 fit <- function(step) {
-  # A binary item's loading waits for the step of intercepts. Otherwise the two steps would not be nested.
-  binary <- if (step == "loadings") items[categories == 2]
-  waiting <- if (length(binary)) with(subset(lavaanify(model), op == "=~" & rhs %in% binary), paste(lhs, op, rhs))
+  equal <- equalities[seq_len(match(step, equalities, 0))]
+  # The error variances of binary items stay equal, and only those.
+  tied <- any(binary) && step == "intercepts"
   do.call(measEq.syntax, c(options, list(
     configural.model = model, data = x, group = "group", ID.fac = "std.lv", ID.cat = "Wu.Estabrook.2016",
-    group.equal = c("", equalities[seq_len(match(step, equalities, 0))]), group.partial = c("", waiting),
+    group.equal = c("", equal, if (tied) "residuals"), group.partial = c("", if (tied) paste(items, "~~", items)[!binary]),
     return.fit = TRUE
   )))
 }

@@ -118,18 +118,18 @@ class Invariance:
 
     @cached_property
     def steps(self) -> list[InvarianceStep]:
-        """Those that restrict the model further: thresholds need an item with four categories, and loadings
-        one that is not binary."""
+        """Those that restrict the model further: thresholds need an item with four categories."""
         independence = statistics.independence_test(self.summaries, self._errors)
         steps: list[InvarianceStep] = []
         standard, before, count = self._start, None, np.inf
         for name in STEPS:
-            constraints = self.table.constraints(name)
+            table = self.table.at_step(name)
+            constraints = table.constraints(name)
             if constraints.free == count:
                 continue
             count = constraints.free
             try:
-                solution = self._solve(self.table, constraints, standard)
+                solution = self._solve(table, constraints, standard)
             except NoSolution as error:
                 steps.append(InvarianceStep(name, error.fault, error.reason))
                 before = None
@@ -180,7 +180,7 @@ class Invariance:
 
     @cached_property
     def _equal(self) -> JointSolution:
-        table = self.table.with_unit_errors()
+        table = self.table.at_step("intercepts")
         return self._solve(table, table.constraints("intercepts"), self._start)
 
     def _from_majorities(self, freed: np.ndarray, factors: np.ndarray) -> ItemSearch:
@@ -189,7 +189,7 @@ class Invariance:
         freed = freed & ~self.table.pattern.keyed[:, factors].any(axis=1)
         for factor in np.flatnonzero(factors).tolist():
             freed |= outside_majority(configural, factor)
-        table = self.table.with_unit_errors()
+        table = self.table.at_step("intercepts")
         return self._search(self._solve(table, table.partial(freed), configural.standard), freed)
 
     def _search(self, solution: JointSolution, freed: np.ndarray) -> ItemSearch:

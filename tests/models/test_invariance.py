@@ -71,8 +71,8 @@ def test_real_tests_agree_with_lavaan(case):
             [
                 [82.43886, 96, 0, 0.0416716, np.nan],
                 [95.08044, 110, 0, 0.0416716, 12.57535],
-                [101.53157, 122, 0, 0.0427276, 6.93829],
-                [154.55505, 138, 0.0173396, 0.0434021, 46.54086],
+                [103.26247, 128, 0, 0.0436436, 9.41985],
+                [156.74771, 144, 0.0148953, 0.0445335, 49.67392],
             ],
         ),
         (
@@ -106,14 +106,27 @@ def test_factor_means_agree_with_lavaan(data, means, errors):
     np.testing.assert_allclose(factor_means(fitted), [means, errors], atol=2e-4)
 
 
-@pytest.mark.parametrize(
-    ("categories", "steps"),
-    [((2,), "configural intercepts"), ((3,), "configural loadings intercepts")],
-)
-def test_few_categories_allow_fewer_steps(categories, steps):
+def test_steps_of_binary_items_agree_with_lavaan():
+    expected = [
+        [69.61178, 68, 0.0062905, 0.0477971, np.nan],
+        [78.77132, 76, 0.0078023, 0.0516606, 8.96201],
+        [111.47605, 84, 0.0233681, 0.0520741, 38.89128],
+    ]
+    fitted = compared(in_groups(categories=(2,), shifts={3: 0.5}))
+    np.testing.assert_allclose(figures(fitted), expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("categories", [(2,), (3,)])
+def test_few_categories_allow_no_step_of_thresholds(categories):
     found = compared(in_groups(categories=categories)).steps
-    assert [step.step for step in found] == steps.split()
+    assert [step.step for step in found] == ["configural", "loadings", "intercepts"]
     assert all(step.difference_df > 0 and step.p_value > 0.01 for step in found[1:])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_equally_difficult_binary_items_have_every_step(seed):
+    data = in_groups(means=(0, 0), categories=(), seed=seed)
+    assert [step.status for step in compared((data > 0).astype(int)).steps] == ["proper"] * 3
 
 
 @pytest.mark.parametrize("categories", [(5,), (2,), ()])
@@ -199,7 +212,7 @@ def test_groups_of_few_clusters_are_refused():
 def test_the_derivatives_are_those_of_the_standardised_solutions():
     plain = compared(in_groups(200, THREE, (2, 4)), TANGLED).table
     values = np.random.default_rng(0).uniform(-0.5, 0.5, (3, plain.parameters))
-    for table in (plain, plain.with_unit_errors()):
+    for table in (plain, plain.at_step("loadings")):
         steps = 1e-6 * np.eye(table.parameters)
         numerical = [table.standardised(values + h)[0] - table.standardised(values - h)[0] for h in steps]
         np.testing.assert_allclose(table.standardised(values)[1], np.stack(numerical, 2) / 2e-6, atol=1e-7)

@@ -77,15 +77,19 @@ class ParameterTable:
     def binary(self) -> np.ndarray:
         return (np.bincount(self.owners) == 1) & (not self.pattern.free_variances)
 
-    def with_unit_errors(self) -> "ParameterTable":
-        """The same for binary items. Nothing else could tell their slopes from their errors' variances."""
-        return replace(self, unit_errors=self.binary)
+    def at_step(self, step: StepName) -> "ParameterTable":
+        """The table in which that step is fitted: from equal loadings on, binary items have unit errors.
+
+        With those variances free, only the spread of the items' difficulties could tell a group's factor SD
+        from them, and items of about the same difficulty would leave no solution. The earlier steps do
+        without, so that a negative error variance can show.
+        """
+        return replace(self, unit_errors=self.binary & (step in ("loadings", "intercepts")))
 
     def constraints(self, step: StepName) -> Constraints:
         """Those of Wu and Estabrook (2016): each step frees what its equalities have made identifiable.
 
-        A binary item's one threshold cannot fix its delta. That is free from the step of loadings on, so its
-        loading is first put to a test along with its intercept.
+        A binary item's one threshold cannot fix its delta, which is never free.
         """
         own = np.zeros((self.groups, self.parameters), dtype=bool)
         shared, at, reached = own[0].copy(), self.sections, STEPS[: STEPS.index(step) + 1]
@@ -96,10 +100,9 @@ class ParameterTable:
             own[1:, at["nu"]] = "intercepts" not in reached
             own[1:, at["delta"]] = categorical & ~self.binary
         if "loadings" in reached:
-            own[1:, at["delta"]] = categorical & ~self.unit_errors
-            own[1:, at["sigma"]] = self.pattern.keyed[~self.binary].any(axis=0)
+            own[1:, at["sigma"]] = True
         if "intercepts" in reached:
-            own[1:, at["alpha"]] = own[1:, at["sigma"]] = True
+            own[1:, at["alpha"]] = True
         return Constraints(own, shared)
 
     def of_item(self, item: int) -> np.ndarray:

@@ -43,7 +43,10 @@ def groups_paragraph(
 def _steps(comparison: GroupComparison, works: Bibliography) -> str:
     scales = "the key's scales" if comparison.keyed else "the scales found in these data"
     if comparison.estimator == "WLSMV":
-        fitted = f"WLSMV in the delta parameterisation{works.cite('Wu & Estabrook (2016)')}"
+        fitted = (
+            f"WLSMV{works.cite('Wu & Estabrook (2016)')}, with equal error variances for any binary items "
+            "once the loadings were equal"
+        )
         tests = f"scaled and shifted difference tests{works.cite('Satorra (2000)')}"
     else:
         fitted = "robust maximum likelihood (MLM)"

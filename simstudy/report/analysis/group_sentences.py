@@ -127,12 +127,8 @@ def step_lines(comparison: GroupComparison) -> list[str]:
     ]
     if untested := [step.step for step in comparison.steps if step.difference_df and step.difference is None]:
         lines.append(f"The step of {joined(untested)} has no difference test, since its scale is negative.")
-    if [step.step for step in comparison.steps] == ["configural", "intercepts"]:
-        lines.append(
-            "Binary items allow one step only, which holds thresholds, loadings and intercepts equal."
-        )
-        if comparison.steps[0].fit and not comparison.steps[1].fit:
-            lines.append("It needs items of clearly different difficulty. The tests of single items do not.")
+    if comparison.estimator == "WLSMV" and "thresholds" not in [step.step for step in comparison.steps]:
+        lines.append("Items of two or three categories allow no separate step for thresholds.")
     return lines
 
 
