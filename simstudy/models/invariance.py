@@ -15,7 +15,7 @@ from simstudy.fitting.confirmatory.solution import Fault, NoSolution
 from simstudy.fitting.invariance import statistics
 from simstudy.fitting.invariance.categories import common_categories, common_measurements
 from simstudy.fitting.invariance.expected_scores import ScoreCurves
-from simstudy.fitting.invariance.items import ItemSearch, search_items
+from simstudy.fitting.invariance.items import ItemSearch, against_nearest_rival, search_items
 from simstudy.fitting.invariance.joint import JointPoint, JointSolution
 from simstudy.fitting.invariance.majority import outside_majority
 from simstudy.fitting.invariance.parameters import STEPS, Constraints, ParameterTable, StepName
@@ -143,14 +143,18 @@ class Invariance:
 
     @cached_property
     def items(self) -> ItemSearch:
-        """Raises `MethodError` if their model has no solution.
+        """Raises `MethodError` if their model has no solution."""
+        try:
+            return against_nearest_rival(self._best_search(), self._curves, self._units)
+        except np.linalg.LinAlgError:
+            raise MethodError("there are too few persons or clusters to test the items") from None
 
-        The search starts with all items held equal. Several strong items that differ alike can mislead it,
-        and one that is reversed in a group leaves no solution. It then restarts from each scale's majority.
-        """
+    def _best_search(self) -> ItemSearch:
+        """It starts with all items held equal. Several strong items that differ alike can mislead it, and
+        one that is reversed in a group leaves no solution. It then restarts from each scale's majority."""
         freed = np.zeros(len(self.item_names), dtype=bool)
         try:
-            first = self._search(self._equal, freed)
+            first = search_items(self._equal, freed, self._curves, self._units)
         except NoSolution:
             return self._from_majorities(freed, np.ones(len(self.factors), dtype=bool))
         if not first.doubtful.any():
@@ -190,15 +194,13 @@ class Invariance:
         for factor in np.flatnonzero(factors).tolist():
             freed |= outside_majority(configural, factor)
         table = self.table.at_step("intercepts")
-        return self._search(self._solve(table, table.partial(freed), configural.standard), freed)
+        solution = self._solve(table, table.partial(freed), configural.standard)
+        return search_items(solution, freed, self._curves, self._units)
 
-    def _search(self, solution: JointSolution, freed: np.ndarray) -> ItemSearch:
+    @cached_property
+    def _curves(self) -> ScoreCurves:
         spreads = np.sqrt(self.covariances.diagonal())
-        curves = ScoreCurves(self.common.gains if self.estimator == "WLSMV" else spreads, spreads)
-        try:
-            return search_items(solution, freed, curves, self._units)
-        except np.linalg.LinAlgError:
-            raise MethodError("there are too few persons or clusters to test the items") from None
+        return ScoreCurves(self.common.gains if self.estimator == "WLSMV" else spreads, spreads)
 
     def _summary(self, group: int, persons: np.ndarray) -> GroupSummary:
         try:

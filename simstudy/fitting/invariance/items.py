@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import chdtri, chndtrinc, fdtrc
 
 from simstudy.errors import MethodError
+from simstudy.fitting.confirmatory.solution import NoSolution
 from simstudy.fitting.invariance.arrow import Arrow
 from simstudy.fitting.invariance.expected_scores import ScoreCurves
 from simstudy.fitting.invariance.joint import JointPoint, JointSolution
@@ -86,14 +87,33 @@ def search_items(
     while True:
         tests = [_test(solution, item, freed[item], curves, units) for item in range(len(members))]
         differs = np.array([_differs(test, len(members)) for test in tests])
-        strengths = np.array([test.statistic / test.df if test else 0.0 for test in tests])
-        changed = freed | _worst(differs & ~freed, strengths, freed, members)
+        changed = freed | _worst(differs & ~freed, _strengths(tests), freed, members)
         if np.array_equal(changed, freed):
             changed = freed & (differs | cleared)
             cleared |= freed & ~changed
         if np.array_equal(changed, freed):
             return ItemSearch(solution, freed, tests, members[differs & ~freed].any(axis=0))
         solution, freed = _refitted(solution, changed), changed
+
+
+def against_nearest_rival(search: ItemSearch, curves: ScoreCurves, units: tuple[int, int]) -> ItemSearch:
+    """Held against a search in which a factor's weakest flag and most suspect anchor have changed places.
+
+    Only where the anchors just outnumber the flagged items. Their effects may then lie along a continuum,
+    and which end of it is blamed moves the means by far more than their errors say.
+    """
+    members, flagged = search.partial.table.pattern.keyed != 0, search.flagged
+    narrow = members[flagged].any(axis=0) & ~_has_room(members, flagged) & ~search.unsettled
+    if not narrow.any():
+        return search
+    freed, strengths = flagged.copy(), _strengths(search.tests)
+    for own in members.T[narrow]:
+        freed[np.where(own & flagged, strengths, np.inf).argmin()] = False
+        freed[np.where(own & ~flagged, strengths, -np.inf).argmax()] = True
+    try:
+        return search.against(search_items(_refitted(search.partial, freed), freed, curves, units))
+    except NoSolution:
+        return search
 
 
 def detectable_difference(search: ItemSearch) -> float | None:
@@ -105,6 +125,10 @@ def detectable_difference(search: ItemSearch) -> float | None:
         if test
     ]
     return max(float(np.median(needed)), SMALLEST_DIFFERENCE) if needed else None
+
+
+def _strengths(tests: list[ItemTest | None]) -> np.ndarray:
+    return np.array([test.statistic / test.df if test else 0.0 for test in tests])
 
 
 def _differs(test: ItemTest | None, items: int) -> bool:
