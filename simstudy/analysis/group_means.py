@@ -6,11 +6,18 @@ from typing import Literal
 
 import numpy as np
 
+from simstudy.errors import listing
+from simstudy.fitting.confirmatory.pattern import Estimates
 from simstudy.fitting.invariance.items import ItemSearch
 from simstudy.models.invariance import Invariance
 
 # In SDs of a scale's sum. It is a quarter of what is commonly called a small difference.
 NEGLIGIBLE_BIAS = 0.05
+# Omega in one group. Below it the scale measures next to nothing there, which any loadings would fit.
+_LEAST_RELIABILITY = 0.3
+# Answers that were expected and never given. Even if a group's traits made them ten times as rare, some
+# would have come.
+_TELLING_SHORTFALL = 100
 
 Comparable = Literal["yes", "by factor means", "no", "unknown"]
 
@@ -23,7 +30,9 @@ class ScaleComparison:
     ----------
     comparable
         "yes" if the `flagged` items move no difference of the sums by `NEGLIGIBLE_BIAS`. "no" if too many
-        items differ to tell which are fair, and "unknown" if there are too few to test any.
+        items differ to tell which are fair, and "unknown" if the items' tests cannot vouch for the scale.
+    reason
+        Why it is "unknown".
     factor_means, mean_errors, factor_sds
         With the flagged items set free, in SDs of the first group.
     means_if_equal
@@ -34,6 +43,7 @@ class ScaleComparison:
 
     scale: str
     comparable: Comparable
+    reason: str | None
     flagged: list[str]
     factor_means: np.ndarray
     mean_errors: np.ndarray
@@ -64,11 +74,12 @@ def compare_scales(invariance: Invariance) -> list[ScaleComparison]:
     scales = []
     for factor, (name, signs) in enumerate(zip(invariance.factors, table.pattern.keyed.T, strict=True)):
         weights = signs / np.sqrt(signs @ covariances @ signs)
-        from_flagged = biases @ weights
+        from_flagged, reason = biases @ weights, _why_unknown(invariance, factor)
         scales.append(
             ScaleComparison(
                 scale=name,
-                comparable=_comparable(search, factor, float(np.ptp(from_flagged))),
+                comparable="unknown" if reason else _comparable(search, factor, float(np.ptp(from_flagged))),
+                reason=reason,
                 flagged=[invariance.item_names[item] for item in np.flatnonzero(search.flagged * signs)],
                 factor_means=means[:, factor],
                 mean_errors=errors[:, factor],
@@ -81,9 +92,30 @@ def compare_scales(invariance: Invariance) -> list[ScaleComparison]:
     return scales
 
 
+def _why_unknown(invariance: Invariance, factor: int) -> str | None:
+    """What keeps the items' tests from vouching for this scale, if anything does."""
+    search, members = invariance.items, invariance.table.pattern.keyed[:, factor] != 0
+    reliabilities = np.array([_reliability(each, members) for each in search.partial.point.estimates])
+    if weak := list(compress(invariance.groups, reliabilities < _LEAST_RELIABILITY)):
+        return f"the items hardly correlate in {listing(weak)}"
+    shortfalls = invariance.common.shortfalls[members]
+    other_codes = shortfalls.all(axis=0) & (shortfalls.sum(axis=0) > _TELLING_SHORTFALL)
+    if lacking := list(compress(invariance.groups, other_codes)):
+        return (
+            f"every item has an answer that is common elsewhere and never given in {listing(lacking)}, as if "
+            "the groups had different codes or options"
+        )
+    return None if any(compress(search.tests, members)) else "the items are too few to test"
+
+
+def _reliability(estimates: Estimates, members: np.ndarray) -> float:
+    """Omega of these items in one group, with each turned to face its factor."""
+    common = estimates.common_variances[members].clip(0)
+    true = np.sqrt(common).sum() ** 2
+    return float(true / (true + (estimates.implied.diagonal()[members] - common).sum()))
+
+
 def _comparable(search: ItemSearch, factor: int, bias: float) -> Comparable:
-    if not any(compress(search.tests, search.partial.table.pattern.keyed[:, factor])):
-        return "unknown"
     if search.unsettled[factor]:
         return "no"
     return "yes" if bias < NEGLIGIBLE_BIAS else "by factor means"

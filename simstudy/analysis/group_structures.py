@@ -77,8 +77,13 @@ def _groups(evidence: Evidence, members: list[np.ndarray]) -> list[Evidence]:
 
 
 def _loadings(group: Evidence, factors: ExploratoryFit) -> np.ndarray:
-    """All NaN if the group has no such solution."""
+    """All NaN if the group has no such solution.
+
+    That includes a group without any item of some factor: another factor would be split to make the number.
+    """
     loadings = np.full_like(factors.loadings, np.nan)
+    if not np.isin(factors.main_factors, factors.main_factors[group.kept]).all():
+        return loadings
     try:
         own = factors.loadings_in(group)
     except MethodError:

@@ -20,11 +20,16 @@ from simstudy.fitting.confirmatory.solution import NoSolution
 from simstudy.fitting.invariance.items import detectable_difference
 from simstudy.models.confirmatory import FORM_TITLES
 from simstudy.models.exploratory import ExploratoryFit
-from simstudy.models.invariance import Invariance, InvarianceStep, invariance
+from simstudy.models.invariance import InvarianceStep, invariance
 from simstudy.retention import Rule
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_STYLE_NOTE = (
+    "The items show a response style, for which the comparison's model has no factor. If the groups differ "
+    "in that style, it passes for a difference in their traits or in the reversed items."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +64,8 @@ class GroupComparison:
         Their labels, and the same as they stand in a sentence. The first is the reference.
     keyed
         Whether the scales are the user's own, and were not found in these data.
+    left_out
+        The items that some group did not answer, or that do not vary there.
     detectable
         The shift of a typical item in one group that would be flagged four times in five.
     """
@@ -73,6 +80,7 @@ class GroupComparison:
     steps: list[InvarianceStep] = field(default_factory=list)
     items: list[ItemComparison] = field(default_factory=list)
     scales: list[ScaleComparison] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
     detectable: float | None = None
     reason: str | None = None
 
@@ -100,7 +108,8 @@ def compare_groups(
 ) -> GroupComparison:
     """On the scales of the `confirmation`, or else on those of the `factors`."""
     structures = group_structures(evidence, labels.names, rule, factors)
-    found = GroupComparison(labels.column, labels.names, labels.titles, structures, labels.notes, keyed)
+    notes = [*labels.notes, _STYLE_NOTE] if factors and factors.style_count else labels.notes
+    found = GroupComparison(labels.column, labels.names, labels.titles, structures, notes, keyed)
     if confirmation:
         return _on_key(found, evidence, confirmation.key, confirmation.model)
     if factors and factors.count:
@@ -121,8 +130,9 @@ def _on_key(found: GroupComparison, evidence: Evidence, key: Key, form: Form) ->
     found = replace(found, notes=notes)
     try:
         fitted = invariance(key.model(form), evidence, found.titles)
-        notes += _item_notes(fitted, key.items)
-        found = replace(found, estimator=fitted.estimator, steps=fitted.steps)
+        left_out = list(compress(key.items, ~fitted.common.usable))
+        notes += _item_notes(left_out, merged=list(compress(key.items, fitted.common.merged)))
+        found = replace(found, estimator=fitted.estimator, left_out=left_out, steps=fitted.steps)
         search = fitted.items
     except NoSolution as error:
         fault = f"the model for all groups is {error.fault}, as when the scales do not hold in one of them"
@@ -144,14 +154,14 @@ def _on_key(found: GroupComparison, evidence: Evidence, key: Key, form: Form) ->
     )
 
 
-def _item_notes(fitted: Invariance, items: list[str]) -> list[str]:
+def _item_notes(left_out: list[str], merged: list[str]) -> list[str]:
     notes = []
-    if unusable := list(compress(items, ~fitted.common.usable)):
+    if left_out:
         notes.append(
-            f"The comparison and its sums leave out {listing(unusable)}: the responses do not vary in every "
-            "group, or not over the same categories."
+            f"The comparison and its sums leave out {listing(left_out)}: in some group the responses are "
+            "missing, do not vary, or lie in other categories."
         )
-    if merged := list(compress(items, fitted.common.merged)):
+    if merged:
         notes.append(
             f"Some group never used a category of {listing(merged)}. In the comparison, such a category is "
             "joined with its neighbour in all groups."

@@ -1,5 +1,6 @@
 """The column whose groups are compared."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ FEWEST_IN_GROUP = 50
 MOST_GROUPS = 30
 # Among more values than that, the rare ones may be stray answers as long as they hold so few of the persons.
 _STRAY_SHARE = 0.1
+_MOST_DIGITS = 20  # of a number within a label, which is padded to that width for sorting
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,10 @@ def read_groups(table: Table, reading: Reading, name: str, rows: np.ndarray) -> 
         )
     notes = []
     if unlabelled := int((values < 0).sum()):
-        notes.append(f"The comparison leaves out {counted(unlabelled, 'person')} with no {column.name}.")
+        # NA may be meant as a label, such as North America.
+        written = sorted({tidy(column.cells[cell]) for cell in np.unique(column.codes[rows[values < 0]])} - {""})
+        spelt = f" ({listing(written)} counts as missing)" if written else ""
+        notes.append(f"The comparison leaves out {counted(unlabelled, 'person')} with no {column.name}{spelt}.")
     if small:
         notes.append(
             f"The comparison leaves out the groups of fewer than {FEWEST_IN_GROUP} persons: {listing(small)}."
@@ -80,10 +85,13 @@ def _is_bare(label: str) -> bool:
 
 
 def _place(column: Column, cell: int) -> tuple[bool, float | str]:
-    """Labels with a declared order keep it. Otherwise numbers come first, and then words."""
+    """Labels with a declared order keep it. Otherwise numbers come first, and then words, among which
+    `grade 9` comes before `grade 10`."""
     value = float(cell) if column.ordered else meaning(column.cells[cell])
     assert value is not None
-    return isinstance(value, str), value
+    if isinstance(value, str):
+        return True, re.sub(r"\d+", lambda digits: digits[0].zfill(_MOST_DIGITS), value)
+    return False, value
 
 
 def _name(column: Column, cells: np.ndarray) -> str:

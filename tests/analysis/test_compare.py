@@ -78,6 +78,46 @@ def test_too_few_items_or_persons_vouch_for_nothing():
     assert "so little evidence" in headline(comparison(in_groups(55), scales=KEY))
 
 
+def test_a_scale_that_measures_nothing_in_one_group_is_not_vouched_for():
+    data, rng = in_groups(means=(0, 0), categories=()), np.random.default_rng(0)
+    for item in data.columns[:5]:
+        data.loc[data.g == 1, item] = rng.permutation(data.loc[data.g == 1, item])
+    assert headline(comparison(data, scales=KEY)).endswith(
+        "compared on B; they cannot be checked on A, since the items hardly correlate in g 1."
+    )
+
+
+def test_codes_that_start_at_another_number_in_one_group_are_not_vouched_for():
+    data = in_groups()
+    data.loc[data.g == 1, "q1":"q5"] += 1
+    first, second = comparison(data, scales=KEY).scales
+    assert (first.comparable, second.comparable) == ("unknown", "yes")
+    assert "different codes or options" in first.reason
+
+
+def test_a_group_that_is_too_low_to_reach_a_category_is_compared():
+    found = comparison(in_groups(100, means=(-2.5, 0.5)), scales=KEY)
+    assert "never used a category" in found.notes[0]
+    assert [each.reason for each in found.scales] == [None, None]
+
+
+def test_a_group_that_was_not_asked_a_scale_has_no_congruence():
+    data = in_groups(300, (0, 0, 0))
+    data.loc[data.g == 2, "q6":"q10"] = np.nan
+    found = comparison(data, scales=KEY)
+    assert "B has fewer than two items that vary in every group" in found.reason
+    assert (found.structures[1].congruence > 0.95).all()
+    assert np.isnan(found.structures[2].congruence).all()
+
+
+def test_a_response_style_is_said_to_lie_outside_the_model():
+    data = pd.concat([in_groups(means=(0, 0), categories=(), seed=seed) for seed in (0, 1)], axis=1)
+    values = data.drop(columns="g").to_numpy() * np.resize([1, -1], 20)
+    agreeing = np.random.default_rng(0).normal(0, 0.5, (len(values), 1))
+    data = frame(np.digitize(values + agreeing, [-1.2, -0.4, 0.4, 1.2])).assign(g=np.arange(1200) % 2)
+    assert "response style" in simstudy.analyze(data, compare="g").comparison.notes[0]
+
+
 def test_loadings_face_one_way_in_every_group_and_a_different_structure_shows():
     data = in_groups(500, (0, 0, 0))
     data[["q1", "q2"]] = 4 - data[["q1", "q2"]]
@@ -95,6 +135,7 @@ def test_loadings_face_one_way_in_every_group_and_a_different_structure_shows():
     [
         ((["Female", "female ", "Female", " FEMALE"], ["Male", "Male", "male ", "Male"]), ["Female", "Male"]),
         ((["2", "2.0", " 2", "2"], ["10", "10.0", "10", "10"]), ["2", "10"]),
+        ((["Grade 9"] * 4, ["Grade 10", "grade 10", "Grade 10", "Grade 10 "]), ["Grade 9", "Grade 10"]),
     ],
 )
 def test_labels_are_read_as_people_type_them(spellings, names):
@@ -118,7 +159,7 @@ def test_missing_labels_and_tiny_groups_stay_out_of_the_comparison_only():
     found = analysis.comparison
     assert analysis.persons == 1000
     assert found.notes == [
-        "The comparison leaves out 10 persons with no g.",
+        "The comparison leaves out 10 persons with no g (99 counts as missing).",
         "The comparison leaves out the groups of fewer than 50 persons: other (12).",
     ]
     assert found.steps == comparison(DATA[22:], scales=KEY).steps
@@ -150,6 +191,7 @@ def test_a_category_that_one_group_never_used_is_joined_in_all(unused, neighbour
 def test_an_item_that_does_not_vary_in_one_group_is_left_out():
     found = comparison(DATA.assign(q7=DATA.q7.mask(DATA.g == 0, 2)), scales=KEY)
     assert "leave out q7" in found.notes[0]
+    assert headline(found).startswith("The means of g 0 and g 1, without q7, can be compared")
     assert [each.item for each in found.items if each.size is None] == ["q7"]
     assert [each.item for each in found.flagged] == ["q3"]
 

@@ -175,6 +175,12 @@ def test_a_scale_without_a_fair_majority_is_unsettled():
     assert search.flagged.sum() == 2
 
 
+def test_a_scale_is_unsettled_if_either_end_of_it_could_be_blamed():
+    """The middle item lies too near both others to side with one."""
+    data = in_groups(400, shifts={1: 0.2, 5: -0.2}, seed=1)[["q1", "q3", "q5", "g"]]
+    assert compared(data, Confirmatory(scales={"A": [1, 2, 3]})).items.unsettled.all()
+
+
 @pytest.mark.parametrize("categories", [(5,), ()])
 def test_whole_weights_give_the_estimates_of_repeated_rows(categories):
     data = in_groups(300, categories=categories, shifts={3: 0.8}, missing=0.05)

@@ -18,17 +18,22 @@ class CommonItems(NamedTuple):
         For each of the original items: whether it varies in every group, and whether it lost a category.
     gains
         For each threshold of the usable items, how much the score rises there. Empty for measurements.
+    shortfalls
+        Usable items x groups: how many answers one would have expected in a category that the group never
+        used. It is 0 if the group used them all.
     """
 
     responses: Responses
     usable: np.ndarray
     merged: np.ndarray
     gains: np.ndarray
+    shortfalls: np.ndarray
 
 
 def common_measurements(responses: Responses, members: list[np.ndarray]) -> CommonItems:
     usable = np.all([responses.take(persons).varying() for persons in members], axis=0)
-    return CommonItems(responses.select(usable), usable, np.zeros_like(usable), np.empty(0))
+    shortfalls = np.zeros((usable.sum(), len(members)))
+    return CommonItems(responses.select(usable), usable, np.zeros_like(usable), np.empty(0), shortfalls)
 
 
 def common_categories(responses: Responses, members: list[np.ndarray]) -> CommonItems:
@@ -47,7 +52,19 @@ def common_categories(responses: Responses, members: list[np.ndarray]) -> Common
             merged[item] = new[-1] + 1 < np.count_nonzero(totals)
             scores = np.bincount(new, totals * np.arange(len(totals))) / np.bincount(new, totals)
             gains += np.diff(scores).tolist()
-    return CommonItems(replace(responses, by_item=codes).select(usable), usable, merged, np.array(gains))
+    shortfalls = np.zeros((responses.items, len(members)))
+    for item in np.flatnonzero(merged).tolist():
+        shortfalls[item] = [_shortfall(own, counts[item].sum(axis=1) - own) for own in counts[item].T]
+    common = replace(responses, by_item=codes).select(usable)
+    return CommonItems(common, usable, merged, np.array(gains), shortfalls[usable])
+
+
+def _shortfall(own: np.ndarray, others: np.ndarray) -> float:
+    """The most answers that an empty category would have if it stood to its nearest used one as it does in
+    the other groups. Both arguments are counts by category."""
+    used, empty = np.flatnonzero(own), np.flatnonzero(own == 0)
+    nearest = used[np.abs(empty[:, None] - used).argmin(axis=1)]
+    return float((own[nearest] * others[empty] / np.maximum(others[nearest], 1)).max(initial=0))
 
 
 def _new_codes(used: np.ndarray) -> np.ndarray:

@@ -19,6 +19,8 @@ def headline(comparison: GroupComparison) -> str:
     groups = joined(titles) if len(titles) == 2 else f"the {len(titles)} groups of {comparison.column}"
     if not comparison.scales:
         return f"Whether the means of {groups} can be compared is not known: {comparison.reason}."
+    if comparison.left_out:
+        groups += f", without {joined(comparison.left_out, _NAMED)},"
     fair, adjusted, lost = (_with(comparison, answer) for answer in ("yes", "by factor means", "no"))
     if len(fair) == len(comparison.scales):
         why = _moved(fair, "but") if comparison.flagged else "no item was found to work differently"
@@ -36,8 +38,9 @@ def headline(comparison: GroupComparison) -> str:
             f"cannot safely be compared{_on(comparison, lost)}, since too many items differ to tell which "
             "are fair"
         )
-    if unknown := _with(comparison, "unknown"):
-        clauses.append(f"cannot be checked{_on(comparison, unknown)}, since the items are too few to test")
+    for reason in dict.fromkeys(each.reason for each in _with(comparison, "unknown")):
+        unknown = [each for each in comparison.scales if each.reason == reason]
+        clauses.append(f"cannot be checked{_on(comparison, unknown)}, since {reason}")
     return f"The means of {groups} {'; they '.join(clauses)}."
 
 
@@ -64,8 +67,11 @@ def _moved(scales: list[ScaleComparison], conjunction: str) -> str:
 def item_lines(comparison: GroupComparison, most: int | None) -> list[str]:
     if flagged := comparison.flagged:
         described = joined((_described(comparison, each) for each in flagged), most)
-        return [f"At equal trait levels, expected scores differ on {described}."]
-    if comparison.detectable is None or _with(comparison, "no"):
+        lines = [f"At equal trait levels, expected scores differ on {described}."]
+        if in_doubt := [item for each in _with(comparison, "no") for item in each.flagged]:
+            lines.append(f"Other items of the same scale may differ in place of {joined(in_doubt, most)}.")
+        return lines
+    if comparison.detectable is None or _with(comparison, "no") or _with(comparison, "unknown"):
         return []
     return [f"These groups would probably have shown an item that differs by {comparison.detectable:.2f} SD."]
 
@@ -149,8 +155,12 @@ def means_title(comparison: GroupComparison) -> str:
 
 
 def unsafe_lines(comparison: GroupComparison) -> list[str]:
-    lost = [each.scale for each in _with(comparison, "no")]
-    return [f"The means on {joined(lost)} depend on which items are taken as fair."] if lost else []
+    lines = []
+    if lost := joined(each.scale for each in _with(comparison, "no")):
+        lines.append(f"The means on {lost} depend on which items are taken as fair.")
+    if unknown := joined(each.scale for each in _with(comparison, "unknown")):
+        lines.append(f"The means on {unknown} rest on items that could not be checked.")
+    return lines
 
 
 def if_equal_lines(comparison: GroupComparison) -> list[str]:
