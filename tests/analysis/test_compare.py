@@ -111,9 +111,9 @@ def test_a_group_that_was_not_asked_a_scale_has_no_congruence():
 
 
 def test_a_response_style_is_said_to_lie_outside_the_model():
-    data = pd.concat([in_groups(means=(0, 0), categories=(), seed=seed) for seed in (0, 1)], axis=1)
-    values = data.drop(columns="g").to_numpy() * np.resize([1, -1], 20)
-    agreeing = np.random.default_rng(0).normal(0, 0.5, (len(values), 1))
+    rng = np.random.default_rng(0)
+    traits, agreeing = np.repeat(rng.standard_normal((1200, 3)), 8, axis=1), rng.normal(0, 0.4, (1200, 1))
+    values = traits * np.resize([0.65, -0.65], 24) + rng.normal(0, 0.75, traits.shape)
     data = frame(np.digitize(values + agreeing, [-1.2, -0.4, 0.4, 1.2])).assign(g=np.arange(1200) % 2)
     assert "response style" in simstudy.analyze(data, compare="g").comparison.notes[0]
 
