@@ -14,12 +14,15 @@ from simstudy.analysis.result import Analysis
 
 _AS_THEY_ARE = """
     dimensions probabilities detectable rules persons items item_names dropped_items left_out codes notes
-    warnings seed rotation srmr general_share reliability dependent_pairs dependent_clusters bootstrap
+    warnings seed item_wordings rotation srmr general_share reliability dependent_pairs dependent_clusters
+    bootstrap
     estimator zero_cells empty_cells indefinite smallest_eigenvalue eigenvalues variance_explained bartlett
     bartlett_remaining composites cutoff outliers hierarchy holdout irt
     levels nesting moved_items minor set_aside screening sampling comparison
 """
-_OF_CONFIRMATION = "model estimator persons status reason scales fit dependent item_faults omissions"
+_OF_CONFIRMATION = (
+    "model estimator persons status reason scales fit effective_rmsea dependent item_faults omissions"
+)
 _ESTIMATES = ("loadings", "loading_errors", "factor_correlations", "second_order")
 _OF_FACTORS = {
     "factor_loadings": "loadings",
