@@ -63,9 +63,13 @@ def read_groups(table: Table, reading: Reading, name: str, rows: np.ndarray) -> 
     notes = []
     if unlabelled := int((values < 0).sum()):
         # NA may be meant as a label, such as North America.
-        written = sorted({tidy(column.cells[cell]) for cell in np.unique(column.codes[rows[values < 0]])} - {""})
+        written = sorted(
+            {tidy(column.cells[cell]) for cell in np.unique(column.codes[rows[values < 0]])} - {""}
+        )
         spelt = f" ({listing(written)} counts as missing)" if written else ""
-        notes.append(f"The comparison leaves out {counted(unlabelled, 'person')} with no {column.name}{spelt}.")
+        notes.append(
+            f"The comparison leaves out {counted(unlabelled, 'person')} with no {column.name}{spelt}."
+        )
     if small:
         notes.append(
             f"The comparison leaves out the groups of fewer than {FEWEST_IN_GROUP} persons: {listing(small)}."
