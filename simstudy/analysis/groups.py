@@ -139,6 +139,11 @@ def _on_key(found: GroupComparison, evidence: Evidence, key: Key, form: Form) ->
         return replace(found, reason=fault)
     except MethodError as error:
         return replace(found, reason=str(error))
+    if not evidence.simple_random:
+        notes.append(
+            "The steps' RMSEA counts all the persons, as lavaan's does. For the effective size, multiply it "
+            f"by {evidence.moments.design_effect**0.5:.2f}."
+        )
     if reason := fitted.impossible(search.partial):
         notes.append(
             f"Read the items and the factor means with care, since their model is improper: {reason}."
