@@ -87,9 +87,12 @@ def test_careless_responders_go_from_yaml_to_word_with_the_users_files_gone():
 
 
 def test_the_text_says_what_each_method_did_with_a_survey():
-    Path("own.py").write_text("def one(evidence):\n    return 1")
+    Path("constant_rule.py").write_text("def one(evidence):\n    return 1")
     rules = ["major", "hull", {"method": "comparison_data", "samples": 20, "population": 100}]
-    analysis = {"smoothers": ["none", "higham"], "rules": [*rules, {"method": "own:one", "label": "one"}]}
+    analysis = {
+        "smoothers": ["none", "higham"],
+        "rules": [*rules, {"method": "constant_rule:one", "label": "one"}],
+    }
     design = {"k": 1, "loading": 0.8, "persons": 200, "weights": {"no": None, "yes": {"design_effect": 2}}}
     population = {"selection": "$weights", "thresholds": None, "categories": 5}
     run(factor_config(design, population, analysis=analysis, replications=2))
@@ -99,7 +102,7 @@ def test_the_text_says_what_each_method_did_with_a_survey():
         f"{MAJOR_ACCURACY['held_out']}%",
         "'major' set aside any persons",
         "common part accounted for",
-        "own:one ('one' in the tables)",
+        "constant_rule:one ('one' in the tables)",
         "the correlations were weighted",
         "Kish, L. (1965)",
         "thresholds that divided",

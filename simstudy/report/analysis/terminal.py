@@ -144,7 +144,7 @@ def _key_tables(analysis: Analysis, confirmation: Confirmation) -> str:
         ]
     if analysis.items <= _ITEMS_SHOWN:
         parts.append(
-            "\n" + _with_flags(key_tables.as_text(key_tables.loading_values(analysis, confirmation)))
+            "\n" + _of_items(key_tables.as_text(key_tables.loading_values(analysis, confirmation)), analysis)
         )
     parts += key_sentences.pair_lines(confirmation, _LISTED)
     parts.append("\n" + aligned(key_tables.as_text(key_tables.scale_values(analysis, confirmation))))
@@ -188,7 +188,11 @@ def _item_table(analysis: Analysis, factors: ExploratoryFit | None) -> str:
     columns = [column for column in zip(*tables.item_rows(analysis), strict=True) if column[0] not in hidden]
     if factors:
         columns[:1] = zip(*tables.loading_rows(analysis, factors), strict=True)
-    rows = [list(row) for row in zip(*columns, strict=True)]
+    return _of_items([list(row) for row in zip(*columns, strict=True)], analysis)
+
+
+def _of_items(rows: tables.Rows, analysis: Analysis) -> str:
+    """A table with a row for each item, with its flags and, if there is room, its wordings."""
     return _with_wordings(_with_flags(rows), [row[0] for row in rows[1:]], Wordings.of(analysis))
 
 
