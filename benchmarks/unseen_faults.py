@@ -1,4 +1,4 @@
-"""The verdict under six faults that played no part in its making.
+"""The verdict under six faults that played no part in its making, and six that guided its training.
 
 python benchmarks/unseen_faults.py [SEED [SAMPLES]]. A test has 1 to 5 factors of 6 to 10 items, loadings from
 0.5 to 0.8, factors that correlate up to 0.5, and 300 to 2,000 persons. A third of the ratings are reversed.
@@ -85,11 +85,56 @@ def rapid_guessing(rng: np.random.Generator, latent: np.ndarray) -> np.ndarray:
     return np.where(np.arange(values.shape[1]) >= onsets[:, None], rng.random(values.shape) < 0.25, values)
 
 
+def skipped_line(rng: np.random.Generator, latent: np.ndarray) -> np.ndarray:
+    """3 to 10% miss a line of the sheet, so that each later answer stands one item too early."""
+    values = ratings(rng, latent)
+    for person in np.flatnonzero(some(rng, len(values), 0.03, 0.1)):
+        line = rng.integers(values.shape[1] - 1)
+        values[person, line:] = np.roll(values[person, line:], -1)
+    return values
+
+
+def tiring(rng: np.random.Generator, latent: np.ndarray) -> np.ndarray:
+    """10 to 30% choose the middle more and more often, and at the end nearly always."""
+    values = ratings(rng, latent)
+    chances = np.outer(some(rng, len(values), 0.1, 0.3), np.linspace(0, 0.9, values.shape[1]))
+    return np.where(rng.random(values.shape) < chances, len(CUTS) // 2, values)
+
+
+def copying(rng: np.random.Generator, latent: np.ndarray) -> np.ndarray:
+    """5 to 15% copy most of an exam from one of five others."""
+    values = exam(rng, latent)
+    cells = some(rng, len(values), 0.05, 0.15)[:, None] & (rng.random(values.shape) < 0.8)
+    return np.where(cells, values[rng.integers(5, size=len(values))], values)
+
+
+def faking(rng: np.random.Generator, latent: np.ndarray) -> np.ndarray:
+    """10 to 25% present themselves well, by 1 SD, on the 30 to 50% of the items that invite it."""
+    return ratings(
+        rng, latent + np.outer(some(rng, len(latent), 0.1, 0.25), some(rng, latent.shape[1], 0.3, 0.5))
+    )
+
+
+def other_coding(rng: np.random.Generator, latent: np.ndarray) -> np.ndarray:
+    """The site of 10 to 30% offered only disagree, neutral and agree, and coded them 1, 2 and 3."""
+    values = ratings(rng, latent)
+    return np.where(some(rng, len(values), 0.1, 0.3)[:, None], np.sign(values - 2) + 1, values)
+
+
+def blanks_as_lowest(rng: np.random.Generator, latent: np.ndarray) -> np.ndarray:
+    """10 to 30% leave up to half of the items blank, and the file has the lowest answer there."""
+    values = ratings(rng, latent)
+    chances = some(rng, len(values), 0.1, 0.3) * rng.uniform(0, 0.5, len(values))
+    return np.where(rng.random(values.shape) < chances[:, None], 0, values)
+
+
+FAMILIAR = (zigzag, extreme_style, carry_over, flipped_page, leaked_items, rapid_guessing)
+UNSEEN = (skipped_line, tiring, copying, faking, other_coding, blanks_as_lowest)
+
+
 def main(seed: int = 1, samples: int = 100) -> None:
     print(f"{'Fault':<16}{'right':>8}{'wrong above 0.9':>18}")
-    for number, fault in enumerate(
-        (zigzag, extreme_style, carry_over, flipped_page, leaked_items, rapid_guessing)
-    ):
+    for number, fault in enumerate(FAMILIAR + UNSEEN):
         rng, found = np.random.default_rng([seed, number]), []
         for sample in range(samples):
             factors = int(rng.integers(1, 6))

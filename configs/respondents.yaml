@@ -1,7 +1,7 @@
 # The verdict on real respondents: faults of persons, forms and files, and three guards, which look like
 # faults and must cost nothing. Each kind has 100 data sets: 25 at each of four sample sizes.
 name: respondents
-seed: 18
+seed: 1809
 replications: 25
 
 design:
@@ -11,13 +11,17 @@ design:
         <<: &ratings
           factors: {uniform: [1, 5]}
           factor_correlations: {uniform: [0, 0.5]}
+          items_per_factor: {uniform: [6, 10]}
           categories: 5
         faults:
           - &reversed {method: reversed_items, items: {uniform: [0.3, 0.5]}}
           - {method: straight_lining, share: {uniform: [0.03, 0.1]}}
       misreading:
         <<: *ratings
-        faults: [*reversed, {method: misreading, share: {uniform: [0.05, 0.2]}}]
+        threshold_shift: {normal: {mean: -0.5, sd: 0.3}}   # most agree, so that misreading shows
+        faults:
+          - {method: reversed_items, items: {share: {uniform: [0.3, 0.5]}, scales: each}}
+          - {method: misreading, share: {uniform: [0.05, 0.2]}}
       acquiescence:
         <<: *ratings
         factors: {uniform: [2, 5]}
@@ -38,6 +42,8 @@ design:
           <<: *ratings
           categories: 2
           threshold_shift: {uniform: [-1, 1]}
+        factors: {choice: [1, 1, 1, 2]}
+        items_per_factor: {uniform: [24, 45]}
         faults: {method: routing, router: {share: 0.33, scales: each}}
       time_limit_in_order:
         <<: *exam
@@ -56,8 +62,10 @@ design:
       sliders:
         <<: *measurements
         faults:
+          - *reversed
           - {method: rescaling, location: 50, scale: 20}
-          - {method: rescaling, items: 0.5, location: {uniform: [55, 75]}}   # 60 to 89% are then above 100
+          # 77 to 93% of these items' values are then above 100.
+          - {method: rescaling, items: {share: 0.5, scales: each}, location: {uniform: [65, 80]}}
           - {method: limits, floor: 0, ceiling: 100}
       guard_opposed_scale:
         <<: *ratings
@@ -77,7 +85,6 @@ design:
         thresholds: {uniform: [1.751, 2.054]}   # 4% to 2% endorse
 
 population:
-  items_per_factor: {uniform: [6, 10]}
   loadings: {uniform: [0.5, 0.8]}
   "<<": $kind
 

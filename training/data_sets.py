@@ -12,15 +12,17 @@ from simstudy.responses import Responses
 from simstudy.smoothers import KnolBerger
 from training.chance import Chance
 from training.majors import Majors, draw_majors
+from training.minorities import with_minority
 from training.minors import ROUGH, draw_minors
 
 _PERSONS = {(40, 100): 4, (100, 1_000): 63, (1_000, 8_000): 28, (8_000, 120_000): 5}
 _ITEMS = {"binary": 48, "ratings": 31, "continuous": 18, "mixed": 3}
 _MISFIT = {"none": 50, "plain": 28, "rough": 22}
 _SCORED_ITEMS = {"binary": 75, "partial credit": 25}
+_CODED_ITEMS = {"binary": 60, "ratings": 40}
 _LARGEST = 3_000_000
 # Persons x items. The largest data sets take most of the time, so few may be that large.
-_MOST_CELLS = {400_000: 85, _LARGEST: 15}
+_MOST_CELLS = {300_000: 92, _LARGEST: 8}
 
 
 class Focus(NamedTuple):
@@ -33,6 +35,7 @@ class Focus(NamedTuple):
     booklets: bool = False
     matrix: bool = False
     rare: bool = False
+    minority: bool = False
 
 
 def draw_data_set(chance: Chance, focus: Focus) -> tuple[Evidence, int]:
@@ -42,7 +45,7 @@ def draw_data_set(chance: Chance, focus: Focus) -> tuple[Evidence, int]:
     items, factors = majors.loadings.shape
     most_persons = chance.pick(_MOST_CELLS) // items
     persons = min(chance.count(*(focus.persons or chance.pick(_PERSONS))), most_persons)
-    kinds = _SCORED_ITEMS if test in ("exam", "2pl") else _ITEMS
+    kinds = _SCORED_ITEMS if test in ("exam", "2pl") else _CODED_ITEMS if focus.minority else _ITEMS
     thresholds = _rare(chance, items) if focus.rare else draw_thresholds(chance, items, kinds)
     guessed = thresholds.shape[1] == 1 and not focus.rare
     share_in_booklets = min(items / 250, 0.6) if exam else 0.05
@@ -63,9 +66,12 @@ def draw_data_set(chance: Chance, focus: Focus) -> tuple[Evidence, int]:
         missing=_missing(chance, items),
         booklets=booklets,
     )
-    responses = _distort(chance, model.sample(persons, chance))
+    responses = model.sample(persons, chance)
+    if focus.minority:
+        responses = with_minority(chance, responses, majors.scale_of_item)
+    responses = _distort(chance, responses)
     evidence = Evidence.of(responses, 0, 0)
-    if responses.complete and (focus.matrix or chance.happens(0.1)):
+    if responses.complete and not focus.minority and (focus.matrix or chance.happens(0.1)):
         evidence = as_matrix(chance, evidence)
     return evidence, factors
 
@@ -77,7 +83,7 @@ def _design(chance: Chance, focus: Focus) -> tuple[str, str, Majors]:
         misfit = focus.misfit or ("rough" if test == "exam" else chance.pick(_MISFIT))
         majors = draw_majors(chance, test, misfit in ROUGH, focus.factors)
         items = len(majors.loadings)
-        kept = 40 <= items <= 200 if focus.booklets else chance.happens(max((50 / items) ** 2, 0.1))
+        kept = 40 <= items <= 200 if focus.booklets else chance.happens(max((38 / items) ** 2, 0.06))
         if kept:
             return test, misfit, majors
 

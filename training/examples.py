@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from simstudy.errors import MethodError
 from simstudy.models.exploratory import ladder_of
 from simstudy.numerics import seeds
-from simstudy.retention.major.features import Features, Steps
+from simstudy.retention.major.features import GLANCE_PARTS, Features, Steps
 from training.chance import Chance
 from training.data_sets import Focus, draw_data_set
 from training.styles import style_examples
@@ -19,23 +20,26 @@ from training.styles import style_examples
 # The whole mixture, and more of the kinds that are common in practice but rare in it. The sizes are the
 # verdict's prior: they decide which way it leans where the data cannot.
 GROUPS = {
-    "mixture": (Focus(), 90_000),
-    "noise": (Focus("draft", factors=0, persons=(100, 1_000)), 2_500),
-    "one factor": (Focus("any", factors=1), 4_000),
-    "item response": (Focus("2pl", "none", persons=(150, 2_000)), 16_000),
-    "one 2pl scale": (Focus("2pl", "none", 1, (150, 2_000)), 4_000),
-    "drafts": (Focus("draft", persons=(100, 1_000)), 3_000),
-    "large samples": (Focus(misfit="plain", persons=(500, 10_000)), 6_000),
-    "tiny samples": (Focus(persons=(15, 50)), 2_000),
-    "exams": (Focus("exam"), 8_000),
-    "exams in booklets": (Focus("exam", booklets=True), 3_000),
-    "inventories": (Focus("inventory", "response styles"), 12_000),
-    "pilot studies": (Focus("inventory", persons=(100, 1_000)), 6_000),
-    "matrices": (Focus("inventory", matrix=True), 4_000),
-    "rare symptoms": (Focus("checklist", persons=(300, 3_000), rare=True), 8_000),
-    "a long scale and short ones": (Focus("lopsided", persons=(200, 5_000)), 4_000),
+    "mixture": (Focus(), 64_000),
+    "noise": (Focus("draft", factors=0, persons=(100, 1_000)), 2_250),
+    "one factor": (Focus("any", factors=1), 3_250),
+    "item response": (Focus("2pl", "none", persons=(150, 2_000)), 15_000),
+    "one 2pl scale": (Focus("2pl", "none", 1, (150, 2_000)), 3_500),
+    "drafts": (Focus("draft", persons=(100, 1_000)), 2_500),
+    "large samples": (Focus(misfit="plain", persons=(500, 10_000)), 4_500),
+    "tiny samples": (Focus(persons=(15, 50)), 1_500),
+    "exams": (Focus("exam"), 6_000),
+    "exams in booklets": (Focus("exam", booklets=True), 2_000),
+    "inventories": (Focus("inventory", "response styles"), 10_000),
+    "pilot studies": (Focus("inventory", persons=(100, 1_000)), 4_500),
+    "matrices": (Focus("inventory", matrix=True), 3_000),
+    "broad scales": (Focus("broad", "rough", persons=(100, 1_500)), 4_000),
+    "rare symptoms": (Focus("checklist", persons=(300, 3_000), rare=True), 5_000),
+    "plain checklists": (Focus("checklist", "none", persons=(300, 2_000), rare=True), 5_000),
+    "a long scale and short ones": (Focus("lopsided", persons=(200, 5_000)), 6_000),
+    "minorities": (Focus("questionnaire", persons=(200, 3_000), minority=True), 15_000),
 }
-STYLE_DATA_SETS = 16_000
+STYLE_DATA_SETS = 14_000
 _BATCH = 250
 
 Question = Callable[[Chance], tuple[list[Features], list[bool]]]
@@ -54,6 +58,13 @@ def of_factors(seed: int, share: float, jobs: int) -> Examples:
     """For the first question, from this `share` of each group's data sets."""
     groups = {group: (partial(_factor_examples, focus), size) for group, (focus, size) in GROUPS.items()}
     return _simulate(groups, seed, share, jobs)
+
+
+def at_a_glance(examples: Examples) -> Examples:
+    """Those of the first question, with only the features that need no further model."""
+    kept = [name.split(".")[0] in GLANCE_PARTS for name in examples.names]
+    names = list(compress(examples.names, kept))
+    return examples._replace(names=names, features=examples.features[:, kept])
 
 
 def of_styles(seed: int, share: float, jobs: int) -> Examples:
@@ -96,5 +107,5 @@ def _factor_examples(focus: Focus, chance: Chance) -> tuple[list[Features], list
     """One for each step that a data set's true count reaches: is that dimension a major one?"""
     evidence, truth = draw_data_set(chance, focus)
     steps = Steps(ladder_of(evidence))
-    reached = range(1, min(truth + 1, steps.ladder.limit) + 1)
+    reached = range(steps.first, min(truth + 1, steps.ladder.limit) + 1)
     return [steps.features(k) for k in reached], [k <= truth for k in reached]

@@ -10,18 +10,24 @@ from training.chance import Chance
 _FACTORS = {
     "any": {(0, 0): 9, (1, 1): 24, (2, 2): 33, (3, 3): 13, (4, 4): 8, (5, 6): 11, (7, 10): 6, (11, 30): 7},
     "inventory": {(2, 2): 14, (3, 3): 15, (4, 4): 22, (5, 5): 18, (6, 6): 20, (7, 10): 14},
+    "broad": {(1, 1): 30, (2, 2): 30, (3, 3): 22, (4, 5): 18},
     "2pl": {(1, 1): 29, (2, 2): 59, (3, 4): 12},
     "draft": {(0, 0): 35, (1, 1): 55, (2, 3): 10},
     "exam": {(1, 1): 70, (2, 2): 16, (3, 4): 14},
-    "checklist": {(1, 1): 30, (2, 2): 25, (3, 3): 20, (4, 6): 25},
+    "checklist": {(1, 1): 20, (2, 2): 19, (3, 3): 18, (4, 4): 17, (5, 7): 26},
+    "questionnaire": {(1, 1): 36, (2, 2): 24, (3, 3): 16, (4, 6): 24},
     "lopsided": {(2, 2): 70, (3, 4): 30},
 }
 _HIGHEST_CORRELATION = {
     **dict.fromkeys(("any", "exam", "2pl"), 0.86),
-    **dict.fromkeys(("inventory", "draft", "checklist", "lopsided", "questionnaire"), 0.66),
+    **dict.fromkeys(("inventory", "broad", "draft", "checklist", "lopsided", "questionnaire"), 0.66),
 }
+# Much misfit lowers that by this much. Where the question is a short or an opposed scale it must not, or
+# nothing in training would lie between two real scales and a testlet or a style.
+_LOWERED_BY_MISFIT = {"lopsided": 0.0, "questionnaire": 0.0}
 _SHORT_SCALES = {
     "inventory": (4, 9),
+    "broad": (8, 18),
     "draft": (3, 8),
     "checklist": (5, 14),
     "lopsided": (4, 7),
@@ -44,7 +50,7 @@ def draw_majors(chance: Chance, test: str, rough: bool, factors: int | None) -> 
     """An `exam` has long scales, and an `inventory` several short and distinct ones. A `2pl` test has
     simple structure, and lognormal slopes. A `draft` has short scales, and items that measure nothing.
     A `checklist` has strong items, and a `lopsided` test short scales beside a long one.
-    A `questionnaire` has scales long enough to face both ways.
+    A `questionnaire` has scales long enough to face both ways, and a `broad` one to hold facets.
 
     A `rough` population gets much misfit later, from which very close factors could not be told.
     """
@@ -58,7 +64,7 @@ def draw_majors(chance: Chance, test: str, rough: bool, factors: int | None) -> 
     scale_of_item = np.arange(factors).repeat(lengths)
     loadings = np.zeros((len(scale_of_item), factors))
     loadings[np.arange(len(loadings)), scale_of_item] = _main_loadings(chance, lengths, test, rough)
-    highest = _HIGHEST_CORRELATION[test] - 0.16 * rough
+    highest = _HIGHEST_CORRELATION[test] - _LOWERED_BY_MISFIT.get(test, 0.16) * rough
     correlations = _correlations(chance, factors, highest, close=factors == 2 or test == "questionnaire")
     if factors > 1 and test != "2pl":
         loadings, correlations = _complicate(chance, loadings, correlations, test, rough)
@@ -94,7 +100,9 @@ def _main_loadings(chance: Chance, lengths: np.ndarray, test: str, rough: bool) 
     if test == "2pl":
         kind = "slopes"
     if test in ("checklist", "lopsided"):
-        return chance.uniform(0.55, 0.78) + chance.uniform(-0.17, 0.17, items)
+        return chance.uniform(0.55 if test == "checklist" else 0.45, 0.78) + chance.uniform(
+            -0.17, 0.17, items
+        )
     if kind == "equal":
         return np.full(items, chance.uniform(0.35, 0.85))
     unlike = chance.happens(0.4)
@@ -137,7 +145,7 @@ def _complicate(
     own, main = loadings != 0, loadings.sum(axis=1, keepdims=True)
     kinds = {"simple": 10, "small": 50, "some": 13} if rough else {"simple": 65, "small": 12, "some": 11}
     kind = chance.pick(
-        kinds if test in ("inventory", "questionnaire") else kinds | {"dense": 8, "general": 5}
+        kinds if test in ("inventory", "questionnaire", "broad") else kinds | {"dense": 8, "general": 5}
     )
     if kind == "simple":
         return loadings, correlations

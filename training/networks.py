@@ -12,22 +12,22 @@ from simstudy.numerics import seeds
 from simstudy.retention.major.network import Network
 from training.examples import Examples
 
-MEMBERS = 4
 _HIDDEN = (48, 24)
 _PENALTY = 0.03
 # The learning rate, and the passes over the examples at that rate.
 _SCHEDULE = {2e-3: 12, 6e-4: 10, 2e-4: 6, 4e-5: 4}
 
 
-def fit(examples: Examples, seed: int, jobs: int) -> Network:
+def fit(examples: Examples, members: int, seed: int, jobs: int) -> Network:
+    """The average of so many networks."""
     features = examples.features
     mean, sd = features.mean(axis=0, dtype=float), features.std(axis=0, dtype=float)
     units = ((features - mean) / sd).astype(np.float32)
-    starts = [seeds.derive(seed, "network", member) % 2**32 for member in range(MEMBERS)]
-    members = Parallel(jobs)(delayed(_fit_member)(units, examples.answers, start) for start in starts)
+    starts = [seeds.derive(seed, "network", member) % 2**32 for member in range(members)]
+    fitted = Parallel(jobs)(delayed(_fit_member)(units, examples.answers, start) for start in starts)
     inputs = np.array([features.min(axis=0), features.max(axis=0), mean, sd])
     return Network(
-        tuple(examples.names), inputs, tuple(np.array(layer) for layer in zip(*members, strict=True))
+        tuple(examples.names), inputs, tuple(np.array(layer) for layer in zip(*fitted, strict=True))
     )
 
 

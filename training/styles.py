@@ -4,6 +4,7 @@ import numpy as np
 
 from simstudy.evidence import Evidence
 from simstudy.fitting.ladder import Ladder
+from simstudy.fitting.wording import faces_both_ways
 from simstudy.model import FactorModel
 from simstudy.models.exploratory import ladder_of
 from simstudy.models.screening import attentive
@@ -40,6 +41,8 @@ def style_examples(chance: Chance) -> tuple[list[Features], list[bool]]:
     for factors in range(max(scales, 2), min(scales + styles.shape[1] + 1, ladder.limit) + 1):
         if ladder.gain(factors) < _CLEAR_GAIN:
             break
+        if not faces_both_ways(ladder.rung(factors).loadings):
+            continue
         held, readings = _styles_held(ladder, factors, traits, styles), Styles(ladder, factors)
         for number in range(1, held + 2):
             if features := readings.features(number):

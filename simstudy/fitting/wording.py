@@ -12,12 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simstudy.fitting.harris_kaiser import harris_kaiser
 from simstudy.fitting.ladder import Ladder
-from simstudy.fitting.rotation import varimax_turn
+from simstudy.numerics.eigen import eigenpairs
 
 _FEWEST_EACH_WAY = 2  # one reversed item cannot show a style
 _SALIENT = 0.2  # a weaker loading has no direction to speak of
 _LEAST_ALIGNED = 0.15  # a style that leaves the two halves less alike is as strong as the trait
+_OPPOSED = -0.1  # the correlation that a model gives two items which face opposite ways
 _PAIRS_TRIED = 4
 _COST_OF_STYLE = 0.25  # any two groups fit one line, so the smaller style is preferred
 _ROUNDS = 3
@@ -153,14 +155,17 @@ class WordedScales:
         )
 
 
+def faces_both_ways(loadings: np.ndarray) -> bool:
+    """Whether enough items oppose others for a scale to have a style."""
+    opposed = (loadings @ loadings.T < _OPPOSED).any(axis=1)
+    return bool(opposed.sum() >= 2 * _FEWEST_EACH_WAY)
+
+
 def _clusters(points: np.ndarray, count: int) -> np.ndarray:
-    """Each item's cluster by Harris and Kaiser's (1964) rotation, numbered from 0 without gaps."""
-    basis = np.ascontiguousarray(np.linalg.svd(points, full_matrices=False)[0][:, :count])
-    return np.unique(
-        np.abs(basis @ varimax_turn(basis, np.eye(count))[0]).argmax(axis=1), return_inverse=True
-    )[1]
+    """Each item's cluster, numbered from 0 without gaps."""
+    return np.unique(np.abs(harris_kaiser(points, count).pattern).argmax(axis=1), return_inverse=True)[1]
 
 
 def _first_axis(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
     weighted = points * weights[:, None]
-    return np.linalg.eigh(weighted.T @ weighted)[1][:, -1]
+    return eigenpairs(weighted.T @ weighted)[1][0]

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -17,11 +17,15 @@ from simstudy.report.summary import Summary
 MAX_RMS_Z = 1.4
 MAX_Z = 5.0
 _MOST_LISTED = 10
+_MOST_DECIMALS = 3  # of a printed percent
 
 
 @dataclass(frozen=True)
 class Match:
-    """One cell. Rates are in percent. `error` is our Monte Carlo standard error."""
+    """One cell. Rates are in percent. `error` is our Monte Carlo standard error.
+
+    `rounded_to` is the unit of the published value's last digit, or 0 if it is taken as exact.
+    """
 
     table: str
     label: str
@@ -31,6 +35,7 @@ class Match:
     their_count: int
     measure: str = "correct"
     error: float = math.nan
+    rounded_to: float = 0.0
 
     @property
     def pooled(self) -> float:
@@ -44,6 +49,8 @@ class Match:
             self.pooled * (100 - self.pooled) if self.measure in RATES else self.error**2 * self.our_count
         )
         variance = spread * (1 / self.our_count + 1 / self.their_count)
+        # Near 0 or 100, a rate varies far less by chance than by its rounding, whose error is uniform.
+        variance += self.rounded_to**2 / 12
         if variance > 0:
             return (self.ours - self.theirs) / math.sqrt(variance)
         return 0.0 if self.ours == self.theirs else math.nan
@@ -106,10 +113,18 @@ def compare(summary: Summary, cells: Sequence[Cell], replications: int) -> list[
             totals = counts[needed]
             found = [_match(cell, name, totals, summary, replications) for cell in group]
             reasons = Counter(reason for reason in found if isinstance(reason, str))
-            agreements.append(
-                Agreement(name, [match for match in found if isinstance(match, Match)], reasons)
-            )
+            unit = _last_digit([cell.value for cell in group]) if measure in RATES else 0.0
+            matches = [replace(match, rounded_to=unit) for match in found if isinstance(match, Match)]
+            agreements.append(Agreement(name, matches, reasons))
     return agreements
+
+
+def _last_digit(percents: list[float]) -> float:
+    """The unit to which a table was rounded. One value cannot show it, as files drop a closing zero."""
+    for decimals in range(_MOST_DECIMALS + 1):
+        if all(math.isclose(percent, round(percent, decimals)) for percent in percents):
+            return 10.0**-decimals
+    return 0.0
 
 
 def _match(cell: Cell, table: str, counts: pd.DataFrame, summary: Summary, replications: int) -> Match | str:

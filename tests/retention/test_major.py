@@ -141,7 +141,7 @@ def test_detectable_says_when_it_stopped_counting():
     assert (capped.dimensions, capped.at_limit, free.dimensions, free.at_limit) == (2, True, 4, False)
 
 
-@pytest.mark.parametrize("weights", ["FACTORS", "STYLES"])
+@pytest.mark.parametrize("weights", ["GLANCE", "FACTORS", "STYLES"])
 def test_the_weights_are_part_of_the_version(weights, monkeypatch, tmp_path):
     before = Major().definition()["version"]
     (tmp_path / "other.json").write_text(getattr(network, weights).read_text().replace("0.1", "0.2", 1))

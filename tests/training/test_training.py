@@ -3,19 +3,19 @@ import pytest
 from click.testing import CliRunner
 from sklearn.neural_network import MLPClassifier
 
-from simstudy.retention.major.network import FACTORS, STYLES, Network, shipped
+from simstudy.retention.major.network import FACTORS, GLANCE, STYLES, Network, shipped
 from training.__main__ import train
 from training.examples import of_factors, of_styles
 
 
 def test_training_repeats_itself_from_its_seed(tmp_path):
-    texts = []
+    texts, files = [], (GLANCE, FACTORS, STYLES)
     for seed in ("1", "1", "2"):
         options = ["--seed", seed, "--share", "0.001", "--jobs", "1", "--out", str(tmp_path)]
         assert CliRunner().invoke(train, options, catch_exceptions=False).exit_code == 0
-        texts.append([(tmp_path / file.name).read_text() for file in (FACTORS, STYLES)])
+        texts.append([(tmp_path / file.name).read_text() for file in files])
     assert texts[0] == texts[1] != texts[2]
-    assert [Network.parse(text).names for text in texts[0]] == [shipped(FACTORS).names, shipped(STYLES).names]
+    assert [Network.parse(text).names for text in texts[0]] == [shipped(file).names for file in files]
 
 
 @pytest.mark.parametrize(

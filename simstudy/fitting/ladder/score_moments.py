@@ -33,6 +33,8 @@ class ScoreMoments:
         Items x cuts, padded with infinity. A continuous item has no finite cut.
     scores
         Items x persons, each row of unit length. None where only a matrix was given.
+    weights
+        Each person's sampling weight, under which those lengths hold. None if all are alike.
     group_factors
         Items x items: a pair's correlation within groups, over what `hermite` gives for the same latent one.
         An easy and a hard item vary in different groups, and so correlate less than their margins suggest.
@@ -48,6 +50,7 @@ class ScoreMoments:
     scores: np.ndarray | None = None
     group_factors: np.ndarray | None = None
     inflation: np.ndarray | None = None
+    weights: np.ndarray | None = None
 
     @classmethod
     def of_matrix(cls, matrix: np.ndarray, persons: int) -> "ScoreMoments":
@@ -67,7 +70,9 @@ class ScoreMoments:
         thresholds, steps = _cuts(moments)
         pair_persons = moments.effective_pair_persons
         matrix = np.where(pair_persons > 0, moments.cross_products / np.outer(lengths, lengths), 0.0)
-        found = cls(matrix, pair_persons, _expand(thresholds, steps), thresholds, scores)
+        found = cls(
+            matrix, pair_persons, _expand(thresholds, steps), thresholds, scores, weights=moments.weights
+        )
         if responses.grouped:
             return _within_groups(found, moments)
         if responses.simple_random:

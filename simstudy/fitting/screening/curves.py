@@ -9,16 +9,19 @@ from typing import Protocol
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-_PRIOR_PRECISION = 0.25  # of a slope, as in the ladder
+from simstudy.fitting.ladder.descent import SLOPE_SD
+from simstudy.fitting.posterior_modes import FAR, normal_stretch
+
+_PRIOR_PRECISION = 1 / SLOPE_SD**2
 _LONGEST_STEP = 0.5  # far from the solution, a full step of Newton's method can overshoot
 _TAIL = 1e-12
-_FAR = 40.0  # stands for an infinite bound, so that it can be multiplied by a density of 0
 
 
 class ItemCurve(Protocol):
     """`traits` are factors x the persons who answered, except in `draw`."""
 
     slopes: np.ndarray
+    unit: float  # of the latent response, on the scale of a measurement
 
     def latent(self, traits: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """A draw of the latent responses behind the observed ones."""
@@ -29,8 +32,8 @@ class ItemCurve(Protocol):
     def expected(self, traits: np.ndarray) -> np.ndarray:
         """Each person's mean response."""
 
-    def log_chances(self, traits: np.ndarray) -> np.ndarray:
-        """3 x persons: of the observed responses, with their slope and curvature in slopes . traits."""
+    def stretches(self) -> np.ndarray:
+        """2 x persons: between which each latent response lies."""
 
     def draw(self, traits: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The responses of any persons."""
@@ -41,31 +44,32 @@ class StraightLine:
 
     def __init__(self, values: np.ndarray, slopes: np.ndarray) -> None:
         self._values, self.slopes = values, slopes
-        self._mean, self._error = values.mean(), values.std() / math.sqrt(1 + slopes @ slopes)
+        self._mean, self.unit = values.mean(), values.std() / math.sqrt(1 + slopes @ slopes)
 
     def latent(self, traits: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return (self._values - self._mean) / self._error
+        return (self._values - self._mean) / self.unit
 
     def refit(self, traits: np.ndarray) -> None:
         design = np.vstack([np.ones(traits.shape[1]), traits])
         prior = np.diag([0, *[_PRIOR_PRECISION] * len(traits)])
         weights = np.linalg.solve(design @ design.T + prior, design @ self._values)
-        self._mean, self._error = weights[0], np.std(self._values - weights @ design)
-        self.slopes = weights[1:] / self._error
+        self._mean, self.unit = weights[0], np.std(self._values - weights @ design)
+        self.slopes = weights[1:] / self.unit
 
     def expected(self, traits: np.ndarray) -> np.ndarray:
-        return self._mean + self._error * (self.slopes @ traits)
+        return self._mean + self.unit * (self.slopes @ traits)
 
-    def log_chances(self, traits: np.ndarray) -> np.ndarray:
-        errors = (self._values - self.expected(traits)) / self._error
-        return np.array([-errors * errors / 2 - math.log(self._error), errors, np.ones_like(errors)])
+    def stretches(self) -> np.ndarray:
+        return np.tile((self._values - self._mean) / self.unit, (2, 1))
 
     def draw(self, traits: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return self.expected(traits) + self._error * rng.standard_normal(traits.shape[1])
+        return self.expected(traits) + self.unit * rng.standard_normal(traits.shape[1])
 
 
 class Ogive:
     """Ordered categories."""
+
+    unit = 1.0
 
     def __init__(self, values: np.ndarray, slopes: np.ndarray) -> None:
         self._levels, self._places, counts = np.unique(values, return_inverse=True, return_counts=True)
@@ -80,7 +84,7 @@ class Ogive:
 
     def refit(self, traits: np.ndarray) -> None:
         """One step, with the curvature taken from the persons' own gradients."""
-        at_low, at_high = _chances_and_ratios(self._error_bounds(traits))[1]
+        _, at_low, at_high = normal_stretch(*self._error_bounds(traits))
         cuts = np.arange(len(self._cuts))[:, None]
         by_cut = at_high * (self._places == cuts) - at_low * (self._places == cuts + 1)
         gradients = np.vstack([(at_low - at_high) * traits, by_cut])
@@ -93,11 +97,9 @@ class Ogive:
     def expected(self, traits: np.ndarray) -> np.ndarray:
         return self._levels[0] + np.diff(self._levels) @ ndtr(self.slopes @ traits - self._cuts[:, None])
 
-    def log_chances(self, traits: np.ndarray) -> np.ndarray:
-        low, high = bounds = self._error_bounds(traits).clip(-_FAR, _FAR)
-        chances, (at_low, at_high) = _chances_and_ratios(bounds)
-        curvatures = ((at_low - at_high) ** 2 + high * at_high - low * at_low).clip(0, 1)
-        return np.array([np.log(chances), at_low - at_high, curvatures])
+    def stretches(self) -> np.ndarray:
+        edges = np.concatenate([[-FAR], self._cuts, [FAR]])
+        return edges[[self._places, self._places + 1]]
 
     def draw(self, traits: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         latent = self.slopes @ traits + rng.standard_normal(traits.shape[1])
@@ -105,11 +107,4 @@ class Ogive:
 
     def _error_bounds(self, traits: np.ndarray) -> np.ndarray:
         """2 x persons: between which each person's error must lie."""
-        edges = np.concatenate([[-np.inf], self._cuts, [np.inf]])
-        return edges[[self._places, self._places + 1]] - self.slopes @ traits
-
-
-def _chances_and_ratios(bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The normal probability between each pair of bounds, and the density at each over that."""
-    chances = np.maximum(np.diff(ndtr(bounds), axis=0)[0], _TAIL)
-    return chances, np.exp(-bounds * bounds / 2) / math.sqrt(2 * math.pi) / chances
+        return self.stretches() - self.slopes @ traits

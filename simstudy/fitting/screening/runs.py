@@ -37,10 +37,12 @@ def stopped(moments: Moments) -> Stopped:
     """Those who more likely stopped than not, if there clearly are such persons."""
     data = moments.responses
     found = Stopped(*np.zeros((2, data.persons), dtype=bool))
+    speeded = data.coded and data.counts.shape[1] <= _MOST_SCORES and speededness(data.by_item) > _SPEEDED
+    if not speeded and not _below(moments.cross_products, _OPPOSED / 2).any():
+        return found
     runs = _ClosingRuns(moments)
     if not 0 < runs.long.sum() < data.persons - data.items:
         return found
-    speeded = data.coded and data.counts.shape[1] <= _MOST_SCORES and speededness(data.by_item) > _SPEEDED
     log_ratios = runs.log_ratios(speeded)
     share = runs.long.sum() / data.persons
     for _ in range(_SHARE_STEPS):

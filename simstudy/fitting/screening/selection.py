@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.fitting.ladder import Ladder, ScoreMoments
+from simstudy.fitting.posterior_modes import FAR, Stretches, posterior_modes
 from simstudy.fitting.reliability import true_score_moments
 from simstudy.fitting.screening.curves import ItemCurve, Ogive, StraightLine
 from simstudy.moments import Moments
@@ -22,7 +23,7 @@ _SMALLEST_SHIFT = 0.1  # in SDs. A smaller one biases no correlation by more tha
 _BY_CHANCE = 0.001  # for a whole data set
 _CLEAR_GAIN = 1.5  # in log likelihood for each item; a factor of noise gains about 1
 _MOST_FACTORS = 12
-_STEPS, _NEWTON_STEPS = 12, 5  # of EM, in which the estimates settle; and to a person's mode
+_STEPS = 12  # of EM, in which the estimates settle
 _WARM_UP = 3  # draws of the traits before the first step
 
 
@@ -117,15 +118,12 @@ class _Chain:
 
     def _laplace(self) -> float:
         """The log likelihood, by Laplace's approximation at each person's posterior mode."""
-        modes, parts = np.zeros_like(self._traits), np.zeros((3, *self._values.shape))
-        for _ in range(_NEWTON_STEPS):
-            for item, (curve, answered) in enumerate(zip(self._curves, self._answered, strict=True)):
-                parts[:, item, answered] = curve.log_chances(modes[:, answered])
-            fits, slopes, curvatures = parts
-            precisions = self._precisions(curvatures)
-            total = fits.sum() - np.square(modes).sum() / 2 - np.linalg.slogdet(precisions)[1].sum() / 2
-            modes += _solved(precisions, self._slopes.T @ slopes - modes)
-        return float(total)
+        bounds = np.multiply.outer([-FAR, FAR], np.ones(self._values.shape))
+        for item, (curve, answered) in enumerate(zip(self._curves, self._answered, strict=True)):
+            bounds[:, item, answered] = curve.stretches()
+        modes = posterior_modes(Stretches(*bounds.mT), self._slopes, np.ones(len(self._curves)))
+        of_units = self._answered.sum(axis=1) @ np.log([curve.unit for curve in self._curves])
+        return float(modes.heights.sum() - np.linalg.slogdet(modes.precisions)[1].sum() / 2 - of_units)
 
     def _precisions(self, weights: np.ndarray) -> np.ndarray:
         """Persons x factors x factors, where each response has this weight."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simstudy.fitting.rotation import varimax_turn
+from simstudy.fitting.harris_kaiser import harris_kaiser
 from simstudy.retention.levels.groups import Groups
 
 FEWEST_ITEMS = 3  # two are a dependent pair
@@ -29,11 +29,10 @@ def distinct_groups(loadings: np.ndarray, linearity: np.ndarray) -> Groups:
 
 
 def _cluster_pattern(loadings: np.ndarray) -> np.ndarray:
-    """The pattern by Harris and Kaiser's (1964) rotation, which is exact for clusters that correlate."""
+    """The loadings on standardised factors, one for each cluster, in units of the items' errors."""
     uniqueness = np.maximum(1 - (loadings**2).sum(axis=1), _LEAST_UNIQUENESS)
-    basis, lengths, _ = np.linalg.svd(loadings / np.sqrt(uniqueness)[:, None], full_matrices=False)
-    turn, _ = varimax_turn(basis, np.eye(len(lengths)))
-    return basis @ turn * np.sqrt(lengths**2 @ turn**2)
+    rotated = harris_kaiser(loadings / np.sqrt(uniqueness)[:, None])
+    return rotated.pattern * np.sqrt(rotated.covariances.diagonal())
 
 
 def _settled(groups: Groups) -> Groups:

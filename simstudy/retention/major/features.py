@@ -4,17 +4,22 @@ All of it comes from the data, and none of it depends on the order of items or p
 """
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from simstudy.fitting.ladder import Ladder
 from simstudy.numerics.eigen import eigenvalues
 from simstudy.retention.major.hints import hints
+from simstudy.retention.major.shapes import Shapes
 from simstudy.retention.major.structure import TRAITS, Structure, structure
 
 Features = dict[str, float]
+GLANCE_PARTS = ("sample", "place", "before", "hints_before", "model_before", "weakest_before")
 _NOISE_GAIN = 1.15
 _LOOK_AHEAD = 3
+# A first factor needs no asking if it gains so much, unless one pair of items holds that share of the misfit.
+_PLAIN_GAIN, _ONE_PAIR = 5.0, 0.2
 
 
 class Steps:
@@ -24,34 +29,64 @@ class Steps:
         self.ladder, self.moments = ladder, ladder.moments
         self._eigenvalues = eigenvalues(self.moments.matrix)
         self._sample = self._describe_sample()
+        self._glances: dict[int, Features] = {}
+        self._models: dict[int, Features] = {}
         self._misfits: dict[int, Features] = {}
         self._hinted: dict[int, Features] = {}
         self._structures: dict[int, Structure] = {}
 
+    @cached_property
+    def first(self) -> int:
+        """The first dimension that is in question."""
+        independent = self.ladder.rung(0)
+        several_pairs = np.square(independent.standardised).max() < _ONE_PAIR * independent.chi
+        return 2 if several_pairs and self.ladder.gain(1) > _PLAIN_GAIN else 1
+
+    def glance(self, k: int) -> Features:
+        """Those features that need no model with k factors."""
+        if k not in self._glances:
+            self._glances[k] = _named(
+                sample=self._sample,
+                place=self._place(k),
+                before=self._misfit(k - 1),
+                hints_before=self._hints(k - 1),
+                model_before=self._model(max(k - 1, 1)),
+                weakest_before=self._traits(k - 1, k - 1),
+            )
+        return self._glances[k]
+
     def features(self, k: int) -> Features:
-        ladder = self.ladder
+        """Those of `glance`, and then the others."""
         # A dependent pair may enter before a weak major dimension, so look past the next step.
         horizon = k
-        while horizon < k + _LOOK_AHEAD and ladder.gain(horizon + 1) > _NOISE_GAIN:
+        while horizon < k + _LOOK_AHEAD and self._expected_gain(horizon + 1) > _NOISE_GAIN:
             horizon += 1
-        parts = {
-            "sample": self._sample,
-            "step": self._step(k, horizon),
-            "before": self._misfit(k - 1),
-            "after": self._misfit(k),
-            "horizon": {name: self._misfit(horizon)[name] for name in ("ratio", "bulk", "top_1", "effect")},
-            "hints_before": self._hints(k - 1),
-            "hints_after": self._hints(k),
-            "model_before": self._model(max(k - 1, 1)),
-            "model": self._model(k),
-            "weakest": self._traits(k, k),
-            "second_weakest": self._traits(k, k - 1),
-            "weakest_before": self._traits(k - 1, k - 1),
-            "last_ahead": self._traits(horizon, k),
-            "next_ahead": self._traits(horizon, k + 1),
-            "model_ahead": self._model(horizon),
-        }
-        return {f"{part}.{name}": value for part, values in parts.items() for name, value in values.items()}
+        return self.glance(k) | _named(
+            step=self._step(k, horizon),
+            after=self._misfit(k),
+            horizon={name: self._misfit(horizon)[name] for name in ("ratio", "bulk", "top_1", "effect")},
+            hints_after=self._hints(k),
+            model=self._model(k),
+            weakest=self._traits(k, k),
+            second_weakest=self._traits(k, k - 1),
+            last_ahead=self._traits(horizon, k),
+            next_ahead=self._traits(horizon, k + 1),
+            model_ahead=self._model(horizon),
+            shape=self._shapes.features(self._structure(k)),
+        )
+
+    @cached_property
+    def _shapes(self) -> Shapes:
+        return Shapes(self.moments)
+
+    def _expected_gain(self, k: int) -> float:
+        """From the residuals of the model below, which saves fitting a factor to noise."""
+        if k > self.ladder.limit:
+            return 0.0
+        below = self.ladder.rung(k - 1)
+        of_direction = max(below.residual_spectrum[0][0], 0) ** 2 / 2
+        of_pair = np.square(below.standardised).max()
+        return max(of_direction, of_pair) / (2 * (self.moments.items - k + 1))
 
     def _describe_sample(self) -> Features:
         moments = self.moments
@@ -67,27 +102,12 @@ class Steps:
             "matrix": float(moments.scores is None),
         }
 
-    def _step(self, k: int, horizon: int) -> Features:
-        ladder, items = self.ladder, self.moments.items
-        free = items - k + 1
-        gains = {
-            "gain_before": ladder.gain(max(k - 1, 1)),
-            "gain": ladder.gain(k),
-            "gain_next": ladder.gain(k + 1),
-            "gain_second_next": ladder.gain(min(k + 2, horizon + 1)),
-            "gain_past_horizon": ladder.gain(horizon + 1),
+    def _place(self, k: int) -> Features:
+        items = self.moments.items
+        features = {
+            "gain_before": _log_gain(self.ladder.gain(max(k - 1, 1))),
+            "expected_gain": _log_gain(self._expected_gain(k)),
         }
-        features = {name: math.log(max(gain, 0) + 0.2) for name, gain in gains.items()}
-        # Near 1 a gain's noise shrinks with the items, as that of a largest eigenvalue does.
-        for name in ("gain", "gain_next"):
-            features[f"{name}_surprise"] = math.asinh((gains[name] - 1) * free ** (2 / 3) / 2)
-        removed = ladder.rung(k - 1).chi - ladder.rung(k).chi
-        features["share_removed"] = max(removed / (ladder.rung(k - 1).chi + 1), 0)
-        features["gain_size"] = math.log(max(removed - free, 1) / self.moments.persons)
-        cluster_loss = self._cluster_misfit(k) - self._cluster_misfit(k - 1)
-        features["cluster_gain"] = math.asinh((removed - cluster_loss) / free)
-        features["cluster_loss"] = math.asinh(2 * cluster_loss / max(removed, 1))
-
         noise = math.sqrt(self.moments.normal_variances.sum() / items)
         edge = (1 + noise) ** 2
         for name, place in (("before", max(k - 2, 0)), ("own", k - 1), ("next", k)):
@@ -98,7 +118,26 @@ class Steps:
             max(self._eigenvalues[k - 1], 0.01) / (edge * max(self._eigenvalues[k - 1 :].mean(), 0.01))
         )
         features |= {"k": math.log(min(k, 20)), "first": float(k == 1), "second": float(k == 2)}
-        features |= {"items_each": math.log(items / k), "crowding": min(3 * k / items, 1.5)}
+        return features | {"items_each": math.log(items / k), "crowding": min(3 * k / items, 1.5)}
+
+    def _step(self, k: int, horizon: int) -> Features:
+        ladder, free = self.ladder, self.moments.items - k + 1
+        past_horizon = self._expected_gain(horizon + 1)
+        gains = {
+            name: ladder.gain(k + ahead) if k + ahead <= horizon else past_horizon
+            for ahead, name in enumerate(("gain", "gain_next", "gain_second_next"))
+        }
+        features = {name: _log_gain(gain) for name, gain in gains.items()}
+        features["gain_past_horizon"] = _log_gain(past_horizon)
+        # Near 1 a gain's noise shrinks with the items, as that of a largest eigenvalue does.
+        for name in ("gain", "gain_next"):
+            features[f"{name}_surprise"] = math.asinh((gains[name] - 1) * free ** (2 / 3) / 2)
+        removed = ladder.rung(k - 1).chi - ladder.rung(k).chi
+        features["share_removed"] = max(removed / (ladder.rung(k - 1).chi + 1), 0)
+        features["gain_size"] = math.log(max(removed - free, 1) / self.moments.persons)
+        cluster_loss = self._cluster_misfit(k) - self._cluster_misfit(k - 1)
+        features["cluster_gain"] = math.asinh((removed - cluster_loss) / free)
+        features["cluster_loss"] = math.asinh(2 * cluster_loss / max(removed, 1))
         features["ahead"] = float(horizon - k)
         return features
 
@@ -146,6 +185,11 @@ class Steps:
         return self._structure(k).cluster_misfit if k > 1 else 0.0
 
     def _model(self, k: int) -> Features:
+        if k not in self._models:
+            self._models[k] = self._describe_model(k)
+        return self._models[k]
+
+    def _describe_model(self, k: int) -> Features:
         found, items = self._structure(k), self.moments.items
         communalities = np.sort((self.ladder.rung(k).loadings ** 2).sum(axis=1))
         correlations = found.correlations if k > 1 else np.zeros(1)
@@ -171,6 +215,14 @@ class Steps:
         """Of the factor in this place by strength, among k. Zeros where there is none."""
         values = self._structure(k).traits[place - 1].tolist() if 1 <= place <= k else [0.0] * len(TRAITS)
         return dict(zip(TRAITS, values, strict=True))
+
+
+def _named(**parts: Features) -> Features:
+    return {f"{part}.{name}": value for part, values in parts.items() for name, value in values.items()}
+
+
+def _log_gain(gain: float) -> float:
+    return math.log(max(gain, 0) + 0.2)
 
 
 def _middle(ordered: np.ndarray) -> float:

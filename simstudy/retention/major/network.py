@@ -10,8 +10,10 @@ import numpy as np
 
 from simstudy.responses import read_only
 
-# Is the next factor major? Is one more of the factors a response style?
-FACTORS, STYLES = Path(__file__).with_name("weights.json"), Path(__file__).with_name("styles.json")
+# Is the next factor major, at a glance and in full? Is one more of the factors a response style?
+GLANCE, FACTORS, STYLES = (
+    Path(__file__).with_name(f"{name}.json") for name in ("glance", "weights", "styles")
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,5 +72,5 @@ def shipped(file: Path) -> Network:
 
 @cache
 def shipped_digest() -> str:
-    texts = "".join(file.read_text(encoding="utf-8") for file in (FACTORS, STYLES))
+    texts = "".join(file.read_text(encoding="utf-8") for file in (GLANCE, FACTORS, STYLES))
     return hashlib.sha256(texts.encode()).hexdigest()[:12]

@@ -1,12 +1,12 @@
 """The rule `major`."""
 
-import math
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from simstudy.evidence import Evidence
 from simstudy.fitting.ladder import Ladder
+from simstudy.fitting.wording import faces_both_ways
 from simstudy.methods import Whole
 from simstudy.models.exploratory import ladder_of
 from simstudy.models.screening import attentive
@@ -15,14 +15,12 @@ from simstudy.retention.detectable import LadderRule
 from simstudy.retention.levels import Level, decision_at, definition_at
 from simstudy.retention.major.familiarity import doubts, tempered
 from simstudy.retention.major.features import Steps
-from simstudy.retention.major.network import FACTORS, STYLES, shipped, shipped_digest
+from simstudy.retention.major.network import FACTORS, GLANCE, STYLES, shipped, shipped_digest
 from simstudy.retention.major.styles import Styles
 
 _NEGLIGIBLE = 0.005
-_WORTH_READING = 0.02  # a less likely model is not searched for styles
+_WORTH_FITTING = 0.03  # the chance of so many factors or more, from which their model is fitted
 _CLEAR_GAIN, _AS_STRONG = 3.0, 0.25  # of a further scale: in all, and as a share of the factor before it
-# Two groups with so many items in all, that correlate less than this, are nearly always two real scales.
-_LONG_SCALE, _CLOSE_HALVES = 16, 0.6
 _KEY_ODDS = 20  # how much likelier a reading is where the user's key has it too
 _TOSS_UP = 0.1  # the probability from which the other reading is mentioned
 _EITHER_WAY = (
@@ -82,7 +80,12 @@ class Major(LadderRule):
         undecided = joint[factors].sum() - joint[factors, count] > _TOSS_UP
         return Decision(
             count,
-            np.array([ladder.gain(k) for k in range(1, len(of_factors))]),
+            np.array(
+                [
+                    ladder.gain(k)
+                    for k in range(1, np.count_nonzero(of_factors[::-1].cumsum() > _WORTH_FITTING))
+                ]
+            ),
             probabilities=tempered(probabilities) if unfamiliar else probabilities,
             caveats=(*unfamiliar, *([_EITHER_WAY] if undecided else [])),
             styles=factors - count,
@@ -91,16 +94,20 @@ class Major(LadderRule):
 
 def _factor_probabilities(ladder: Ladder) -> np.ndarray:
     """Of 0, 1, 2, ... major factors, whether of content or of style."""
-    steps, at_least = Steps(ladder), [1.0]
-    while at_least[-1] > _NEGLIGIBLE and len(at_least) <= ladder.limit:
-        at_least.append(at_least[-1] * shipped(FACTORS).chance(steps.features(len(at_least))))
+    steps = Steps(ladder)
+    at_least = [1.0] * steps.first
+    while at_least[-1] > _WORTH_FITTING and len(at_least) <= ladder.limit:
+        chance = shipped(GLANCE).chance(steps.glance(len(at_least)))
+        if at_least[-1] * chance > _WORTH_FITTING:
+            chance = shipped(FACTORS).chance(steps.features(len(at_least)))
+        at_least.append(at_least[-1] * chance)
     return -np.diff(at_least, append=0.0)
 
 
 def _factors_and_scales(ladder: Ladder, of_factors: np.ndarray, key: np.ndarray | None) -> np.ndarray:
     """The probability of each number of factors (rows), with each number of scales among them (columns)."""
     joint = np.diag(np.append(of_factors, 0.0))
-    for factors in np.flatnonzero(of_factors > _WORTH_READING).tolist():
+    for factors in np.flatnonzero(of_factors > _WORTH_FITTING).tolist():
         styles, model = _style_probabilities(ladder, factors, key), factors
         # The first network may have discounted a style already. Its model then lacks a scale, which the
         # next one gains.
@@ -124,14 +131,13 @@ def _beyond_doubt(styles: np.ndarray, last_is_major: float) -> np.ndarray:
 def _style_probabilities(ladder: Ladder, factors: int, key: np.ndarray | None) -> np.ndarray:
     """That 0, 1, ... `factors` of that model's factors are response styles."""
     at_least = np.eye(factors + 1)[0]
-    readings = Styles(ladder, factors) if factors > 1 else None
+    if factors < 2 or not faces_both_ways(ladder.rung(factors).loadings):
+        return at_least
+    readings = Styles(ladder, factors)
     for styles in range(1, factors):
-        features = readings.features(styles) if readings and at_least[styles - 1] > _NEGLIGIBLE else None
-        if readings is None or features is None:
+        if at_least[styles - 1] < _NEGLIGIBLE or not (features := readings.features(styles)):
             break
         chance = shipped(STYLES).chance(features)
-        if features["joined.items"] >= math.log(_LONG_SCALE) and features["joined.halves"] < _CLOSE_HALVES:
-            chance = min(chance, _TOSS_UP)
         weight = 1 if key is None else _KEY_ODDS ** readings.support_in(key, styles)
         at_least[styles] = at_least[styles - 1] * chance * weight / (chance * weight + 1 - chance)
     return -np.diff(at_least, append=0.0)

@@ -4,17 +4,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simstudy.fitting.harris_kaiser import harris_kaiser
 from simstudy.fitting.ladder import Rung, ScoreMoments
-from simstudy.fitting.rotation import varimax_turn
-from simstudy.numerics.eigen import eigenpairs
 
 _TINY = 1e-9
-TRAITS = ("size", "size_past_two", "effect", "members", "spread", "third", "fourth", "top_two", "distinct")
+TRAITS = (
+    "size",
+    "size_past_two",
+    "effect",
+    "members",
+    "spread",
+    "third",
+    "fourth",
+    "top_two",
+    "distinct",
+    "communality",
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """A model after Harris and Kaiser's (1964) rotation, which is exact for clusters however they correlate.
+    """A model after Harris and Kaiser's rotation.
 
     Attributes
     ----------
@@ -30,6 +40,9 @@ class Structure:
         About how much `chi` would rise if each item had to load on one factor alone.
     clusters, weights
         Each item's factor in that case, and its loading on it, weighted by its precision.
+    axes, contrasts
+        Items x factors: the weights of the sums that measure each principal axis; and what the other
+        factors cannot predict of each factor, in the order of `traits`.
     """
 
     traits: np.ndarray
@@ -39,23 +52,20 @@ class Structure:
     cluster_misfit: float
     clusters: np.ndarray
     weights: np.ndarray
+    axes: np.ndarray
+    contrasts: np.ndarray
 
 
 def structure(moments: ScoreMoments, rung: Rung) -> Structure:
     items, factors = rung.loadings.shape
     linear = rung.loadings * moments.hermite[0][:, None]
     precision = 1 / np.sqrt(1 - (linear**2).sum(axis=1))
-    weighted = linear * precision[:, None]
-    signals, axes = eigenpairs(weighted.T @ weighted)
-    signals = np.maximum(signals, 0) + _TINY
-    basis = weighted @ (axes.T / np.sqrt(signals))
-
-    # Where it creeps, the criterion is flat, and any nearby turn describes the clusters as well.
-    turn, _ = varimax_turn(basis, np.eye(factors))
-    covariances = (turn.T * signals) @ turn
+    rotated = harris_kaiser(linear * precision[:, None])
+    basis, signals, turn = rotated
+    covariances = rotated.covariances
     sizes = covariances.diagonal()
     own_sizes = 1 / ((turn**2).T @ (1 / signals))  # what the other factors cannot predict
-    shares = (basis @ turn) ** 2  # each column sums to 1
+    shares = rotated.pattern**2  # each column sums to 1
     main = shares.argmax(axis=1)
 
     ranked = -np.sort(-np.vstack([shares, np.zeros((2, factors))]), axis=0)
@@ -64,6 +74,7 @@ def structure(moments: ScoreMoments, rung: Rung) -> Structure:
     top_two = ranked[:2].sum(axis=0)
     distinct = own_sizes / sizes
     past_two = own_sizes * np.maximum(1 - top_two, 0)
+    communalities = (rung.loadings**2).sum(axis=1) + _TINY
     traits = np.column_stack(
         [
             np.log(own_sizes + 0.02),
@@ -75,19 +86,24 @@ def structure(moments: ScoreMoments, rung: Rung) -> Structure:
             np.sqrt(np.minimum(ranked_latent[3], 1)),
             top_two,
             np.sqrt(distinct),
+            # A testlet adds to its items' communalities. A short scale's are like those of the others.
+            np.log(communalities @ shares / communalities.mean() + 0.1),
         ]
     )
     correlations = np.abs(covariances / np.sqrt(np.outer(sizes, sizes)))[np.tri(factors, k=-1, dtype=bool)]
     pattern = shares * sizes
     cluster_misfit, clusters, along = _cluster(basis * (signals / np.sqrt(1 + signals)), main)
+    order, axes = np.argsort(-past_two), basis * precision[:, None]
     return Structure(
-        traits[np.argsort(-past_two)],
+        traits[order],
         signals,
         correlations,
         1 - (pattern.max(axis=1).sum() + _TINY) / (pattern.sum() + _TINY),
         moments.persons * cluster_misfit,
         clusters,
         along,
+        axes,
+        (axes / (1 + signals)) @ turn[:, order],
     )
 
 
