@@ -7,7 +7,7 @@ from simstudy.retention.base import Decision
 from simstudy.retention.levels.nested import Level, Levels
 
 # Raise it in any change that alters the broad or the narrow count.
-VERSION = 1
+VERSION = 2
 
 
 def decision_at(level: Level, evidence: Evidence, verdict: Decision) -> Decision:

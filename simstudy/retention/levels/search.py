@@ -11,6 +11,10 @@ FEWEST_ITEMS = 3  # two are a dependent pair
 SPECIFIC_LOADING = 0.2
 # Closer groups are one: it is the usual limit of discriminant validity, and diffuse misfit reaches it.
 HIGHEST_CORRELATION = 0.85
+# Diffuse misfit can halve a weak group. The halves are then less than this share as far apart as the other
+# groups are from their nearest, and what parts them is within this many times the typical residual.
+_UNUSUALLY_CLOSE, _LIKE_MISFIT = 0.55, 3.5
+_FEWEST_TO_COMPARE = 5  # groups: the two, and three that show what is usual
 _LEAST_UNIQUENESS = 0.2  # caps an item's weight, so that a Heywood case cannot lead the rotation
 _MOST_MOVES = 10  # rounds in which items change groups; two or three are usual
 
@@ -51,11 +55,27 @@ def _without_worst(groups: Groups) -> Groups | None:
     if sizes.min() < FEWEST_ITEMS:
         return _dissolved(groups, np.lexsort((own[0], sizes))[0])
     closeness = np.triu(np.abs(groups.pair_correlations), 1)
-    if closeness.max() > HIGHEST_CORRELATION:
-        return groups.joined(*divmod(int(closeness.argmax()), groups.count))
+    closest = divmod(int(closeness.argmax()), groups.count)
+    if closeness.max() > HIGHEST_CORRELATION or _parted_by_misfit(groups, *closest):
+        return groups.joined(*closest)
     if own[FEWEST_ITEMS - 1].min() < SPECIFIC_LOADING:
         return _dissolved(groups, int(own[FEWEST_ITEMS - 1].argmin()))
     return None
+
+
+def _parted_by_misfit(groups: Groups, first: int, second: int) -> bool:
+    """Whether these two groups are far closer than any others, and differ by no more than diffuse misfit."""
+    if groups.count < _FEWEST_TO_COMPARE:
+        return False
+    pair, distances = [first, second], 1 - np.abs(groups.pair_correlations) + np.eye(groups.count)
+    usual = np.median(np.delete(distances.min(axis=1), pair))
+    if distances[first, second] > _UNUSUALLY_CLOSE * usual:
+        return False
+    holds = groups.holds[:, pair]
+    strengths = (np.square(groups.structure[:, pair]) * holds).sum(axis=0)
+    # The eigenvalue of their contrast. That of unstructured residuals grows with the root of the items.
+    contrast = distances[first, second] * 2 * strengths.prod() / strengths.sum()
+    return bool(contrast < _LIKE_MISFIT * np.sqrt(holds.sum() * np.square(groups.residuals).mean()))
 
 
 def _dissolved(groups: Groups, group: int) -> Groups:
