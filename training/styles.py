@@ -19,14 +19,15 @@ from training.minors import ROUGH, draw_minors
 
 # A real inventory has some acquiescence, opposed scales and misfit all at once.
 _STYLES = {
-    "none": 32,
-    "inventory": 18,
+    "none": 36,
+    "inventory": 22,
     "acquiescence": 13,
     "each scale": 28,
     "reversed items": 3,
     "misreading": 6,
 }
 _MISFIT = {"none": 56, "plain": 20, "rough": 24}
+_MAY_BE_STRONG = {"none": 1.0, "plain": 0.4, "rough": 0.0}  # the chance, under each kind of misfit
 _FACTORS = {1: 22, 2: 24, 3: 24, 4: 12, 5: 10, 6: 5, 8: 3}
 _MOST_ITEMS = 60
 _CLEAR_GAIN = 2.0  # the first question seldom counts a dimension that gains less
@@ -55,15 +56,15 @@ def _draw(chance: Chance) -> tuple[Evidence, np.ndarray, np.ndarray]:
     """The data, and their items' loadings on the major factors and on the styles."""
     kind = chance.pick(_STYLES)
     misfit = "rough" if kind == "inventory" else chance.pick(_MISFIT)
+    test = chance.pick({"questionnaire": 4, "lopsided": 1 if kind in ("none", "inventory") else 0})
     while True:
-        majors = draw_majors(
-            chance, "questionnaire", misfit in ROUGH, chance.pick(_FACTORS) + (kind == "inventory")
-        )
+        factors = chance.pick(_FACTORS) + (kind == "inventory") if test == "questionnaire" else None
+        majors = draw_majors(chance, test, misfit in ROUGH, factors)
         if len(majors.loadings) <= _MOST_ITEMS:
             break
     reversed_, turned = _directions(chance, majors, kind)
     signs = np.where(reversed_ ^ turned, -1.0, 1.0)[:, None]
-    styles = _styles(chance, majors, kind, reversed_, misfit in ROUGH)
+    styles = _styles(chance, majors, kind, reversed_, chance.happens(_MAY_BE_STRONG[misfit]))
     room = np.sqrt(np.maximum(1 - np.square(styles).sum(axis=1) / majors.unique, 0))[:, None]
     minors = draw_minors(chance, majors, "inventory", misfit, wording=False) * room * signs
     traits, items = majors.loadings * signs, len(signs)
@@ -106,7 +107,7 @@ def _directions(chance: Chance, majors: Majors, kind: str) -> tuple[np.ndarray, 
     return reversed_, opposed[scale_of_item]
 
 
-def _styles(chance: Chance, majors: Majors, kind: str, reversed_: np.ndarray, rough: bool) -> np.ndarray:
+def _styles(chance: Chance, majors: Majors, kind: str, reversed_: np.ndarray, strong: bool) -> np.ndarray:
     """Items x uncorrelated factors."""
     items, scales = majors.loadings.shape
     if kind in ("none", "misreading"):
@@ -115,7 +116,7 @@ def _styles(chance: Chance, majors: Majors, kind: str, reversed_: np.ndarray, ro
     # Where the halves of a lone scale correlate below about 0.65, two scales are the rule. Only a style that
     # several scales show, in data with little else amiss, may be stronger.
     shown_by = len(np.unique(majors.scale_of_item[reversed_]))
-    size = strength * chance.uniform(0.15, 0.7 if shown_by > 1 and not rough else 0.46)
+    size = strength * chance.uniform(0.15, 0.7 if shown_by > 1 and strong else 0.46)
     sizes = size * (1 + chance.pick({0.0: 1, chance.uniform(0.05, 0.4): 1}) * chance.standard_normal(items))
     if kind in ("acquiescence", "inventory"):
         loadings = sizes[:, None]

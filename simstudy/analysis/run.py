@@ -24,7 +24,7 @@ from simstudy.analysis.sampling import describe_sampling
 from simstudy.analysis.scales import Observed
 from simstudy.analysis.score_sheet import ScoreSheet
 from simstudy.analysis.scoring import find_scoring
-from simstudy.analysis.screening import Screening, modelled, screen, without
+from simstudy.analysis.screening import Screening, after_screening, modelled, screen, without
 from simstudy.analysis.structure import Exploration, explore
 from simstudy.errors import InputError, MethodError, RunError, listing, option
 from simstudy.evidence import Evidence
@@ -128,7 +128,7 @@ def _analyse(
     scoring = find_scoring(observed, names, factors, confirmation, verdict.decision.dimensions)
     holdout = None
     if plan.test.holdout:
-        holdout, confirmation = hold_out(fitted, verdict.rule, factors, plan)
+        holdout, confirmation = hold_out(fitted, after_screening(verdict.rule), factors, plan)
 
     study, resamples = _study(fitted, rules[0], factors), int(certainty.resamples or 0)
     power = estimate_power(require_study(study), evidence.work) if certainty.power else None
@@ -157,7 +157,7 @@ def _analyse(
         nesting=nesting.tiers,
         moved_items=nesting.moved,
         minor=minor,
-        bootstrap=bootstrap(fitted, verdict.rule, factors, resamples) if resamples else None,
+        bootstrap=bootstrap(fitted, after_screening(verdict.rule), factors, resamples) if resamples else None,
         power=power,
         study=study,
         factors=factors,

@@ -44,6 +44,11 @@ def modelled(evidence: Evidence, rule: Rule) -> Evidence:
     return rule.reads(evidence) if isinstance(rule, Major) else evidence
 
 
+def after_screening(rule: Rule) -> Rule:
+    """The rule for samples from the persons of the models, who have been screened once already."""
+    return rule.changed(keep_persons=True) if isinstance(rule, Major) else rule
+
+
 def screen(evidence: Evidence, fitted: Evidence, sample: Sample, rule: Rule) -> Screening:
     """`fitted` has the persons of the models."""
     aside, names = NOBODY if fitted is evidence else set_aside(evidence), np.array(evidence.names)

@@ -6,7 +6,7 @@ import yaml
 
 import simstudy
 from simstudy.config.published import read_published
-from simstudy.report.comparison import Agreement, Match, compare, compare_stored
+from simstudy.report.comparison import Agreement, Match, _last_digit, compare, compare_stored
 from simstudy.report.summary import summarise
 from simstudy.store.folder import Store
 from support import ROOT, config, factor_config, invoke, refused, run
@@ -19,6 +19,14 @@ TABLES = {
 
 def match(ours, theirs):
     return Match("1", "", 100 * ours, 1000, 100 * theirs, 500)
+
+
+def test_a_rounded_rate_is_not_taken_as_exact():
+    def verdict(ours, rounded_to):
+        return Agreement("1", [Match("1", "", ours, 810, 100, 27_000, rounded_to=rounded_to)]).verdict
+
+    assert (verdict(99.88, 0), verdict(99.88, 1), verdict(97, 1)) == ("DISAGREES", "agrees", "DISAGREES")
+    assert [_last_digit(table) for table in ([100, 98], [100, 98.3], [100 / 3])] == [1, 0.1, 0]
 
 
 def test_the_rule_of_agreement():

@@ -86,6 +86,14 @@ def test_groups_that_are_nearly_the_same_are_one(correlation, counts):
     assert Levels(evidence_of(sample(common, 5000)), 1).counts == counts
 
 
+@pytest.mark.parametrize(("misfit", "groups"), [(0.0, 7), (0.15, 6)])
+def test_two_unusually_close_groups_are_one_only_under_diffuse_misfit(misfit, groups):
+    common = hierarchy((6,), length=8, general=0.4, group=0.4)
+    common[:4, 4:8] = common[4:8, :4] = 0.8 * common[0, 0]
+    evidence = evidence_of(sample(common + minor_factors(48, misfit), 10_000))
+    assert Levels(evidence, 1).counts == [1, groups]
+
+
 def test_a_split_that_leaves_most_of_the_misfit_is_not_clean(monkeypatch):
     common = hierarchy((2,), length=8, general=0.5, group=0.28) + minor_factors(16, 0.2)
     evidence = evidence_of(sample(common, 5000))

@@ -155,7 +155,7 @@ class Steps:
         features = {
             "ratio": math.log(rung.chi / freedom + 0.2),
             "surprise": math.asinh((rung.chi - freedom) / math.sqrt(2 * freedom) / 2),
-            "effect": math.log(math.sqrt(max(rung.chi / freedom - 1, 0) / moments.persons) + 0.005),
+            "effect": log_effect(rung.chi / freedom, moments.persons),
             "bulk": math.log(_middle(squares) * len(squares) / freedom / 0.455 + 0.2),
             "largest": math.log(squares[-1] / (2 * math.log(len(squares) + 1)) + 0.2),
             "largest_share": squares[-1] / (rung.chi + 1),
@@ -215,6 +215,11 @@ class Steps:
         """Of the factor in this place by strength, among k. Zeros where there is none."""
         values = self._structure(k).traits[place - 1].tolist() if 1 <= place <= k else [0.0] * len(TRAITS)
         return dict(zip(TRAITS, values, strict=True))
+
+
+def log_effect(misfit: float, persons: float) -> float:
+    """Of `chi` over its degrees of freedom, as a size that does not grow with the sample, like the RMSEA."""
+    return math.log(math.sqrt(max(misfit - 1, 0) / persons) + 0.005)
 
 
 def _named(**parts: Features) -> Features:

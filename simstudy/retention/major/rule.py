@@ -80,12 +80,7 @@ class Major(LadderRule):
         undecided = joint[factors].sum() - joint[factors, count] > _TOSS_UP
         return Decision(
             count,
-            np.array(
-                [
-                    ladder.gain(k)
-                    for k in range(1, np.count_nonzero(of_factors[::-1].cumsum() > _WORTH_FITTING))
-                ]
-            ),
+            np.array([ladder.gain(k) for k in range(1, factors + 1)]),
             probabilities=tempered(probabilities) if unfamiliar else probabilities,
             caveats=(*unfamiliar, *([_EITHER_WAY] if undecided else [])),
             styles=factors - count,
@@ -93,7 +88,10 @@ class Major(LadderRule):
 
 
 def _factor_probabilities(ladder: Ladder) -> np.ndarray:
-    """Of 0, 1, 2, ... major factors, whether of content or of style."""
+    """Of 0, 1, 2, ... major factors, whether of content or of style. The last count stands for all beyond it.
+
+    A model is fitted only if a glance at the one below leaves it a chance.
+    """
     steps = Steps(ladder)
     at_least = [1.0] * steps.first
     while at_least[-1] > _WORTH_FITTING and len(at_least) <= ladder.limit:

@@ -9,7 +9,7 @@ import numpy as np
 
 from simstudy.fitting.ladder import Ladder
 from simstudy.fitting.wording import WordedScales
-from simstudy.retention.major.features import Features
+from simstudy.retention.major.features import Features, log_effect
 
 _TINY = 1e-6
 _NEARLY_ALL = 0.8
@@ -20,7 +20,7 @@ class Styles:
     """The readings of one model as fewer and fewer scales."""
 
     def __init__(self, ladder: Ladder, factors: int) -> None:
-        self._moments, self._factors = ladder.moments, factors
+        self._moments, self._factors, self._rung = ladder.moments, factors, ladder.rung(factors)
         self._plain = WordedScales.of(ladder, factors)
         self._readings: dict[int, WordedScales | None] = {0: self._plain}
         weighted = self._plain.loadings * self._plain.weights[:, None]
@@ -60,8 +60,12 @@ class Styles:
 
     def _sample(self, styles: int) -> Features:
         moments, scales = self._moments, self._factors - styles
+        # Beside much misfit, two groups that correlate only moderately are real scales.
+        misfit = self._rung.chi / max(self._rung.degrees_of_freedom, 1)
         return {
             "persons": math.log(moments.persons),
+            "misfit": math.log(misfit + 0.2),
+            "misfit_effect": log_effect(misfit, moments.persons),
             "items_each": math.log(moments.items / scales),
             "scales": math.log(scales),
             "styles": math.log(styles),
