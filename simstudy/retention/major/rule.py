@@ -1,5 +1,6 @@
 """The rule `major`."""
 
+import math
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -21,6 +22,9 @@ from simstudy.retention.major.styles import Styles
 _NEGLIGIBLE = 0.005
 _WORTH_FITTING = 0.03  # the chance of so many factors or more, from which their model is fitted
 _CLEAR_GAIN, _AS_STRONG = 3.0, 0.25  # of a further scale: in all, and as a share of the factor before it
+# Two groups with so many items in all, that correlate less than this, are nearly always two real scales. No
+# simulation can teach that, as several scales with strong styles are the same population.
+_LONG_SCALE, _CLOSE_HALVES = 16, 0.6
 _KEY_ODDS = 20  # how much likelier a reading is where the user's key has it too
 _TOSS_UP = 0.1  # the probability from which the other reading is mentioned
 _EITHER_WAY = (
@@ -136,6 +140,8 @@ def _style_probabilities(ladder: Ladder, factors: int, key: np.ndarray | None) -
         if at_least[styles - 1] < _NEGLIGIBLE or not (features := readings.features(styles)):
             break
         chance = shipped(STYLES).chance(features)
+        if features["joined.items"] >= math.log(_LONG_SCALE) and features["joined.halves"] < _CLOSE_HALVES:
+            chance = min(chance, _TOSS_UP)
         weight = 1 if key is None else _KEY_ODDS ** readings.support_in(key, styles)
         at_least[styles] = at_least[styles - 1] * chance * weight / (chance * weight + 1 - chance)
     return -np.diff(at_least, append=0.0)
