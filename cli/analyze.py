@@ -43,6 +43,7 @@ def _count_or_level(text: str) -> int | str:
 @file_options
 @response_options
 @click.option("--group", metavar="COLUMN", help="Remove this column's group means first.")
+@click.option("--compare", metavar="COLUMN", help="Do the items work alike in this column's groups?")
 @click.option("--weights", metavar="COLUMN", help="Each person's sampling weight.")
 @click.option("--cluster", metavar="COLUMN", help="The school or other unit in which persons were sampled.")
 @click.option("--outcome", metavar="COLUMN", help="Regress this column on the components.")
@@ -104,7 +105,7 @@ def command(
     with on_first_compile(say_compiling), progress() as update:
         analysis = analyze(file, progress=update, **{k: v for k, v in options.items() if v is not None})
     # The files come first: a reader of the output, such as `head`, may end the command early.
-    outputs.write(analysis)
+    say("\n".join(outputs.write(analysis)))
     if as_json:
         from simstudy.report.analysis.as_json import analysis_json
 

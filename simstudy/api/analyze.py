@@ -10,20 +10,22 @@ from simstudy.analysis.choices import Certainty, KeyTest, Plan, Reported, Sample
 from simstudy.analysis.entries import Entry
 from simstudy.analysis.keyed import sample_for
 from simstudy.analysis.panel import Panel
-from simstudy.analysis.result import Analysis
 from simstudy.analysis.run import analyse_matrix, analyse_sample
 from simstudy.analysis.sample import make_sample
+from simstudy.api.results import AnalysisResult
 from simstudy.config.key_file import refuse_as_answers
 from simstudy.errors import InputError, option
 from simstudy.files.matrix import load_matrix
 from simstudy.files.reading import Reading
 from simstudy.models.exploratory import RotationName
 from simstudy.numerics.work import Progress, Work, silent
+from simstudy.r.session import leaving_no_r
 from simstudy.smoothers import SMOOTHERS
 
 _MOST_THREADS = 8  # each holds a data set of its own, and more would only wait for the interpreter
 
 
+@leaving_no_r()
 def analyze(
     data: Any,
     *,
@@ -46,6 +48,7 @@ def analyze(
     holdout: bool = False,
     keep_persons: bool = False,
     group: str | None = None,
+    compare: str | None = None,
     weights: str | None = None,
     cluster: str | None = None,
     outcome: str | None = None,
@@ -65,7 +68,7 @@ def analyze(
     power: bool = False,
     seed: int = 1,
     progress: Progress = silent,
-) -> Analysis:
+) -> AnalysisResult:
     """How many dimensions one data set has, how sure that is, and which items make them up.
 
     A method (`estimator`, `smoother`, `rule`, each of `rules`) is a name, `"name,option=value"`, a mapping
@@ -99,6 +102,8 @@ def analyze(
         Find a key in one half of the persons, and test it on the other.
     group
         A column whose groups' means are removed first.
+    compare
+        A column whose groups are compared: their structure, the steps of invariance, their items and means.
     weights, cluster
         The columns with each person's sampling weight, and with the school or other unit that was sampled.
     outcome
@@ -132,9 +137,10 @@ def analyze(
 
     Returns
     -------
-    Analysis
+    AnalysisResult
         `dimensions`, `probabilities`, `levels`, `factor_loadings`, `reliability`, `hierarchy`, `confirmatory`
-        and the other figures of docs/analyze.md, with data frames labelled by item.
+        and the other figures of docs/analyze.md, with data frames labelled by item. `.report()` and
+        `.export()` write the files of `--report` and `--export`.
 
     Raises
     ------
@@ -161,7 +167,7 @@ def analyze(
         order=order,
         keep_codes=keep_codes,
     )
-    choices = SampleChoices(estimator, zero_cells, group, outcome, weights, cluster)
+    choices = SampleChoices(estimator, zero_cells, group, outcome, weights, cluster, compare)
     plan = Plan(
         entries.build(SMOOTHERS, smoother, indefinite="keep"),
         Panel(rule, entries.listed(rules), reference, draws, percentile, keep_persons),
@@ -180,8 +186,8 @@ def analyze(
         sample = (
             sample_for(written, data, reading, choices) if written else make_sample(data, reading, choices)
         )
-        return analyse_sample(sample, choices, plan, work)
-    return analyse_matrix(load_matrix(data, reading), persons, choices, plan, work)
+        return AnalysisResult.of(analyse_sample(sample, choices, plan, work), data)
+    return AnalysisResult.of(analyse_matrix(load_matrix(data, reading), persons, choices, plan, work), data)
 
 
 def _threads() -> int:

@@ -17,6 +17,7 @@ from simstudy.errors import InputError, MethodError
 from simstudy.methods import UserMethod
 from simstudy.model import FactorModel, ImpossibleModel
 from simstudy.numerics import seeds
+from simstudy.numerics.global_generators import seed_for, seeded
 from simstudy.populations.base import (
     MAX_ATTEMPTS,
     DataSet,
@@ -25,6 +26,7 @@ from simstudy.populations.base import (
     Shape,
     first_possible,
 )
+from simstudy.populations.faults import Administration
 from simstudy.populations.given import GivenSample
 from simstudy.populations.values import MAX_ITEMS
 from simstudy.responses import MISSING, Responses
@@ -97,6 +99,11 @@ class UserPopulation(UserMethod, ModelPopulation):
             )
         return model
 
+    def draw(self, persons: int, rng: np.random.Generator) -> DataSet:
+        """The methods of the user's model may use the global generators too."""
+        with seeded(seeds.derive(seed_for(rng), "responses")):
+            return super().draw(persons, rng)
+
     def draw_clean(self, persons: int, rng: np.random.Generator) -> DataSet:
         """The model's `traits` and `respond` may be the user's code too."""
         result, impossible_draws = first_possible(partial(self._returned, persons), rng, MAX_ATTEMPTS)
@@ -116,6 +123,9 @@ class UserPopulation(UserMethod, ModelPopulation):
             )
         by_item = self._in_standard_coding(responses.by_item, data.model.categories)
         return replace(data, responses=replace(responses, by_item=by_item))
+
+    def administration(self, clean: DataSet) -> Administration:
+        return clean.administration() if isinstance(clean, GivenSample) else super().administration(clean)
 
     def _in_standard_coding(self, values: np.ndarray, categories: int | None) -> np.ndarray:
         """Codes as int8 or measurements as float64, since the type alone says whether -1 is a response."""

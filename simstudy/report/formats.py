@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 _TEXT_WIDTH = 120
+# No XML may hold these, LaTeX stops at them, and a terminal obeys them.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ class Sheet:
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    """With single spaces, and each control character as its code, such as `[U+0007]`."""
+    return _CONTROLS.sub(lambda control: f"[U+{ord(control[0]):04X}]", " ".join(text.split()))
 
 
 def aligned(lines: Sequence[Sequence[str]], labels: int = 1) -> str:

@@ -58,6 +58,9 @@ def replay(
         )
     look_for_code_in(code_folder)
     config = _with_real_data(manifest, condition, data_file)
+    for _, _, method in config.methods():
+        if code_folder and isinstance(method, UserMethod):
+            method.load(Path(code_folder))
     block = Block.of(config, condition, config.recipes, range(replication, replication + 1))
     if isinstance(block.population, UserMethod) and not code_folder:
         raise InputError(
