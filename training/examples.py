@@ -38,6 +38,8 @@ GROUPS = {
     "plain checklists": (Focus("checklist", "none", persons=(300, 2_000), rare=True), 3_500),
     "a long scale and short ones": (Focus("lopsided", persons=(200, 5_000)), 4_250),
     "minorities": (Focus("questionnaire", persons=(200, 3_000), minority=True), 10_250),
+    # Without these, two short and close scales would mostly be taken for one, and a minority.
+    "brief tests": (Focus("brief", "none", persons=(120, 2_000)), 5_000),
 }
 STYLE_DATA_SETS = 14_000
 _BATCH = 250

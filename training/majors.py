@@ -11,6 +11,7 @@ _FACTORS = {
     "any": {(0, 0): 9, (1, 1): 24, (2, 2): 33, (3, 3): 13, (4, 4): 8, (5, 6): 11, (7, 10): 6, (11, 30): 7},
     "inventory": {(2, 2): 14, (3, 3): 15, (4, 4): 22, (5, 5): 18, (6, 6): 20, (7, 10): 14},
     "broad": {(1, 1): 30, (2, 2): 30, (3, 3): 22, (4, 5): 18},
+    "brief": {(1, 1): 6, (2, 2): 54, (3, 6): 40},
     "2pl": {(1, 1): 29, (2, 2): 59, (3, 4): 12},
     "draft": {(0, 0): 35, (1, 1): 55, (2, 3): 10},
     "exam": {(1, 1): 70, (2, 2): 16, (3, 4): 14},
@@ -19,7 +20,7 @@ _FACTORS = {
     "lopsided": {(2, 2): 70, (3, 4): 30},
 }
 _HIGHEST_CORRELATION = {
-    **dict.fromkeys(("any", "exam", "2pl"), 0.86),
+    **dict.fromkeys(("any", "exam", "2pl", "brief"), 0.86),
     **dict.fromkeys(("inventory", "broad", "draft", "checklist", "lopsided", "questionnaire"), 0.66),
 }
 # Much misfit lowers that by this much. Where the question is a short or an opposed scale it must not, or
@@ -28,6 +29,7 @@ _LOWERED_BY_MISFIT = {"lopsided": 0.0, "questionnaire": 0.0}
 _SHORT_SCALES = {
     "inventory": (4, 9),
     "broad": (8, 18),
+    "brief": (3, 6),
     "draft": (3, 8),
     "checklist": (5, 14),
     "lopsided": (4, 7),
@@ -52,6 +54,8 @@ def draw_majors(chance: Chance, test: str, rough: bool, factors: int | None) -> 
     A `checklist` has strong items, and a `lopsided` test short scales beside a long one.
     A `questionnaire` has scales long enough to face both ways, and a `broad` one to hold facets.
 
+    A `brief` test has very short scales, which may be close.
+
     A `rough` population gets much misfit later, from which very close factors could not be told.
     """
     if factors is None:
@@ -65,7 +69,9 @@ def draw_majors(chance: Chance, test: str, rough: bool, factors: int | None) -> 
     loadings = np.zeros((len(scale_of_item), factors))
     loadings[np.arange(len(loadings)), scale_of_item] = _main_loadings(chance, lengths, test, rough)
     highest = _HIGHEST_CORRELATION[test] - _LOWERED_BY_MISFIT.get(test, 0.16) * rough
-    correlations = _correlations(chance, factors, highest, close=factors == 2 or test == "questionnaire")
+    correlations = _correlations(
+        chance, factors, highest, close=factors == 2 or test in ("questionnaire", "brief")
+    )
     if factors > 1 and test != "2pl":
         loadings, correlations = _complicate(chance, loadings, correlations, test, rough)
     if test == "draft" or (test != "2pl" and chance.happens(0.14 if factors == 1 else 0.07)):
@@ -99,7 +105,7 @@ def _main_loadings(chance: Chance, lengths: np.ndarray, test: str, rough: bool) 
         )
     if test == "2pl":
         kind = "slopes"
-    if test in ("checklist", "lopsided"):
+    if test in ("checklist", "lopsided", "brief"):
         return chance.uniform(0.55 if test == "checklist" else 0.45, 0.78) + chance.uniform(
             -0.17, 0.17, items
         )
