@@ -30,14 +30,15 @@ GROUPS = {
     "tiny samples": (Focus(persons=(15, 50)), 1_250),
     "exams": (Focus("exam"), 4_250),
     "exams in booklets": (Focus("exam", booklets=True), 1_500),
-    "inventories": (Focus("inventory", "response styles"), 7_000),
+    "inventories": (Focus("inventory", "response styles"), 3_500),
     "pilot studies": (Focus("inventory", persons=(100, 1_000)), 3_250),
+    "surveys": (Focus("inventory", persons=(800, 4_000)), 5_000),
     "matrices": (Focus("inventory", matrix=True), 2_250),
     "broad scales": (Focus("broad", "rough", persons=(100, 1_500)), 2_750),
     "rare symptoms": (Focus("checklist", persons=(300, 3_000), rare=True), 3_500),
     "plain checklists": (Focus("checklist", "none", persons=(300, 2_000), rare=True), 3_500),
     "a long scale and short ones": (Focus("lopsided", persons=(200, 5_000)), 4_250),
-    "minorities": (Focus("questionnaire", persons=(200, 3_000), minority=True), 10_250),
+    "minorities": (Focus("questionnaire", persons=(200, 3_000), minority=True), 7_000),
     # Without these, two short and close scales would mostly be taken for one, and a minority.
     "brief tests": (Focus("brief", "none", persons=(120, 2_000)), 5_000),
 }
