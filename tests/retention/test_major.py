@@ -132,7 +132,7 @@ def test_the_stated_range_lies_inside_that_of_the_training_data():
     seen = dict(zip(shipped.names, np.exp(shipped.inputs[:2].T), strict=True))
     ranges = (seen["sample.persons"], seen["sample.items"], 100 * seen["sample.overlap"])
     for (lowest, highest), (low, high) in zip(ranges, TRAINED_ON.values(), strict=False):
-        assert round(lowest) <= low and high <= round(highest)
+        assert round(lowest) <= low and high <= 1.0001 * highest  # logs are stored with five decimals
 
 
 def test_detectable_says_when_it_stopped_counting():
