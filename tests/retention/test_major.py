@@ -132,7 +132,7 @@ def test_the_stated_range_lies_inside_that_of_the_training_data():
     seen = dict(zip(shipped.names, np.exp(shipped.inputs[:2].T), strict=True))
     ranges = (seen["sample.persons"], seen["sample.items"], 100 * seen["sample.overlap"])
     for (lowest, highest), (low, high) in zip(ranges, TRAINED_ON.values(), strict=False):
-        assert round(lowest) <= low and high <= round(highest)
+        assert round(lowest) <= low and high <= 1.0001 * highest  # logs are stored with five decimals
 
 
 def test_detectable_says_when_it_stopped_counting():
@@ -141,7 +141,7 @@ def test_detectable_says_when_it_stopped_counting():
     assert (capped.dimensions, capped.at_limit, free.dimensions, free.at_limit) == (2, True, 4, False)
 
 
-@pytest.mark.parametrize("weights", ["FACTORS", "STYLES"])
+@pytest.mark.parametrize("weights", ["GLANCE", "FACTORS", "STYLES"])
 def test_the_weights_are_part_of_the_version(weights, monkeypatch, tmp_path):
     before = Major().definition()["version"]
     (tmp_path / "other.json").write_text(getattr(network, weights).read_text().replace("0.1", "0.2", 1))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simstudy.fitting.rotation import varimax_turn
+from simstudy.fitting.harris_kaiser import harris_kaiser
 from simstudy.retention.levels.groups import Groups
 
 FEWEST_ITEMS = 3  # two are a dependent pair
@@ -11,6 +11,10 @@ FEWEST_ITEMS = 3  # two are a dependent pair
 SPECIFIC_LOADING = 0.2
 # Closer groups are one: it is the usual limit of discriminant validity, and diffuse misfit reaches it.
 HIGHEST_CORRELATION = 0.85
+# Diffuse misfit can halve a weak group. The halves are then less than this share as far apart as the other
+# groups are from their nearest, and what parts them is within this many times the typical residual.
+_UNUSUALLY_CLOSE, _LIKE_MISFIT = 0.55, 3.5
+_FEWEST_TO_COMPARE = 5  # groups: the two, and three that show what is usual
 _LEAST_UNIQUENESS = 0.2  # caps an item's weight, so that a Heywood case cannot lead the rotation
 _MOST_MOVES = 10  # rounds in which items change groups; two or three are usual
 
@@ -29,11 +33,10 @@ def distinct_groups(loadings: np.ndarray, linearity: np.ndarray) -> Groups:
 
 
 def _cluster_pattern(loadings: np.ndarray) -> np.ndarray:
-    """The pattern by Harris and Kaiser's (1964) rotation, which is exact for clusters that correlate."""
+    """The loadings on standardised factors, one for each cluster, in units of the items' errors."""
     uniqueness = np.maximum(1 - (loadings**2).sum(axis=1), _LEAST_UNIQUENESS)
-    basis, lengths, _ = np.linalg.svd(loadings / np.sqrt(uniqueness)[:, None], full_matrices=False)
-    turn, _ = varimax_turn(basis, np.eye(len(lengths)))
-    return basis @ turn * np.sqrt(lengths**2 @ turn**2)
+    rotated = harris_kaiser(loadings / np.sqrt(uniqueness)[:, None])
+    return rotated.pattern * np.sqrt(rotated.covariances.diagonal())
 
 
 def _settled(groups: Groups) -> Groups:
@@ -52,11 +55,27 @@ def _without_worst(groups: Groups) -> Groups | None:
     if sizes.min() < FEWEST_ITEMS:
         return _dissolved(groups, np.lexsort((own[0], sizes))[0])
     closeness = np.triu(np.abs(groups.pair_correlations), 1)
-    if closeness.max() > HIGHEST_CORRELATION:
-        return groups.joined(*divmod(int(closeness.argmax()), groups.count))
+    closest = divmod(int(closeness.argmax()), groups.count)
+    if closeness.max() > HIGHEST_CORRELATION or _parted_by_misfit(groups, *closest):
+        return groups.joined(*closest)
     if own[FEWEST_ITEMS - 1].min() < SPECIFIC_LOADING:
         return _dissolved(groups, int(own[FEWEST_ITEMS - 1].argmin()))
     return None
+
+
+def _parted_by_misfit(groups: Groups, first: int, second: int) -> bool:
+    """Whether these two groups are far closer than any others, and differ by no more than diffuse misfit."""
+    if groups.count < _FEWEST_TO_COMPARE:
+        return False
+    pair, distances = [first, second], 1 - np.abs(groups.pair_correlations) + np.eye(groups.count)
+    usual = np.median(np.delete(distances.min(axis=1), pair))
+    if distances[first, second] > _UNUSUALLY_CLOSE * usual:
+        return False
+    holds = groups.holds[:, pair]
+    strengths = (np.square(groups.structure[:, pair]) * holds).sum(axis=0)
+    # The eigenvalue of their contrast. That of unstructured residuals grows with the root of the items.
+    contrast = distances[first, second] * 2 * strengths.prod() / strengths.sum()
+    return bool(contrast < _LIKE_MISFIT * np.sqrt(holds.sum() * np.square(groups.residuals).mean()))
 
 
 def _dissolved(groups: Groups, group: int) -> Groups:
