@@ -19,13 +19,15 @@ def test_training_repeats_itself_from_its_seed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("file", "simulate", "share"), [(FACTORS, of_factors, 0.002), (STYLES, of_styles, 0.03)]
+    ("file", "simulate", "share", "loss"),
+    # The first question leaves out plain first factors, a quarter of all steps, which would cost nothing.
+    [(FACTORS, of_factors, 0.002, 0.25), (STYLES, of_styles, 0.03, 0.2)],
 )
-def test_the_shipped_weights_still_fit_the_training_populations(file, simulate, share):
+def test_the_shipped_weights_still_fit_the_training_populations(file, simulate, share, loss):
     examples = simulate(seed=99, share=share, jobs=1)
     chances = shipped(file).probability(examples.features)
     assert np.isfinite(examples.features).all()
-    assert -np.log(np.where(examples.answers, chances, 1 - chances)).mean() < 0.2
+    assert -np.log(np.where(examples.answers, chances, 1 - chances)).mean() < loss
     assert chances.mean() == pytest.approx(examples.answers.mean(), abs=0.02)
 
 

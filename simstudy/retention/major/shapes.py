@@ -54,7 +54,7 @@ class Shapes:
         measures = np.array(
             [size, size * math.sqrt(self._moments.persons / 6), from_items * np.tanh(10 * skewness), kurtosis]
         )
-        chosen = [0, 1, -1, 2 + size[2:].argmax(), 2 + kurtosis[2:].argmax()]
+        chosen = np.array([0, 1, -1, 2 + size[2:].argmax(), 2 + kurtosis[2:].argmax()])
         return dict(zip(_NAMES, np.arcsinh(2 * measures.T[chosen]).ravel().tolist(), strict=True))
 
     def along(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
