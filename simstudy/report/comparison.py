@@ -183,7 +183,8 @@ def comparison_text(name: str, agreements: list[Agreement], every_cell: bool = F
 
 def _line(match: Match) -> list[str]:
     style = ".1f" if match.measure in RATES else ".3f"
-    ours, theirs, error = (_number(x, style) for x in (match.ours, match.theirs, match.error))
+    known_error = match.error or math.nan  # a rate of 0 or 100 is not exact
+    ours, theirs, error = (_number(x, style) for x in (match.ours, match.theirs, known_error))
     return [match.table, match.label, ours, theirs, _number(match.z, "+.2f"), error]
 
 

@@ -10,7 +10,7 @@ import pytest
 import simstudy
 from simstudy.analysis.bootstrap import resampled
 from simstudy.responses import Responses
-from support import analyze_json, invoke, ratings, refused, shared
+from support import analyze_json, frame, invoke, latent_scores, ratings, refused, shared
 
 DATA = ratings(300)
 KEY = {"scales": {"A": ["q1:q4"], "B": ["q5:q8"]}}
@@ -241,3 +241,18 @@ def test_a_booklet_of_an_oversampled_stratum_is_worth_its_own_persons():
     assert result.warnings == []
     data = DATA.assign(q8=DATA.q8.where(~oversampled), w=data.w)
     assert simstudy.analyze(data, weights="w", **QUICK).bartlett.persons == 100
+
+
+@pytest.mark.parametrize("measured", [False, True])
+def test_the_correction_for_skip_logic_is_weighted(measured):
+    """The heavy persons' factors correlate 0.7, and the others' 0. Only high scorers on q1 get q2 and q3."""
+    scores = np.vstack([latent_scores(1500, (5, 5), correlation=r, seed=n) for n, r in enumerate([0.7, 0])])
+    complete = frame(scores if measured else np.digitize(scores, [-1, -0.3, 0.3, 1]).astype(float))
+    complete["w"] = np.repeat([5, 1], 1500)
+    skipping = complete.copy()
+    skipping.loc[complete.q1 <= complete.q1.quantile(0.3), ["q2", "q3"]] = np.nan
+    whole, corrected = (simstudy.analyze(data, weights="w", factors=2) for data in (complete, skipping))
+    assert corrected.screening.selected_items == ["q2", "q3"]
+    found = [abs(each.factors.correlations[0, 1]) for each in (whole, corrected)]
+    assert found[0] > 0.5
+    assert found[1] == pytest.approx(found[0], abs=0.03)

@@ -18,7 +18,7 @@ _TAIL = 1e-12
 
 
 class ItemCurve(Protocol):
-    """`traits` are factors x the persons who answered, except in `draw`."""
+    """`traits` are factors x the persons who answered, except in `draw`. Each of them counts by a weight."""
 
     slopes: np.ndarray
     unit: float  # of the latent response, on the scale of a measurement
@@ -42,9 +42,10 @@ class ItemCurve(Protocol):
 class StraightLine:
     """A measurement."""
 
-    def __init__(self, values: np.ndarray, slopes: np.ndarray) -> None:
-        self._values, self.slopes = values, slopes
-        self._mean, self.unit = values.mean(), values.std() / math.sqrt(1 + slopes @ slopes)
+    def __init__(self, values: np.ndarray, weights: np.ndarray, slopes: np.ndarray) -> None:
+        self._values, self._weights, self.slopes = values, weights, slopes
+        self._mean = np.average(values, weights=weights)
+        self.unit = self._spread(values - self._mean) / math.sqrt(1 + slopes @ slopes)
 
     def latent(self, traits: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return (self._values - self._mean) / self.unit
@@ -52,9 +53,10 @@ class StraightLine:
     def refit(self, traits: np.ndarray) -> None:
         design = np.vstack([np.ones(traits.shape[1]), traits])
         prior = np.diag([0, *[_PRIOR_PRECISION] * len(traits)])
-        weights = np.linalg.solve(design @ design.T + prior, design @ self._values)
-        self._mean, self.unit = weights[0], np.std(self._values - weights @ design)
-        self.slopes = weights[1:] / self.unit
+        weighted = design * self._weights
+        line = np.linalg.solve(weighted @ design.T + prior, weighted @ self._values)
+        self._mean, self.unit = line[0], self._spread(self._values - line @ design)
+        self.slopes = line[1:] / self.unit
 
     def expected(self, traits: np.ndarray) -> np.ndarray:
         return self._mean + self.unit * (self.slopes @ traits)
@@ -65,16 +67,20 @@ class StraightLine:
     def draw(self, traits: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return self.expected(traits) + self.unit * rng.standard_normal(traits.shape[1])
 
+    def _spread(self, deviations: np.ndarray) -> float:
+        return math.sqrt(np.average(deviations**2, weights=self._weights))
+
 
 class Ogive:
     """Ordered categories."""
 
     unit = 1.0
 
-    def __init__(self, values: np.ndarray, slopes: np.ndarray) -> None:
-        self._levels, self._places, counts = np.unique(values, return_inverse=True, return_counts=True)
-        self.slopes = slopes
-        self._cuts = ndtri(counts.cumsum()[:-1] / len(values)) * math.sqrt(1 + slopes @ slopes)
+    def __init__(self, values: np.ndarray, weights: np.ndarray, slopes: np.ndarray) -> None:
+        self._levels, self._places = np.unique(values, return_inverse=True)
+        self._weights, self.slopes = weights, slopes
+        below = np.bincount(self._places, weights).cumsum()
+        self._cuts = ndtri(below[:-1] / below[-1]) * math.sqrt(1 + slopes @ slopes)
 
     def latent(self, traits: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         bounds = self._error_bounds(traits)
@@ -88,9 +94,10 @@ class Ogive:
         cuts = np.arange(len(self._cuts))[:, None]
         by_cut = at_high * (self._places == cuts) - at_low * (self._places == cuts + 1)
         gradients = np.vstack([(at_low - at_high) * traits, by_cut])
-        slope = gradients.sum(axis=1)
+        weighted = gradients * self._weights
+        slope = weighted.sum(axis=1)
         slope[: len(traits)] -= _PRIOR_PRECISION * self.slopes
-        step = np.linalg.solve(gradients @ gradients.T + _PRIOR_PRECISION * np.eye(len(slope)), slope)
+        step = np.linalg.solve(weighted @ gradients.T + _PRIOR_PRECISION * np.eye(len(slope)), slope)
         step /= max(1, np.abs(step).max() / _LONGEST_STEP)
         self.slopes, self._cuts = self.slopes + step[: len(traits)], np.sort(self._cuts + step[len(traits) :])
 

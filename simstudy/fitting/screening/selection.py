@@ -74,8 +74,9 @@ class _Chain:
     ) -> None:
         self._moments, self._pairwise, self._rng = moments, pairwise, rng
         self._values, self._answered = moments.responses.as_floats(), moments.responses.answered
+        self._weights = moments.responses.person_weights
         self._curves: list[ItemCurve] = [
-            (Ogive if margins.any() else StraightLine)(values[answered], own)
+            (Ogive if margins.any() else StraightLine)(values[answered], self._weights[answered], own)
             for values, answered, margins, own in zip(
                 self._values, self._answered, moments.margins, slopes.T, strict=True
             )
@@ -122,8 +123,9 @@ class _Chain:
         for item, (curve, answered) in enumerate(zip(self._curves, self._answered, strict=True)):
             bounds[:, item, answered] = curve.stretches()
         modes = posterior_modes(Stretches(*bounds.mT), self._slopes, np.ones(len(self._curves)))
-        of_units = self._answered.sum(axis=1) @ np.log([curve.unit for curve in self._curves])
-        return float(modes.heights.sum() - np.linalg.slogdet(modes.precisions)[1].sum() / 2 - of_units)
+        of_units = np.log([curve.unit for curve in self._curves]) @ self._answered
+        by_person = modes.heights - np.linalg.slogdet(modes.precisions)[1] / 2 - of_units
+        return float(by_person @ self._weights / self._moments.design_effect)
 
     def _precisions(self, weights: np.ndarray) -> np.ndarray:
         """Persons x factors x factors, where each response has this weight."""
@@ -142,15 +144,15 @@ class _Chain:
 
     def _standardise(self) -> None:
         """The traits are standard normal by definition. Making them so speeds EM up (Liu et al., 1998)."""
-        centred = self._traits - self._traits.mean(axis=1, keepdims=True)
-        values, vectors = np.linalg.eigh(centred @ centred.T / centred.shape[1])
+        centred = self._traits - np.average(self._traits, axis=1, weights=self._weights, keepdims=True)
+        values, vectors = np.linalg.eigh(centred * self._weights @ centred.T / centred.shape[1])
         self._traits = (vectors / np.sqrt(values)) @ vectors.T @ centred
 
     def _completed(self) -> Moments:
         """Of the responses with their gaps filled by a draw."""
         data, drawn = self._moments.responses, [curve.draw(self._traits, self._rng) for curve in self._curves]
         filled = np.where(self._answered, self._values, drawn).astype(data.by_item.dtype)
-        return Moments(Responses(filled, data.names))
+        return Moments(Responses(filled, data.names, weights=data.weights))
 
     def _moments_of(self, completed: Moments) -> tuple[np.ndarray, ...]:
         """The correlations, the Hermite coefficients and the thresholds."""
@@ -161,7 +163,8 @@ class _Chain:
             row[answered] = values[answered] - curve.expected(self._traits[:, answered])
         residuals /= np.sqrt(completed.cross_products.diagonal() / completed.responses.persons)[:, None]
         loadings = slopes / np.sqrt(1 + np.square(slopes).sum(axis=1, keepdims=True))
-        left = residuals @ residuals.T / np.maximum(self._moments.pair_persons, 1)
+        pair_weights = np.where(self._moments.pair_persons > 0, self._moments.pair_weights, 1)
+        left = residuals * self._weights @ residuals.T / pair_weights
         return true_score_moments(loadings, fitted.hermite) + left, fitted.hermite, fitted.thresholds
 
 
