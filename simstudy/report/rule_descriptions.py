@@ -4,7 +4,7 @@ from simstudy.retention import ComparisonData, Hull, Major, Rule
 
 # The percent correct in docs/which-rule.md: the lowest and highest of the designs within the training range,
 # and that of the held-out design. A test compares them with the summaries under results/.
-MAJOR_ACCURACY = {"lowest": 72.8, "highest": 99.9, "held_out": 80.4}
+MAJOR_ACCURACY = {"lowest": 72.1, "highest": 99.9, "held_out": 82.3}
 
 _MAJOR = (
     "The rule 'major' is a neural network that was trained on simulated tests, and on no real one. It reads "
