@@ -17,7 +17,7 @@ from simstudy.numerics import seeds
 from simstudy.populations.clusters import Clusters
 from simstudy.populations.faults import Administration, Faults, apply_faults
 from simstudy.populations.fieldwork import Fieldwork
-from simstudy.populations.groups import Groups
+from simstudy.populations.groups import GroupPlan
 from simstudy.populations.unequal_selection import UnequalSelection
 from simstudy.populations.values import one_or_several, support
 from simstudy.responses import Responses
@@ -254,7 +254,7 @@ class ModelPopulation(Population):
     The methods are not told what is named in `withhold`.
     """
 
-    groups: Groups | None = None
+    groups: GroupPlan | None = None
     clusters: Clusters | None = None
     selection: UnequalSelection | None = None
     withhold: Annotated[tuple[Literal["weights", "clusters"], ...], BeforeValidator(one_or_several)] = ()

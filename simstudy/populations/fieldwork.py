@@ -8,7 +8,7 @@ import numpy as np
 
 from simstudy.model import FactorModel
 from simstudy.populations.clusters import Clusters
-from simstudy.populations.groups import Groups
+from simstudy.populations.groups import GroupPlan
 from simstudy.populations.unequal_selection import SelectionChances, UnequalSelection
 from simstudy.responses import Responses
 
@@ -34,7 +34,7 @@ class Fieldwork:
     """How one data set's persons are drawn. The `model` holds the differences between its `groups`."""
 
     model: FactorModel
-    groups: Groups | None
+    groups: GroupPlan | None
     clusters: Clusters | None
     selection: UnequalSelection | None
 

@@ -58,7 +58,7 @@ class ItemBias(Options):
         return rng.permutation(items)[: draw_whole(self.count or 0, rng)[0]]
 
 
-class Groups(Options):
+class GroupPlan(Options):
     """Each list has an entry for each group. One of `means` or `sds` is for all the major factors, or is a
     list with a value for each. Groups are `of` single persons, or of whole clusters."""
 

@@ -24,7 +24,7 @@ def cells_kept(items: int, responses: Responses) -> int:
     return pairs * (min(pairs, responses.persons) if responses.clusters is None else responses.units)
 
 
-class Split(NamedTuple):
+class SplitErrors(NamedTuple):
     """M as an orthonormal basis Q splits it: Q'MQ, and the traces of U and UU for U = (I - QQ')M."""
 
     within: np.ndarray
@@ -59,11 +59,11 @@ class PersonErrors:
         self._trace = float(self._matrix.trace(dtype=float))
         self._square_trace = sum(_sum_of_squares(self._matrix[rows]) for rows in _blocks(pairs))
 
-    def split(self, basis: np.ndarray) -> Split:
+    def split(self, basis: np.ndarray) -> SplitErrors:
         spread = self.times(basis)
         within = basis.T @ spread
         square_trace = self._square_trace - 2 * np.vdot(spread, spread) + np.vdot(within, within)
-        return Split(within, self._trace - within.trace(), float(square_trace))
+        return SplitErrors(within, self._trace - within.trace(), float(square_trace))
 
     def times(self, columns: np.ndarray) -> np.ndarray:
         """M times the columns."""
@@ -99,7 +99,7 @@ class ClusterErrors:
     def times(self, columns: np.ndarray) -> np.ndarray:
         return (self._sums @ (self._sums.T @ columns.astype(np.float32))).astype(float)
 
-    def split(self, basis: np.ndarray) -> Split:
+    def split(self, basis: np.ndarray) -> SplitErrors:
         single = basis.astype(np.float32)
         along = single.T @ self._sums
         left = self._sums - single @ along
@@ -113,7 +113,7 @@ class ClusterErrors:
         # A residual is a product of two scores, and the fit takes a degree of freedom from each. Without
         # this, 40 clusters reject a true model twice as often as they should.
         widening = (self._effective_units - 1) / (self._effective_units - 3)
-        return Split(along.astype(float) @ along.T, trace * widening, square_trace * widening**2)
+        return SplitErrors(along.astype(float) @ along.T, trace * widening, square_trace * widening**2)
 
 
 def unbiased_square_trace(plain: float, lengths: np.ndarray) -> float:
