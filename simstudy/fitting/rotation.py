@@ -88,10 +88,13 @@ def promax(loadings: np.ndarray, orthogonal: Rotation, power: int = 4) -> Rotati
 
 def matching(loadings: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The order and the signs that bring the columns of `loadings` nearest to those of `target`."""
-    from scipy.optimize import linear_sum_assignment
-
     products = target.T @ loadings
-    rows, order = linear_sum_assignment(np.abs(products), maximize=True)
+    rows = np.arange(len(products))
+    order = np.abs(products).argmax(axis=1) if products.size else rows[:0]
+    if len(set(order.tolist())) < len(rows):
+        from scipy.optimize import linear_sum_assignment  # slow to import, and needed only for rival columns
+
+        rows, order = linear_sum_assignment(np.abs(products), maximize=True)
     return order, np.where(products[rows, order] < 0, -1, 1)
 
 

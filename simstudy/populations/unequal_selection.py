@@ -10,7 +10,6 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
-from scipy.optimize import brentq
 
 from simstudy.errors import MethodError
 from simstudy.methods import Options, Real, Whole, problem
@@ -55,6 +54,8 @@ class UnequalSelection(Options):
 
         The pilot's persons are in no sample, so the weights are exact whatever its own error.
         """
+        from scipy.optimize import brentq  # slow to import, and every command loads this file
+
         equal = SelectionChances(np.sort(pilot), self.favours, 0.0)
 
         def excess(steepness: float) -> float:

@@ -122,7 +122,7 @@ def test_a_small_analysis_loads_no_heavy_library():
         check=True,
     )
     # igraph's failed attempt to import matplotlib is listed too, but loads none of its modules.
-    heavy = r"pandas|matplotlib\.\w+|scipy\.stats|pyarrow|joblib"
+    heavy = r"pandas|matplotlib\.\w+|scipy\.stats|scipy\.optimize|pyarrow|joblib"
     assert not re.findall(rf"\| +({heavy})$", run.stderr, re.MULTILINE)
 
 
