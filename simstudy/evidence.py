@@ -66,7 +66,8 @@ class Evidence:
         """Constant items are dropped."""
         kept = read_only(responses.varying())
         data = responses.select(kept)
-        return cls(data, kept, data.names, _effective_persons(data), seed, shared_seed, **settings)
+        evidence = cls(data, kept, data.names, data.effective_persons, seed, shared_seed, **settings)
+        return evidence._at_effective_size()
 
     @classmethod
     def of_matrix(
@@ -98,7 +99,15 @@ class Evidence:
     def among(self, persons: np.ndarray) -> "Evidence":
         """This view of some of the persons, by their numbers. Every item must still vary."""
         data = self.data.take(persons)
-        return replace(self, source=data, persons=_effective_persons(data), _derived={})
+        return replace(self, source=data, persons=data.effective_persons, _derived={})._at_effective_size()
+
+    def _at_effective_size(self) -> "Evidence":
+        """With `persons` divided by the design effect. It keeps the moments that this took."""
+        if self.simple_random or not self.items:
+            return self
+        assert isinstance(self.source, Responses)
+        moments = self._derived["moments"] = Moments(self.source)
+        return replace(self, persons=max(round(self.source.persons / moments.design_effect), _FEWEST_PERSONS))
 
     def private(self) -> "Evidence":
         """This view for a user's function, with random streams and arrays of its own."""
@@ -269,12 +278,6 @@ class _PrivateEvidence(Evidence):
     @cached_property
     def eigenvalues(self) -> np.ndarray:
         return eigenvalues(self.matrix)
-
-
-def _effective_persons(data: Responses) -> int:
-    if data.simple_random or not data.items:
-        return data.effective_persons
-    return max(round(data.persons / Moments(data).design_effect), _FEWEST_PERSONS)
 
 
 def _why_undefined(matrix: np.ndarray, moments: Moments) -> str:

@@ -38,8 +38,6 @@ def clustering_effect(deviations: np.ndarray, responses: Responses) -> float:
     It is Rao and Scott's (1981) mean generalised design effect: the sampling variance of the whitened
     covariances with the clusters, over that without them. `deviations` is items x persons.
     """
-    if responses.clusters is None:
-        return 1.0
     weights = responses.person_weights
     scores = _whitened(deviations * np.sqrt(weights))
     # Each part's covariances, less its share of the whole sample's. Those are the identity.
