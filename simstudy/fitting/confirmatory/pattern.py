@@ -45,6 +45,12 @@ class Directions(NamedTuple):
     def select(self, columns: np.ndarray) -> "Directions":
         return Directions(self.u[:, columns], self.v[:, columns])
 
+    def of_entries(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Entries x directions: how fast each of these entries of the matrix moves."""
+        jacobian = self.u[rows] * self.v[columns]
+        jacobian += self.u[columns] * self.v[rows]
+        return jacobian
+
     def along(self, matrix: np.ndarray) -> np.ndarray:
         """u_a' matrix v_a, for each parameter."""
         return (self.u * (matrix @ self.v)).sum(axis=0)

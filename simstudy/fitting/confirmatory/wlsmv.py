@@ -30,15 +30,8 @@ class WeightedLeastSquares:
 
     def __init__(self, moments: Moments, work: Work) -> None:
         responses = moments.responses
-        self.observed, self.size = lavaan_polychorics(responses), responses.persons - 1
-        if responses.skipped is not None:
-            self.observed[responses.skipped | responses.skipped.T] = np.nan
-        tables, variances = influence_tables(
-            responses.by_item, moments.thresholds, self.observed, responses.weights
-        )
-        known = variances > 0
-        if not known.any():
-            raise MethodError("no pair of items has a correlation")
+        self.observed, tables, variances = polychorics_with_influences(moments)
+        self.size, known = responses.persons - 1, variances > 0
         self.moments = int(known.sum())
         self._first, self._second = np.tril_indices(responses.items, -1)
         precisions = 1 / np.where(known, variances, np.inf)
@@ -84,14 +77,24 @@ class WeightedLeastSquares:
         return Inference(float(scale * (self.size * self.discrepancy(implied) - trace) + df), meat)
 
     def _jacobian(self, directions: Directions) -> np.ndarray:
-        u, v = directions
-        jacobian = u[self._first] * v[self._second]
-        jacobian += u[self._second] * v[self._first]
+        jacobian = directions.of_entries(self._first, self._second)
         jacobian *= self._root_weights
         return jacobian
 
 
-def lavaan_polychorics(responses: Responses) -> np.ndarray:
+def polychorics_with_influences(moments: Moments) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The correlations, with NaN for a skipped pair, and what `influence_tables` gives for them."""
+    responses = moments.responses
+    matrix = _polychorics(responses)
+    if responses.skipped is not None:
+        matrix[responses.skipped | responses.skipped.T] = np.nan
+    tables, variances = influence_tables(responses.by_item, moments.thresholds, matrix, responses.weights)
+    if not (variances > 0).any():
+        raise MethodError("no pair of items has a correlation")
+    return matrix, tables, variances
+
+
+def _polychorics(responses: Responses) -> np.ndarray:
     """The correlations as lavaan takes them, which fills no table but a 2 x 2 one with one empty cell.
 
     Where that leaves a correlation at +1 or -1, the table is filled as everywhere else in simstudy.

@@ -10,11 +10,10 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy.special import ndtr
 
-from simstudy.errors import MethodError
 from simstudy.fitting.confirmatory.likelihood import NormalLikelihood
 from simstudy.fitting.confirmatory.pattern import Directions
-from simstudy.fitting.confirmatory.wlsmv import lavaan_polychorics
-from simstudy.fitting.influence import influence_tables, influences
+from simstudy.fitting.confirmatory.wlsmv import polychorics_with_influences
+from simstudy.fitting.influence import influences
 from simstudy.moments import Moments
 
 _CELLS_AT_ONCE = 2_000_000
@@ -49,10 +48,7 @@ class GroupSummary(ABC):
 
     def jacobian(self, directions: Directions) -> np.ndarray:
         """Entries x directions."""
-        (u, v), (rows, columns) = directions, self.entries
-        jacobian = u[rows] * v[columns]
-        jacobian += u[columns] * v[rows]
-        return jacobian
+        return directions.of_entries(*self.entries)
 
     @abstractmethod
     def person_influences(self) -> np.ndarray:
@@ -85,13 +81,9 @@ class CategoricalSummary(GroupSummary):
     def __init__(self, moments: Moments) -> None:
         super().__init__(moments)
         responses, thresholds = moments.responses, moments.thresholds
-        self.matrix, self.size = lavaan_polychorics(responses), responses.persons - 1
-        if responses.skipped is not None:
-            self.matrix[responses.skipped | responses.skipped.T] = np.nan
-        tables, variances = influence_tables(responses.by_item, thresholds, self.matrix, responses.weights)
+        self.matrix, tables, variances = polychorics_with_influences(moments)
+        self.size = responses.persons - 1
         known, (rows, columns) = variances > 0, np.tril_indices(responses.items, -1)
-        if not known.any():
-            raise MethodError("no pair of items has a correlation")
         self.entries, self._tables = (rows[known], columns[known]), tables
         self._known = known
 
