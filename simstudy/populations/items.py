@@ -8,7 +8,8 @@ import numpy as np
 from simstudy.methods import problem
 from simstudy.model import MAX_CUTS
 from simstudy.populations import booklets as planned
-from simstudy.populations.base import ModelPopulation, Shape
+from simstudy.populations.base import Shape
+from simstudy.populations.modelled import ModelPopulation
 from simstudy.populations.values import (
     Several,
     Shares,

@@ -18,16 +18,10 @@ from simstudy.methods import UserMethod
 from simstudy.model import FactorModel, ImpossibleModel
 from simstudy.numerics import seeds
 from simstudy.numerics.global_generators import seed_for, seeded
-from simstudy.populations.base import (
-    MAX_ATTEMPTS,
-    DataSet,
-    ModelPopulation,
-    Population,
-    Shape,
-    first_possible,
-)
+from simstudy.populations.base import DataSet, Population, Shape
 from simstudy.populations.faults import Administration
 from simstudy.populations.given import GivenSample
+from simstudy.populations.modelled import MAX_ATTEMPTS, ModelPopulation, first_possible
 from simstudy.populations.values import MAX_ITEMS
 from simstudy.responses import MISSING, Responses
 

@@ -234,7 +234,7 @@ def test_the_target_rmsea_comes_back_from_the_model_and_from_a_large_sample(targ
     ],
 )
 def test_an_impossible_population_is_refused(text, message, monkeypatch):
-    monkeypatch.setattr("simstudy.populations.base.TRIAL_ATTEMPTS", 20)
+    monkeypatch.setattr("simstudy.populations.modelled.TRIAL_ATTEMPTS", 20)
     with pytest.raises(InputError, match=message):
         population(text).check()
 
