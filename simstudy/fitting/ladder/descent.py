@@ -8,7 +8,7 @@ from simstudy.fitting.ladder.discrepancy import discrepancy, implied_moments
 from simstudy.fitting.ladder.score_moments import ScoreMoments
 from simstudy.fitting.optimiser import descend
 from simstudy.numerics.jit import kernel, subroutine
-from simstudy.numerics.lapack import cholesky_each
+from simstudy.numerics.lapack import cholesky, invert_factored
 
 SLOPE_SD = 2.0  # of the normal prior that keeps the slopes finite
 _ROUNDS = 8  # of the optimiser, each with the information computed anew
@@ -30,44 +30,55 @@ def fit(moments: ScoreMoments, slopes: np.ndarray, slope_sd: float = SLOPE_SD) -
     """The best slopes near these."""
     ridge = 1 / (slope_sd**2 * moments.persons)
     tolerance = _SMALL_GAIN * moments.items / moments.persons
-    slopes = _admissible(moments, slopes)
     for _ in range(_ROUNDS):
-        scaling = np.linalg.inv(_item_information(moments, slopes, ridge))
+        start = _admissible(moments, slopes)
+        scaling = np.linalg.inv(_item_information(start, ridge))
         problem = _Problem(moments.matrix, moments.hermite, moments.attenuation, ridge, scaling)
-        flat, converged = _descend(slopes.ravel(), problem, tolerance)
+        flat, converged = _descend(start.slopes.ravel(), problem, tolerance)
         slopes = flat.reshape(slopes.shape)
         if converged:
             break
     return slopes
 
 
-def _admissible(moments: ScoreMoments, slopes: np.ndarray) -> np.ndarray:
+class _Point(NamedTuple):
+    """A model, with the inverse of its C and the derivative of C by the latent correlations."""
+
+    slopes: np.ndarray
+    loadings: np.ndarray
+    inverse: np.ndarray
+    derivative: np.ndarray
+
+
+def _admissible(moments: ScoreMoments, slopes: np.ndarray) -> _Point:
     """These slopes, halved until their C is definite. Only groups and skipped pairs can make it otherwise."""
     while np.isfinite(slopes).all():
-        implied = implied_moments(slopes, moments.hermite, moments.attenuation)[1]
-        if cholesky_each(implied[None])[0].all():
-            break
+        loadings, implied, derivative = implied_moments(slopes, moments.hermite, moments.attenuation)
+        if cholesky(implied):
+            invert_factored(implied)
+            return _Point(slopes, loadings, implied, derivative)
         slopes = slopes / 2
-    return slopes
+    raise np.linalg.LinAlgError("the factor model's slopes are not finite")
 
 
-def _item_information(moments: ScoreMoments, slopes: np.ndarray, ridge: float) -> np.ndarray:
+def _item_information(point: _Point, ridge: float) -> np.ndarray:
     """Items x factors x factors: the expected curvature of the discrepancy in each item's slopes."""
-    factors, items = slopes.shape
-    loadings, implied, derivative = implied_moments(slopes, moments.hermite, moments.attenuation)
-    inverse = np.linalg.inv(implied)
+    _, loadings, inverse, derivative = point
+    factors, items = loadings.shape
     information = np.empty((items, factors, factors))
     step = max(1, _CELLS_AT_ONCE // (items * factors))
     for start in range(0, items, step):
         part = slice(start, start + step)
         change = derivative[part, None, :] * loadings  # of the item's row of C, by each of its loadings
         weighted = (change.reshape(-1, items) @ inverse).reshape(change.shape)
-        information[part] = inverse.diagonal()[part, None, None] * (weighted @ change.transpose(0, 2, 1))
+        information[part] = inverse.diagonal()[part, None, None] * (weighted @ change.mT)
     own = (inverse * derivative) @ loadings.T
     information += own[:, :, None] * own[:, None, :]
-    chain = np.eye(factors) - loadings.T[:, :, None] * loadings.T[:, None, :]
-    uniqueness = 1 - (loadings**2).sum(axis=0)
-    return 2 * (uniqueness[:, None, None] * (chain @ information @ chain) + ridge * np.eye(factors))
+    # From loadings to slopes.
+    identity = np.eye(factors)
+    chain = identity - loadings.T[:, :, None] * loadings.T[:, None, :]
+    uniqueness = 1 - np.vecdot(loadings, loadings, axis=0)
+    return 2 * (uniqueness[:, None, None] * (chain @ information @ chain) + ridge * identity)
 
 
 @kernel

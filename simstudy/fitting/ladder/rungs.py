@@ -10,7 +10,8 @@ from simstudy.fitting.ladder.score_moments import ScoreMoments
 from simstudy.model import FactorModel
 from simstudy.numerics.eigen import eigenpairs
 
-_THIN_OVERLAP = 0.05
+_THIN_OVERLAP = 0.05  # of a pair's persons: with less, the items may hang together only as a chain
+_STEEPEST_START = 2.0  # a rare item's residuals would otherwise start it where the discrepancy is flat
 # The prior holds a Heywood case above the first, even with 100 persons. Under the vague prior it passes
 # the second, and an item that is merely very reliable stays where it was.
 _SUSPECT_COMMUNALITY, _BOUND_COMMUNALITY = 0.7, 0.98
@@ -34,6 +35,7 @@ class Rung:
         self._moments, self.slopes = moments, slopes
         loadings, self._implied, _ = implied_moments(slopes, moments.hermite, moments.attenuation)
         self.loadings = loadings.T
+        self.communalities = np.vecdot(self.loadings, self.loadings)
         values, vectors = eigenpairs(self._implied)
         self._whitening = (vectors.T / np.sqrt(values)) @ vectors
         self._whitened = self._whitening @ (moments.matrix - self._implied) @ self._whitening
@@ -45,7 +47,7 @@ class Rung:
     @property
     def degrees_of_freedom(self) -> int:
         items, factors = self.loadings.shape
-        return int(self._moments.paired.sum()) // 2 - items * factors + factors * (factors - 1) // 2
+        return self._moments.pairs - items * factors + factors * (factors - 1) // 2
 
     @property
     def residuals(self) -> np.ndarray:
@@ -58,13 +60,18 @@ class Rung:
         """The eigenvalues of `standardised`, and its eigenvectors as rows."""
         return eigenpairs(self.standardised)
 
+    @cached_property
+    def largest_square(self) -> float:
+        """What the worst pair adds to `chi`."""
+        return float(np.square(self.standardised).max())
+
     def with_one_more_factor(self) -> np.ndarray:
         """Slopes to start the next model from."""
         direction = self.residual_spectrum[1][0]
         size = max(direction @ self._whitened @ direction, 1 / np.sqrt(self._moments.persons))
         loadings = np.sqrt(size) * (self._implied @ (self._whitening @ direction)) / self._moments.hermite[0]
-        slopes = loadings * np.sqrt(1 + (self.slopes**2).sum(axis=0))
-        return np.vstack([self.slopes, np.clip(slopes, -2, 2)])
+        slopes = loadings / np.sqrt(1 - self.communalities)
+        return np.vstack([self.slopes, slopes.clip(-_STEEPEST_START, _STEEPEST_START)])
 
 
 class Ladder:
@@ -81,7 +88,7 @@ class Ladder:
     @cached_property
     def limit(self) -> int:
         """The fewest factors that leave no degree of freedom, so that more could explain nothing."""
-        items, pairs = self.moments.items, self.moments.paired.sum() // 2
+        items, pairs = self.moments.items, self.moments.pairs
         return next(k for k in range(1, items) if items * k - k * (k - 1) // 2 >= pairs)
 
     def rung(self, factors: int) -> Rung:
@@ -106,7 +113,7 @@ class Ladder:
     def at_bound(self, factors: int) -> np.ndarray:
         """Which items' communalities only the prior keeps from reaching 1: the Heywood cases."""
         rung = self.rung(factors)
-        high = np.square(rung.loadings).sum(axis=1) > _SUSPECT_COMMUNALITY
+        high = rung.communalities > _SUSPECT_COMMUNALITY
         if not high.any():
             return high
         lengths = np.square(fit(self.moments, rung.slopes, _VAGUE_SLOPE_SD)).sum(axis=0)

@@ -109,6 +109,15 @@ class ScoreMoments:
         return (self.pair_persons > 0) & ~np.eye(self.items, dtype=bool)
 
     @cached_property
+    def pairs(self) -> int:
+        """How many such pairs there are."""
+        return np.count_nonzero(self.paired) // 2
+
+    @cached_property
+    def mean_overlap(self) -> float:
+        return float(self.overlap.mean())
+
+    @cached_property
     def normal_variances(self) -> np.ndarray:
         """The sampling variance of each entry of `matrix`, if the items were independent."""
         return self.pair_persons / np.outer(self.item_persons, self.item_persons)

@@ -12,6 +12,7 @@ from scipy.linalg import solve_triangular
 from scipy.special import expit, logsumexp, ndtr
 
 from simstudy.moments import Moments
+from simstudy.numerics.jit import kernel
 
 _SHORTEST_RUN = 4
 _LONG_RUN = 8  # or a quarter of the items: such persons play no part in what is expected of the others
@@ -62,20 +63,40 @@ def speededness(codes: np.ndarray) -> float:
     where nothing after the two is right, stopping makes it the first. The items' tables are pooled as by
     Mantel and Haenszel.
     """
-    right, wrong = codes > 0, codes == 0
-    none_later = ~np.logical_or.accumulate(right[::-1])[::-1][2:]
-    first, second = right[:-2] & wrong[1:-1], wrong[:-2] & right[1:-1]
-    either = first | second
-    persons = np.maximum(either.sum(axis=1), 1)
-    ended, share = (either & none_later).sum(axis=1), first.sum(axis=1) / persons
+    persons, first, ended, first_and_ended = _neighbours(codes).T
+    persons = np.maximum(persons, 1)
+    share = first / persons
     variances = ended * share * (1 - share) * (1 - ended / persons)
-    excess = (first & none_later).sum(axis=1) - ended * share
+    excess = first_and_ended - ended * share
     excess = np.minimum(excess, _MOST_OF_ONE_ITEM * np.sqrt(variances))
     # The last items' tables are the largest, and say least: there, chance alone ends many a run.
     weights = 1 / np.sqrt(1 + variances)
     if weights @ excess < _FROM_SLOPES * (weights @ variances):
         return 0.0
     return float(weights @ excess / np.sqrt(max(weights**2 @ variances, 1)))
+
+
+@kernel
+def _neighbours(codes: np.ndarray) -> np.ndarray:
+    """A row for each two neighbouring items but the last two: how many solved just one of them; and of
+    those, how many solved the first, how many solved nothing later, and how many both."""
+    items, persons = codes.shape
+    counts, none_later = np.empty((items - 2, 4)), np.empty(persons, dtype=np.uint8)
+    for person in range(persons):
+        none_later[person] = 1
+    for item in range(items - 3, -1, -1):
+        just_one = first = ended = first_and_ended = 0
+        for person in range(persons):
+            none_later[person] &= codes[item + 2, person] <= 0
+            only_first = (codes[item, person] > 0) & (codes[item + 1, person] == 0)
+            only_second = (codes[item, person] == 0) & (codes[item + 1, person] > 0)
+            just_one += only_first | only_second
+            first += only_first
+            ended += (only_first | only_second) & none_later[person]
+            first_and_ended += only_first & none_later[person]
+        counts[item, 0], counts[item, 1] = just_one, first
+        counts[item, 2], counts[item, 3] = ended, first_and_ended
+    return counts
 
 
 def _below(covariances: np.ndarray, correlation: float) -> np.ndarray:

@@ -50,7 +50,7 @@ def tempered(probabilities: np.ndarray) -> np.ndarray:
 
 
 def _beyond_training(moments: ScoreMoments, count: int) -> list[str]:
-    found = (moments.persons, moments.items, round(100 * moments.overlap.mean()), count)
+    found = (moments.persons, moments.items, round(100 * moments.mean_overlap), count)
     return [
         f"This lies outside the training range, {_HELD}: it has {value:,.0f} {unit}, and training had "
         f"{low:,} to {high:,}."

@@ -39,7 +39,7 @@ class Steps:
     def first(self) -> int:
         """The first dimension that is in question."""
         independent = self.ladder.rung(0)
-        several_pairs = np.square(independent.standardised).max() < _ONE_PAIR * independent.chi
+        several_pairs = independent.largest_square < _ONE_PAIR * independent.chi
         return 2 if several_pairs and self.ladder.gain(1) > _PLAIN_GAIN else 1
 
     def glance(self, k: int) -> Features:
@@ -85,8 +85,7 @@ class Steps:
             return 0.0
         below = self.ladder.rung(k - 1)
         of_direction = max(below.residual_spectrum[0][0], 0) ** 2 / 2
-        of_pair = np.square(below.standardised).max()
-        return max(of_direction, of_pair) / (2 * (self.moments.items - k + 1))
+        return max(of_direction, below.largest_square) / (2 * (self.moments.items - k + 1))
 
     def _describe_sample(self) -> Features:
         moments = self.moments
@@ -97,8 +96,8 @@ class Steps:
             "few_items": 4 / moments.items,
             "median_linearity": _middle(linear_shares),
             "low_linearity": linear_shares[moments.items // 8],
-            "overlap": math.log(moments.overlap.mean()),
-            "paired": moments.paired.sum() / (moments.items * (moments.items - 1)),
+            "overlap": math.log(moments.mean_overlap),
+            "paired": 2 * moments.pairs / (moments.items * (moments.items - 1)),
             "matrix": float(moments.scores is None),
         }
 
@@ -191,7 +190,7 @@ class Steps:
 
     def _describe_model(self, k: int) -> Features:
         found, items = self._structure(k), self.moments.items
-        communalities = np.sort((self.ladder.rung(k).loadings ** 2).sum(axis=1))
+        communalities = np.sort(self.ladder.rung(k).communalities)
         correlations = found.correlations if k > 1 else np.zeros(1)
         return {
             "least_signal": math.log(found.signals[-1] + 0.02),

@@ -1,13 +1,16 @@
 """How the items of a fitted model fall into clusters, one for each factor."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from simstudy.fitting.harris_kaiser import harris_kaiser
 from simstudy.fitting.ladder import Rung, ScoreMoments
+from simstudy.retention.major.line_clusters import cluster_on_lines
 
 _TINY = 1e-9
+_MEMBER = 0.1  # of a factor's third largest share: an item with less is not counted as its member
 TRAITS = (
     "size",
     "size_past_two",
@@ -57,49 +60,31 @@ class Structure:
 
 
 def structure(moments: ScoreMoments, rung: Rung) -> Structure:
-    items, factors = rung.loadings.shape
-    linear = rung.loadings * moments.hermite[0][:, None]
-    precision = 1 / np.sqrt(1 - (linear**2).sum(axis=1))
-    rotated = harris_kaiser(linear * precision[:, None])
+    linearity = moments.hermite[0]
+    precision = 1 / np.sqrt(1 - rung.communalities * linearity**2)
+    weights = linearity * precision
+    rotated = harris_kaiser(rung.loadings * weights[:, None])
     basis, signals, turn = rotated
     covariances = rotated.covariances
     sizes = covariances.diagonal()
-    own_sizes = 1 / ((turn**2).T @ (1 / signals))  # what the other factors cannot predict
+    own_sizes = 1 / ((1 / signals) @ turn**2)  # what the other factors cannot predict
     shares = rotated.pattern**2  # each column sums to 1
-    main = shares.argmax(axis=1)
+    squared_loadings = shares * sizes
 
-    ranked = -np.sort(-np.vstack([shares, np.zeros((2, factors))]), axis=0)
-    latent = shares * sizes / ((moments.hermite[0] * precision) ** 2)[:, None]
-    ranked_latent = -np.sort(-np.vstack([latent, np.zeros((2, factors))]), axis=0)
-    top_two = ranked[:2].sum(axis=0)
-    distinct = own_sizes / sizes
-    past_two = own_sizes * np.maximum(1 - top_two, 0)
-    communalities = (rung.loadings**2).sum(axis=1) + _TINY
-    traits = np.column_stack(
-        [
-            np.log(own_sizes + 0.02),
-            np.log(past_two + 0.01),
-            np.log(distinct * (latent * shares).sum(axis=0) + 0.01),
-            np.log1p(np.bincount(main, shares.max(axis=1) > 0.1 * ranked[2, main], factors)),
-            -np.log((shares**2).sum(axis=0) + 1 / (3 * items)),
-            np.sqrt(np.minimum(ranked_latent[2], 1)),
-            np.sqrt(np.minimum(ranked_latent[3], 1)),
-            top_two,
-            np.sqrt(distinct),
-            # A testlet adds to its items' communalities. A short scale's are like those of the others.
-            np.log(communalities @ shares / communalities.mean() + 0.1),
-        ]
-    )
-    correlations = np.abs(covariances / np.sqrt(np.outer(sizes, sizes)))[np.tri(factors, k=-1, dtype=bool)]
-    pattern = shares * sizes
-    cluster_misfit, clusters, along = _cluster(basis * (signals / np.sqrt(1 + signals)), main)
-    order, axes = np.argsort(-past_two), basis * precision[:, None]
+    traits = _traits(shares, squared_loadings / weights[:, None] ** 2, sizes, own_sizes, rung.communalities)
+    order = np.argsort(-traits[:, TRAITS.index("size_past_two")])
+    roots = np.sqrt(sizes)
+    correlations = np.abs(covariances / roots / roots[:, None])[_below_diagonal(len(sizes))]
+    complexity = 1 - (squared_loadings.max(axis=1).sum() + _TINY) / (squared_loadings.sum() + _TINY)
+    points = basis * (signals / np.sqrt(1 + signals))  # whose squared distances are about a misfit
+    distance, clusters, along = cluster_on_lines(points, shares.argmax(axis=1))
+    axes = basis * precision[:, None]
     return Structure(
         traits[order],
         signals,
         correlations,
-        1 - (pattern.max(axis=1).sum() + _TINY) / (pattern.sum() + _TINY),
-        moments.persons * cluster_misfit,
+        complexity,
+        moments.persons * distance,
         clusters,
         along,
         axes,
@@ -107,21 +92,46 @@ def structure(moments: ScoreMoments, rung: Rung) -> Structure:
     )
 
 
-def _cluster(points: np.ndarray, cluster: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-    """K-means with lines through the origin for centres, starting from `cluster`.
+def _traits(
+    shares: np.ndarray,
+    latent: np.ndarray,
+    sizes: np.ndarray,
+    own_sizes: np.ndarray,
+    communalities: np.ndarray,
+) -> np.ndarray:
+    """Factors x `TRAITS`. `latent` has the squared loadings on the latent responses.
 
-    Returns the sum of squared distances, each item's line, and its place along it.
+    What is added inside a log keeps a factor of pure noise from running off to minus infinity.
     """
-    factors = points.shape[1]
-    lengths = (points**2).sum(axis=1)
-    member = cluster == np.arange(factors)[:, None]
-    lines = points[(member * lengths).argmax(axis=1)]
-    along = points @ lines.T
-    for _ in range(4):
-        lines = (member * along.T) @ points
-        lines /= np.sqrt((lines**2).sum(axis=1, keepdims=True)) + _TINY
-        along = points @ lines.T
-        cluster = np.abs(along).argmax(axis=1)
-        member = cluster == np.arange(factors)[:, None]
-    places = along[np.arange(len(points)), cluster]
-    return max(float(lengths.sum() - places @ places), 0.0), cluster, places
+    items, factors = shares.shape
+    ranked, ranked_latent = _four_largest(shares), _four_largest(latent)
+    top_two = ranked[0] + ranked[1]
+    distinct = own_sizes / sizes
+    main = shares.argmax(axis=1)
+    members = np.bincount(main, shares.max(axis=1) > _MEMBER * ranked[2, main], factors)
+    communalities = communalities + _TINY
+    columns = [
+        np.log(own_sizes + 0.02),
+        np.log(own_sizes * np.maximum(1 - top_two, 0) + 0.01),
+        np.log(distinct * np.vecdot(latent, shares, axis=0) + 0.01),
+        np.log1p(members),
+        -np.log(np.vecdot(shares, shares, axis=0) + 1 / (3 * items)),
+        *np.sqrt(np.minimum(ranked_latent[2:], 1)),
+        top_two,
+        np.sqrt(distinct),
+        # A testlet adds to its items' communalities. A short scale's are like those of the others.
+        np.log(communalities @ shares * (items / communalities.sum()) + 0.1),
+    ]
+    return np.array(columns).T
+
+
+def _four_largest(values: np.ndarray) -> np.ndarray:
+    """Of each column, largest first, with zeros where there are fewer."""
+    largest = np.zeros((4, values.shape[1]))
+    largest[: len(values)] = np.sort(values, axis=0)[:-5:-1]
+    return largest
+
+
+@cache
+def _below_diagonal(size: int) -> tuple[np.ndarray, ...]:
+    return np.tril_indices(size, -1)
