@@ -5,7 +5,6 @@ One recursion gives the direction. How far to go along it depends on what the ob
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -15,56 +14,49 @@ from simstudy.numerics.jit import kernel, subroutine
 MEMORY = 12  # the steps that shape a direction
 
 _SUFFICIENT_GAIN = 0.1  # Armijo's condition: the share of its promise that a step must keep
-_BACKTRACK = 0.4
-_SHORTEST_STEP = 1e-8
+_BACKTRACK = 0.4  # what is left of a step that failed it
+_SHORTEST_STEP = 1e-8  # a shorter one is lost in rounding
 _LEAST_CURVATURE = 1e-3  # of a step's promise: a flatter step would spoil the next direction
 
-_REFRESH_EVERY = 4
+_REFRESH_EVERY = 4  # steps, since renewing the preconditioner costs more than a step
 _MAX_ITERATIONS = 400
-_LONGEST_MOVE = 2.0
+_LONGEST_MOVE = 2.0  # of any one parameter in a step
 _TRIALS = 4  # of a step, each a quarter as long as the last
 
 
-@subroutine
 def descend(
-    objective: Callable[[np.ndarray, Any, np.ndarray], float],
-    precondition: Callable[[np.ndarray, Any], np.ndarray],
-    problem: Any,
-    start: np.ndarray,
+    objective: Callable[[np.ndarray], tuple[float, np.ndarray]],
+    precondition: Callable[[np.ndarray], np.ndarray],
+    x: np.ndarray,
     tolerance: float,
 ) -> tuple[np.ndarray, bool]:
     """The vector after `MEMORY` steps at most, and whether the next promises less than `tolerance`.
 
-    `objective(x, problem, gradient)` returns the value to minimise, and writes its gradient.
-    `precondition(vector, problem)` multiplies by an approximate inverse of the Hessian, which the caller
-    renews before calling again. Python can call this, and so can a kernel if both are subroutines.
+    `objective(x)` gives the value to minimise, and its gradient. `precondition(vector)` multiplies by an
+    approximate inverse of the Hessian, which the caller renews before calling again.
     """
-    size = len(start)
-    moves, turns, kept = np.empty((MEMORY, size)), np.empty((MEMORY, size)), 0
-    x, gradient, trial, trial_gradient = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
-    _combine(x, start, 0.0, start)
-    value = objective(x, problem, gradient)
+    moves, turns, kept = np.empty((MEMORY, len(x))), np.empty((MEMORY, len(x))), 0
+    value, gradient = objective(x)
     for _ in range(MEMORY):
-        direction = _direction(gradient, moves[:kept], turns[:kept], precondition, problem)
-        promise = _inner(gradient, direction)
+        direction = _direction(gradient, moves[:kept], turns[:kept], precondition)
+        promise = gradient.dot(direction)
         if promise < tolerance:
             return x, True
         length = 1.0
         while True:
-            _combine(trial, x, -length, direction)
-            trial_value = objective(trial, problem, trial_gradient)
+            move = -length * direction
+            trial = x + move
+            trial_value, trial_gradient = objective(trial)
             if trial_value <= value - _SUFFICIENT_GAIN * length * promise:
                 break
             length *= _BACKTRACK
             if length < _SHORTEST_STEP:
                 return x, True
-        _combine(moves[kept], trial, -1.0, x)
-        _combine(turns[kept], trial_gradient, -1.0, gradient)
-        if _inner(moves[kept], turns[kept]) > _LEAST_CURVATURE * length * promise:
+        turn = trial_gradient - gradient
+        if move.dot(turn) > _LEAST_CURVATURE * length * promise:
+            moves[kept], turns[kept] = move, turn
             kept += 1
-        x, trial = trial, x
-        gradient, trial_gradient = trial_gradient, gradient
-        value = trial_value
+        x, value, gradient = trial, trial_value, trial_gradient
     return x, False
 
 
@@ -82,7 +74,7 @@ def ascend(
     """
     moves = turns = forgotten = np.empty((0, len(x)))
 
-    def stretched(vector: np.ndarray, _: None) -> np.ndarray:
+    def stretched(vector: np.ndarray) -> np.ndarray:
         """Lengthened where the last step met less curvature than the preconditioner expects."""
         stretch = moves[-1] @ turns[-1] / (turns[-1] @ precondition(turns[-1])) if len(moves) else 1.0
         return precondition(vector) * max(1.0, stretch)
@@ -91,7 +83,7 @@ def ascend(
     gains = [np.inf] * 3
     for iteration in range(1, _MAX_ITERATIONS + 1):
         free = _free_parameters(x, gradient, last_at_most)
-        step = free * _direction(free * gradient, moves, turns, stretched, None)
+        step = free * _direction(free * gradient, moves, turns, stretched)
         step /= max(1.0, np.abs(step).max() / _LONGEST_MOVE)
         for _ in range(_TRIALS):
             step[-1] = np.clip(step[-1], -x[-1], last_at_most - x[-1])
@@ -128,37 +120,41 @@ def _free_parameters(x: np.ndarray, gradient: np.ndarray, last_at_most: float) -
     return free
 
 
-@subroutine
 def _direction(
     gradient: np.ndarray,
     moves: np.ndarray,
     turns: np.ndarray,
-    precondition: Callable[[np.ndarray, Any], np.ndarray],
-    problem: Any,
+    precondition: Callable[[np.ndarray], np.ndarray],
 ) -> np.ndarray:
     """The two-loop recursion. `moves` are past changes of the parameters, and `turns` of the gradient."""
-    rest, shares = np.empty(len(gradient)), np.empty(len(moves))
-    _combine(rest, gradient, 0.0, gradient)
-    for past in range(len(moves) - 1, -1, -1):
-        shares[past] = _inner(moves[past], rest) / _inner(moves[past], turns[past])
-        _combine(rest, rest, -shares[past], turns[past])
-    direction = precondition(rest, problem)
-    for past in range(len(moves)):
-        back = _inner(turns[past], direction) / _inner(moves[past], turns[past])
-        _combine(direction, direction, shares[past] - back, moves[past])
+    rest, shares = gradient.copy(), np.empty(len(moves))
+    _first_loop(rest, moves, turns, shares)
+    direction = precondition(rest)
+    _second_loop(direction, moves, turns, shares)
     return direction
 
 
 @kernel
+def _first_loop(rest: np.ndarray, moves: np.ndarray, turns: np.ndarray, shares: np.ndarray) -> None:
+    """Take out of `rest` what the past steps account for, latest first, and write each one's share."""
+    for past in range(len(moves) - 1, -1, -1):
+        shares[past] = _inner(moves[past], rest) / _inner(moves[past], turns[past])
+        for i in range(len(rest)):
+            rest[i] -= shares[past] * turns[past, i]
+
+
+@kernel
+def _second_loop(direction: np.ndarray, moves: np.ndarray, turns: np.ndarray, shares: np.ndarray) -> None:
+    """Put those shares back into `direction` as moves, earliest first."""
+    for past in range(len(moves)):
+        back = _inner(turns[past], direction) / _inner(moves[past], turns[past])
+        for i in range(len(direction)):
+            direction[i] += (shares[past] - back) * moves[past, i]
+
+
+@subroutine
 def _inner(a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     for i in range(len(a)):
         total += a[i] * b[i]
     return total
-
-
-@kernel
-def _combine(out: np.ndarray, a: np.ndarray, weight: float, b: np.ndarray) -> None:
-    """out = a + weight * b. Numba takes seconds to compile the array expression."""
-    for i in range(len(a)):
-        out[i] = a[i] + weight * b[i]

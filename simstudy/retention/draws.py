@@ -22,6 +22,7 @@ _MARGIN = 8.0
 # Data are large where a draw costs more than this: about 3 ms, as for 200 items or 1.5 million responses.
 _LARGE = 3e7
 _FEWEST_IF_LARGE = 3 * BATCH
+_WIDE = 500  # items: beyond them a batch takes seconds, so a second is drawn only if the count is in doubt
 
 
 class Pool:
@@ -67,6 +68,8 @@ def fewest_draws(evidence: Evidence, most: int, shared: bool = False) -> int:
     items = evidence.items
     if not evidence.tight:
         return most if shared else BATCH
+    if items > _WIDE:
+        return BATCH
     responses = items * evidence.persons if evidence.has_responses else 0
     return _FEWEST_IF_LARGE if items**3 + 500 * items**2 + 20 * responses > _LARGE else most
 

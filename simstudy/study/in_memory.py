@@ -10,20 +10,18 @@ from simstudy.numerics.work import Work
 from simstudy.study.replicate import Block
 
 
-def rows_of(source: Source, work: Work, task: str = "Data sets") -> list[dict[str, Any]]:
+def rows_of(source: Source, work: Work, task: str = "Data sets", replications: range | None = None) -> list[dict[str, Any]]:
     """The rows that `simstudy run` would store for a config, by condition, replication and recipe.
 
     `work` gives the threads, and is told of each finished data set under the name `task`.
+    `replications` chooses some of them by their numbers, which start at 1.
     """
     config = load_request(source).config
     whole = [
         Block.of(config, condition, config.recipes, range(0)) for condition in config.design.conditions()
     ]
-    blocks = [
-        replace(block, replications=range(n + 1, n + 2))
-        for block in whole
-        for n in range(config.replications)
-    ]
+    numbers = range(1, config.replications + 1) if replications is None else replications
+    blocks = [replace(block, replications=[number]) for block in whole for number in numbers]
     with threadpool_limits(1):
         return [row for rows in work.map(_rows, blocks, task) for row in rows]
 

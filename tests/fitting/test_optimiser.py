@@ -8,13 +8,13 @@ HESSIAN = ROOT.T @ ROOT
 
 
 def test_the_descent_finds_the_minimum_of_a_quadratic():
-    def objective(x, centre, gradient):
-        gradient[:] = HESSIAN @ (x - centre)
-        return (x - centre) @ gradient / 2
+    def objective(x):
+        gradient = HESSIAN @ (x - np.arange(6))
+        return (x - np.arange(6)) @ gradient / 2, gradient
 
     x, converged = np.zeros(6), False
     for _ in range(10):
-        x, converged = descend(objective, lambda v, _: v / HESSIAN.diagonal(), np.arange(6.0), x, 1e-14)
+        x, converged = descend(objective, lambda v: v / HESSIAN.diagonal(), x, 1e-14)
     assert converged
     assert x == pytest.approx(np.arange(6), abs=1e-5)
 

@@ -1,5 +1,6 @@
 """Minimise the discrepancy by L-BFGS, scaled by each item's own information."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from simstudy.fitting.ladder.discrepancy import discrepancy, implied_moments
 from simstudy.fitting.ladder.score_moments import ScoreMoments
 from simstudy.fitting.optimiser import descend
-from simstudy.numerics.jit import kernel, subroutine
+from simstudy.numerics.jit import kernel
 from simstudy.numerics.lapack import cholesky, invert_factored
 
 SLOPE_SD = 2.0  # of the normal prior that keeps the slopes finite
@@ -16,26 +17,24 @@ _SMALL_GAIN = 0.001  # in chi-square per item: a step that promises less is not 
 _CELLS_AT_ONCE = 4_000_000
 
 
-class _Problem(NamedTuple):
-    """The arguments of `discrepancy`, and the inverse of each item's information."""
-
-    observed: np.ndarray
-    hermite: np.ndarray
-    attenuation: np.ndarray
-    ridge: float
-    scaling: np.ndarray
-
-
 def fit(moments: ScoreMoments, slopes: np.ndarray, slope_sd: float = SLOPE_SD) -> np.ndarray:
     """The best slopes near these."""
     ridge = 1 / (slope_sd**2 * moments.persons)
     tolerance = _SMALL_GAIN * moments.items / moments.persons
+    shape = slopes.shape
+
+    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        gradient = np.empty(shape)
+        value = discrepancy(
+            flat.reshape(shape), moments.matrix, moments.hermite, moments.attenuation, ridge, gradient
+        )
+        return value, gradient.ravel()
+
     for _ in range(_ROUNDS):
         start = _admissible(moments, slopes)
         scaling = np.linalg.inv(_item_information(start, ridge))
-        problem = _Problem(moments.matrix, moments.hermite, moments.attenuation, ridge, scaling)
-        flat, converged = _descend(start.slopes.ravel(), problem, tolerance)
-        slopes = flat.reshape(slopes.shape)
+        flat, converged = descend(objective, partial(_scaled, scaling), start.slopes.ravel(), tolerance)
+        slopes = flat.reshape(shape)
         if converged:
             break
     return slopes
@@ -82,26 +81,14 @@ def _item_information(point: _Point, ridge: float) -> np.ndarray:
 
 
 @kernel
-def _descend(start: np.ndarray, problem: _Problem, tolerance: float) -> tuple[np.ndarray, bool]:
-    return descend(_objective, _precondition, problem, start, tolerance)
-
-
-@subroutine
-def _objective(flat: np.ndarray, problem: _Problem, gradient: np.ndarray) -> float:
-    observed, hermite, attenuation, ridge, scaling = problem
+def _scaled(scaling: np.ndarray, flat: np.ndarray) -> np.ndarray:
+    """The flattened factors x items, with each item's column multiplied by its own matrix in `scaling`."""
     items, factors, _ = scaling.shape
-    slopes = flat.reshape(factors, items)
-    return discrepancy(slopes, observed, hermite, attenuation, ridge, gradient.reshape(factors, items))
-
-
-@subroutine
-def _precondition(flat: np.ndarray, problem: _Problem) -> np.ndarray:
-    items, factors, _ = problem.scaling.shape
     scaled = np.empty(len(flat))
     for i in range(items):
         for f in range(factors):
             total = 0.0
             for g in range(factors):
-                total += problem.scaling[i, f, g] * flat[g * items + i]
+                total += scaling[i, f, g] * flat[g * items + i]
             scaled[f * items + i] = total
     return scaled

@@ -16,6 +16,9 @@ import numpy as np
 from simstudy.numerics.jit import kernel
 from simstudy.numerics.lapack import cholesky, invert_factored
 
+_NEGLIGIBLE_POWER = math.log(1e-9)  # the series ends where the powers of a row's correlations fall below it
+_ROWS_AT_ONCE = 128  # of a symmetric product, whose upper half is then mostly spared
+
 
 @kernel
 def implied_moments(
@@ -39,7 +42,13 @@ def implied_moments(
             own = loadings[f, i]
             for j in range(i):
                 rho[j] += own * loadings[f, j]
-        for m in range(len(hermite) - 1, -1, -1):
+        largest = 1e-9
+        for j in range(i):
+            largest = abs(rho[j]) if abs(rho[j]) > largest else largest
+        terms = len(hermite)
+        if terms * math.log(largest) < _NEGLIGIBLE_POWER:
+            terms = int(_NEGLIGIBLE_POWER / math.log(largest)) + 1
+        for m in range(terms - 1, -1, -1):
             own = hermite[m, i]
             for j in range(i):
                 inner = series[j] + own * hermite[m, j]
@@ -70,12 +79,17 @@ def discrepancy(
     for i in range(items):
         value += 2 * math.log(inverse[i, i])
     invert_factored(inverse)
-    sandwich = np.dot(np.dot(inverse, observed), inverse)
-    for i in range(items):
-        for j in range(items):
-            value += observed[i, j] * inverse[i, j]
-            derivative[i, j] *= 2 * (inverse[i, j] - sandwich[i, j])
-    by_loading = np.dot(loadings, derivative)
+    left = np.dot(inverse, observed.T)
+    for first in range(0, items, _ROWS_AT_ONCE):
+        last = first + _ROWS_AT_ONCE
+        sandwich = np.dot(left[first:last], inverse[:last].T)
+        for row in range(len(sandwich)):
+            i = first + row
+            value += left[i, i]
+            for j in range(i):
+                derivative[i, j] *= 2 * (inverse[i, j] - sandwich[row, j])
+                derivative[j, i] = derivative[i, j]
+    by_loading = np.dot(loadings, derivative.T)
     for i in range(items):
         along = length = 0.0
         for f in range(factors):

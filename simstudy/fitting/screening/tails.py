@@ -5,6 +5,9 @@ That is what is left of giving one response to nearly every item, or of overlook
 not the file has been recoded. A trait spreads everybody out, and a rare symptom has one tail only.
 """
 
+import math
+from statistics import median
+
 import numpy as np
 
 from simstudy.moments import Moments
@@ -32,7 +35,7 @@ def far_out(moments: Moments, among: np.ndarray) -> np.ndarray:
     items = answers >= _ANSWERED * data.persons
     if not items.any() or among.sum() < _FEWEST_PERSONS_AN_ITEM * items.sum():
         return found
-    if np.median((moments.margins.max(axis=1) / answers)[items]) > _COMMONEST_SHARE:
+    if median((moments.margins.max(axis=1) / answers)[items].tolist()) > _COMMONEST_SHARE:
         return found
     scores = np.hstack([part[items] for _, part in moments.deviations()])
     for _ in range(_MOST_DIRECTIONS):
@@ -87,5 +90,5 @@ def _heaviest(whitened: np.ndarray) -> np.ndarray:
     for _ in range(_STEPS):
         along = direction @ whitened
         direction = whitened @ (along * along * along)
-        direction /= np.linalg.norm(direction)
+        direction /= math.sqrt(direction @ direction)
     return direction

@@ -4,7 +4,8 @@ All of it comes from the data, and none of it depends on the order of items or p
 """
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
+from statistics import fmean
 
 import numpy as np
 
@@ -27,7 +28,8 @@ class Steps:
 
     def __init__(self, ladder: Ladder) -> None:
         self.ladder, self.moments = ladder, ladder.moments
-        self._eigenvalues = eigenvalues(self.moments.matrix)
+        self._eigenvalues = eigenvalues(self.moments.matrix).tolist()
+        self._noise = math.sqrt(self.moments.normal_variances.sum() / self.moments.items)
         self._sample = self._describe_sample()
         self._glances: dict[int, Features] = {}
         self._models: dict[int, Features] = {}
@@ -107,14 +109,14 @@ class Steps:
             "gain_before": _log_gain(self.ladder.gain(max(k - 1, 1))),
             "expected_gain": _log_gain(self._expected_gain(k)),
         }
-        noise = math.sqrt(self.moments.normal_variances.sum() / items)
-        edge = (1 + noise) ** 2
+        noise = self._noise
+        edge = (1 + noise) ** 2  # the largest eigenvalue of independent items (Marchenko & Pastur, 1967)
         for name, place in (("before", max(k - 2, 0)), ("own", k - 1), ("next", k)):
             value = max(self._eigenvalues[place], 0.01)
             features[f"eigenvalue_{name}"] = math.log(value)
             features[f"eigenvalue_{name}_surprise"] = math.asinh(2 * (value - edge) / noise)
         features["eigenvalue_over_rest"] = math.log(
-            max(self._eigenvalues[k - 1], 0.01) / (edge * max(self._eigenvalues[k - 1 :].mean(), 0.01))
+            max(self._eigenvalues[k - 1], 0.01) / (edge * max(fmean(self._eigenvalues[k - 1 :]), 0.01))
         )
         features |= {"k": math.log(min(k, 20)), "first": float(k == 1), "second": float(k == 2)}
         return features | {"items_each": math.log(items / k), "crowding": min(3 * k / items, 1.5)}
@@ -160,10 +162,10 @@ class Steps:
             "largest_share": squares[-1] / (rung.chi + 1),
             "kurtosis": math.log((squares @ squares * len(squares) + 1) / (rung.chi**2 + 1) + 0.1),
             "lowest": math.log(0.2 - values[-1] / edge),
-            "skew": (values**3).sum() / (values @ values + 1) ** 1.5,
-            "above_noise": math.log1p(np.clip(values / edge - 1, 0, 0.5).sum() * 2),
+            "skew": (values * values) @ values / (values @ values + 1) ** 1.5,
+            "above_noise": math.log1p((values / edge - 1).clip(0, 0.5).sum() * 2),
             # A saturated model leaves residuals of rounding error, whose shape means nothing.
-            "spread": -math.log((vectors[0] ** 4).sum()) * rung.chi / (rung.chi + 1),
+            "spread": -math.log(np.square(np.square(vectors[0])).sum()) * rung.chi / (rung.chi + 1),
         }
         for place in (1, 2, 3, 5, 8):
             value = values[place - 1] if place <= len(values) else 0.0
@@ -191,19 +193,19 @@ class Steps:
     def _describe_model(self, k: int) -> Features:
         found, items = self._structure(k), self.moments.items
         communalities = np.sort(self.ladder.rung(k).communalities)
-        correlations = found.correlations if k > 1 else np.zeros(1)
+        correlations = found.correlations.tolist() or [0.0]
         return {
             "least_signal": math.log(found.signals[-1] + 0.02),
             "second_least_signal": math.log(found.signals[max(k - 2, 0)] + 0.02),
             "most_signal": math.log(found.signals[0] + 0.02),
-            "highest_correlation": correlations.max(),
-            "mean_correlation": correlations.mean(),
-            "lowest_correlation": correlations.min(),
+            "highest_correlation": max(correlations),
+            "mean_correlation": fmean(correlations),
+            "lowest_correlation": min(correlations),
             "complexity": found.complexity,
             "cluster_misfit": math.log(self._cluster_misfit(k) / max((items - k) * (k - 1), 1) + 0.2),
             "largest_cluster": math.log(np.bincount(found.clusters).max() * k / items),
-            "mean_top_two": found.traits[:, TRAITS.index("top_two")].mean(),
-            "mean_effect": found.traits[:, TRAITS.index("effect")].mean(),
+            "mean_top_two": fmean(found.traits[:, TRAITS.index("top_two")].tolist()),
+            "mean_effect": fmean(found.traits[:, TRAITS.index("effect")].tolist()),
             "low_communality": math.sqrt(communalities[items // 6]),
             "median_communality": math.sqrt(_middle(communalities)),
             "high_communality": math.sqrt(communalities[-1 - items // 6]),
@@ -222,7 +224,16 @@ def log_effect(misfit: float, persons: float) -> float:
 
 
 def _named(**parts: Features) -> Features:
-    return {f"{part}.{name}": value for part, values in parts.items() for name, value in values.items()}
+    """The parts' features in one dict, each under "part.name"."""
+    features: Features = {}
+    for part, values in parts.items():
+        features.update(zip(_full_names(part, *values), values.values(), strict=True))
+    return features
+
+
+@cache
+def _full_names(part: str, *names: str) -> list[str]:
+    return [f"{part}.{name}" for name in names]
 
 
 def _log_gain(gain: float) -> float:

@@ -4,9 +4,11 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
+from scipy.special import expit
 
 from simstudy.responses import read_only
 
@@ -34,17 +36,17 @@ class Network:
 
     def chance(self, features: dict[str, float]) -> float:
         """That the answer to its question is yes."""
-        return float(self.probability(np.array([[features[name] for name in self.names]]))[0])
+        return float(self.probability(np.array([itemgetter(*self.names)(features)]))[0])
 
     def probability(self, features: np.ndarray) -> np.ndarray:
         """The same for each row of features, in the order of `names`."""
         lowest, highest, mean, sd = self.inputs
         # Beyond what it has seen, a network would run on in a straight line.
-        units = (np.clip(features, lowest, highest) - mean) / sd
+        units = (np.minimum(np.maximum(features, lowest), highest) - mean) / sd
         for layer in self.layers:
             logits = units @ layer[:, :-1] + layer[:, -1:]
             units = np.maximum(logits, 0)
-        return 0.5 + 0.5 * np.tanh(logits[..., 0].mean(axis=0) / 2)
+        return expit(logits[..., 0].sum(axis=0) / len(logits))
 
     def text(self) -> str:
         def row(values: np.ndarray, digits: int) -> str:
