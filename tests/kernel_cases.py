@@ -8,6 +8,7 @@ from simstudy.fitting.irt.fitter import Fitter
 from simstudy.fitting.ladder import Ladder, ScoreMoments
 from simstudy.fitting.lasso import lasso_path
 from simstudy.fitting.rotation import varimax_turn
+from simstudy.fitting.screening.runs import speededness
 from simstudy.model import item_names
 from simstudy.moments import Moments
 from simstudy.numerics import eigen, lapack
@@ -16,6 +17,7 @@ from simstudy.numerics.spectrum import Spectrum
 from simstudy.numerics.work import Work
 from simstudy.populations.scales import _respond
 from simstudy.responses import Responses
+from simstudy.retention.major.features import Steps
 from simstudy.retention.null_data import permuted
 from simstudy.retention.rank_matching import match_ranks
 from simstudy.smoothers import BentlerYuan, Higham
@@ -116,6 +118,15 @@ def ladder():
     return [rung.loadings @ rung.loadings.T]
 
 
+def verdict_features():
+    features = Steps(Ladder(ScoreMoments.of(Moments(_responses(9, 200))))).features(2)
+    return [np.array(list(features.values()))]
+
+
+def exam():
+    return [speededness(_responses(items, 65, missing=0.1).by_item) for items in (3, 9)]
+
+
 def varimax():
     return varimax_turn(np.random.default_rng(0).uniform(-0.5, 0.5, (5, 3)), np.eye(3))
 
@@ -148,6 +159,8 @@ CASES = [
     random_data,
     matched_ranks,
     ladder,
+    verdict_features,
+    exam,
     varimax,
     lasso,
     influence_values,

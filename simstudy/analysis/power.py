@@ -111,7 +111,7 @@ class _Runs:
         return sum(bool(row["correct"]) for row in rows) / len(rows)
 
     def reaches(self, case: Case, persons: int) -> bool:
-        """Whether the share is at the target. It stops once the other replications could hardly change that."""
+        """Whether the share is at the target, as soon as the other replications could hardly change that."""
         done = 0
         while True:
             done = len(self.rows(case, persons, done + _BATCH))

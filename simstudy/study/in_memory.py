@@ -10,7 +10,9 @@ from simstudy.numerics.work import Work
 from simstudy.study.replicate import Block
 
 
-def rows_of(source: Source, work: Work, task: str = "Data sets", replications: range | None = None) -> list[dict[str, Any]]:
+def rows_of(
+    source: Source, work: Work, task: str = "Data sets", replications: range | None = None
+) -> list[dict[str, Any]]:
     """The rows that `simstudy run` would store for a config, by condition, replication and recipe.
 
     `work` gives the threads, and is told of each finished data set under the name `task`.

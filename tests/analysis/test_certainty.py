@@ -78,6 +78,18 @@ def test_power_agrees_with_running_the_written_config(few_replications):
         assert chance["persons_needed"] == min(reaching, default=None)
 
 
+def test_stopping_early_finds_the_sizes_that_full_runs_find(monkeypatch):
+    data = frame(latent_scores(600, (12,), loading=0.6))
+    early = analyze(data, rule="empirical_kaiser", power=True).power
+    monkeypatch.setattr("simstudy.analysis.power._CLEAR_GAP", 100)
+    full = analyze(data, rule="empirical_kaiser", power=True).power
+    for quick, slow in zip((early.fitted, *early.further), (full.fitted, *full.further), strict=True):
+        assert (quick.persons_needed, quick.limited_by) == (slow.persons_needed, slow.limited_by)
+        assert quick.by_persons.items() <= slow.by_persons.items()
+        assert quick.persons_needed in (*quick.by_persons, None)
+    assert len(early.fitted.by_persons) < len(full.fitted.by_persons)
+
+
 def test_a_size_is_not_enough_where_the_rule_finds_too_many_without_the_further_factor(few_replications):
     result = analyze(frame(latent_scores(600, (12,), loading=0.6)), rule="kaiser", power=True)
     fitted, (low, *_) = result.power.fitted, result.power.further

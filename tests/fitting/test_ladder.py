@@ -85,6 +85,18 @@ def test_the_gradient_matches_differences_of_the_slow_discrepancy(kind):
     assert gradient.ravel() == pytest.approx(np.subtract(up, down) / 2e-6, abs=1e-7)
 
 
+def test_the_discrepancy_of_a_long_test_is_the_slow_one():
+    rng = np.random.default_rng(0)
+    model = FactorModel(rng.uniform(0.2, 0.5, (150, 2)), thresholds=rng.uniform(-1, 1, (150, 1)))
+    moments = ScoreMoments.of(Moments(model.sample(400, rng)))
+    slopes, gradient, direction = rng.normal(0, 0.5, size=(3, 2, 150))
+    ridge = 1 / (SLOPE_SD**2 * moments.persons)
+    value = discrepancy(slopes, moments.matrix, moments.hermite, moments.overlap, ridge, gradient)
+    assert value == pytest.approx(slow_discrepancy(slopes.ravel(), moments), rel=1e-12)
+    up, down = (slow_discrepancy((slopes + h * direction).ravel(), moments) for h in (1e-5, -1e-5))
+    assert np.vdot(gradient, direction) == pytest.approx((up - down) / 2e-5, rel=1e-6)
+
+
 @pytest.mark.parametrize("options", [{}, {"missing": 0.2}, {"booklets": CHAIN}])
 @pytest.mark.parametrize("kind", THRESHOLDS)
 def test_the_fit_reaches_the_minimum_that_scipy_finds(kind, options):

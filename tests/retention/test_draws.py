@@ -64,7 +64,8 @@ def test_a_study_decides_as_the_full_computation_does_with_fewer_draws(rule):
     assert used < 0.8 * 2500
 
 
-def test_tight_work_stops_early_on_large_data():
-    matrix = np.full((250, 250), 0.3) + 0.7 * np.eye(250)
+@pytest.mark.parametrize(("items", "draws"), [(250, 60), (501, 20)])
+def test_tight_work_stops_early_on_large_data(items, draws):
+    matrix = np.full((items, items), 0.3) + 0.7 * np.eye(items)
     decision = Parallel(reference="normal").answer(Evidence.of_matrix(matrix, 1000, 1))
-    assert (decision.dimensions, len(decision.draws)) == (1, 60)
+    assert (decision.dimensions, len(decision.draws)) == (1, draws)

@@ -76,7 +76,7 @@ def _item_information(point: _Point, ridge: float) -> np.ndarray:
     # From loadings to slopes.
     identity = np.eye(factors)
     chain = identity - loadings.T[:, :, None] * loadings.T[:, None, :]
-    uniqueness = 1 - np.vecdot(loadings, loadings, axis=0)
+    uniqueness = 1 - np.vecdot(loadings.T, loadings.T)
     return 2 * (uniqueness[:, None, None] * (chain @ information @ chain) + ridge * identity)
 
 

@@ -16,7 +16,6 @@ import numpy as np
 from simstudy.numerics.jit import kernel
 from simstudy.numerics.lapack import cholesky, invert_factored
 
-_NEGLIGIBLE_POWER = math.log(1e-9)  # the series ends where the powers of a row's correlations fall below it
 _ROWS_AT_ONCE = 128  # of a symmetric product, whose upper half is then mostly spared
 
 
@@ -42,13 +41,7 @@ def implied_moments(
             own = loadings[f, i]
             for j in range(i):
                 rho[j] += own * loadings[f, j]
-        largest = 1e-9
-        for j in range(i):
-            largest = abs(rho[j]) if abs(rho[j]) > largest else largest
-        terms = len(hermite)
-        if terms * math.log(largest) < _NEGLIGIBLE_POWER:
-            terms = int(_NEGLIGIBLE_POWER / math.log(largest)) + 1
-        for m in range(terms - 1, -1, -1):
+        for m in range(len(hermite) - 1, -1, -1):
             own = hermite[m, i]
             for j in range(i):
                 inner = series[j] + own * hermite[m, j]

@@ -111,7 +111,7 @@ class ScoreMoments:
     @cached_property
     def pairs(self) -> int:
         """How many such pairs there are."""
-        return np.count_nonzero(self.paired) // 2
+        return int(self.paired.sum()) // 2
 
     @cached_property
     def mean_overlap(self) -> float:

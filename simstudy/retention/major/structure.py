@@ -113,9 +113,9 @@ def _traits(
     columns = [
         np.log(own_sizes + 0.02),
         np.log(own_sizes * np.maximum(1 - top_two, 0) + 0.01),
-        np.log(distinct * np.vecdot(latent, shares, axis=0) + 0.01),
+        np.log(distinct * np.vecdot(latent.T, shares.T) + 0.01),
         np.log1p(members),
-        -np.log(np.vecdot(shares, shares, axis=0) + 1 / (3 * items)),
+        -np.log(np.vecdot(shares.T, shares.T) + 1 / (3 * items)),
         *np.sqrt(np.minimum(ranked_latent[2:], 1)),
         top_two,
         np.sqrt(distinct),
