@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from simstudy.analysis.result import Analysis
-from simstudy.report.analysis import sentences
+from simstudy.report.analysis import (
+    verdict_sentences,
+)
 from simstudy.report.analysis.export import analysis_parts
 from simstudy.report.analysis.terminal import summary_text
 from simstudy.report.formats import Sheet
@@ -18,7 +20,10 @@ def analysis_html(analysis: Analysis) -> str:
     parts = analysis_parts(analysis)
     sheets = {name: part for name, part in parts.items() if isinstance(part, Sheet)}
     first = [sheets.pop("loadings.tex")] if "loadings.tex" in sheets else []
-    title, lines = f"Verdict: {sentences.headline(analysis)}", sentences.verdict_lines(analysis)
+    title, lines = (
+        f"Verdict: {verdict_sentences.headline(analysis)}",
+        verdict_sentences.verdict_lines(analysis),
+    )
     return _html(title, lines, analysis.warnings, [*first, *sheets.values()], summary_text(analysis))
 
 

@@ -8,7 +8,7 @@ import simstudy
 from simstudy.analysis import power_study
 from simstudy.errors import InputError, MethodError
 from simstudy.fitting.rotation import matched
-from simstudy.report.analysis.sentences import power_limits
+from simstudy.report.analysis.power_sentences import power_limits
 from simstudy.retention import Kaiser
 from support import HARMAN, analyze_json, binary, frame, invoke, latent_scores, ratings, refused
 

@@ -11,7 +11,13 @@ from simstudy.analysis.key import testable_key
 from simstudy.analysis.result import Analysis
 from simstudy.analysis.scales import SALIENT
 from simstudy.models.exploratory import ExploratoryFit
-from simstudy.report.analysis import key_sentences, key_tables, sentences, tables
+from simstudy.report.analysis import (
+    item_sentences,
+    key_sentences,
+    key_tables,
+    tables,
+    verdict_sentences,
+)
 from simstudy.report.analysis.group_export import GROUP_FIGURES, GROUP_TABLES, group_figures, group_sheets
 from simstudy.report.analysis.journal_plots import loading_chart, scree_chart
 from simstudy.report.analysis.key_files import key_yaml, lavaan_syntax
@@ -49,7 +55,7 @@ def analysis_manuscript(analysis: Analysis) -> Manuscript:
         figures["loadings"] = loading_chart(analysis, analysis.factors)
     if analysis.comparison:
         figures |= group_figures(analysis.comparison)
-    text, title = methods(analysis), f"Dimensionality: {sentences.headline(analysis)}"
+    text, title = methods(analysis), f"Dimensionality: {verdict_sentences.headline(analysis)}"
     parts = analysis_parts(analysis) | {"methods.txt": str(text)}
     return Manuscript(title, {"Method and results": text.paragraphs}, text.references, parts, figures)
 
@@ -169,7 +175,7 @@ def _items_csv(analysis: Analysis) -> str:
 
 def _loadings_sheet(analysis: Analysis, factors: ExploratoryFit) -> Sheet:
     title = f"Factor loadings ({factors.rotation})" if factors.count > 1 else "Factor loadings"
-    note = f"N = {analysis.persons:,}{table_note(analysis.sampling)}. {sentences.fit_line(analysis)}"
+    note = f"N = {analysis.persons:,}{table_note(analysis.sampling)}. {item_sentences.fit_line(analysis)}"
     return _worded_sheet(analysis, title, tables.loading_rows(analysis, factors), note)
 
 
@@ -179,7 +185,7 @@ def _items_sheet(analysis: Analysis) -> Sheet:
         notes.append(
             "Item-rest correlations are within each item's factor or scale, with reversed items turned round."
         )
-    if sentences.flagged(analysis):
+    if item_sentences.flagged(analysis):
         notes.append(f"A weak item has no loading of {SALIENT} or more, and a cross-loading item has two.")
     return _worded_sheet(analysis, "Item statistics", rows, *notes)
 

@@ -12,18 +12,21 @@ from simstudy.report.analysis import (
     group_charts,
     group_sentences,
     group_tables,
+    item_sentences,
     key_sentences,
     key_tables,
     level_sentences,
+    matrix_sentences,
+    power_sentences,
     score_sentences,
-    sentences,
+    screening_sentences,
     tables,
+    verdict_sentences,
 )
 from simstudy.report.analysis.level_tree import TreeDrawing
 from simstudy.report.analysis.page_plots import HeatMap, ScreeDrawing, cell_styles
 from simstudy.report.analysis.paragraph import methods
 from simstudy.report.analysis.scree import scree_of
-from simstudy.report.analysis.screening_sentences import screening_lines
 from simstudy.report.analysis.wordings import Wordings
 from simstudy.report.analysis.words import proper
 from simstudy.report.html import page
@@ -51,8 +54,11 @@ def analysis_page(analysis: Analysis, source: str) -> str:
         title=f"Dimensions of {source}",
         analysis=analysis,
         estimator=proper(analysis.estimator),
-        sentences=sentences,
-        screening=screening_lines(analysis, None),
+        item_sentences=item_sentences,
+        matrix_sentences=matrix_sentences,
+        power_sentences=power_sentences,
+        screening_sentences=screening_sentences,
+        verdict_sentences=verdict_sentences,
         tables=tables,
         group_charts=group_charts,
         group_sentences=group_sentences,

@@ -17,7 +17,13 @@ from simstudy.errors import counted
 from simstudy.fitting.rotation import CITATIONS
 from simstudy.methods import Method, r_versions
 from simstudy.models.exploratory import ExploratoryFit
-from simstudy.report.analysis import level_sentences, sampling_sentences, sentences
+from simstudy.report.analysis import (
+    item_sentences,
+    level_sentences,
+    power_sentences,
+    sampling_sentences,
+    verdict_sentences,
+)
 from simstudy.report.analysis.group_paragraph import groups_paragraph
 from simstudy.report.analysis.key_paragraph import confirmation_paragraph, scores_paragraph
 from simstudy.report.analysis.references import Bibliography
@@ -121,8 +127,8 @@ def _rules(analysis: Analysis, works: Bibliography) -> list[str]:
 
 
 def _rule(answer: Answer, works: Bibliography) -> str:
-    settings = sentences.draw_settings(answer) or _changed(answer.rule)
-    return sentences.rule_name(answer) + works.cite(answer.rule.citation, settings)
+    settings = verdict_sentences.draw_settings(answer) or _changed(answer.rule)
+    return verdict_sentences.rule_name(answer) + works.cite(answer.rule.citation, settings)
 
 
 def _changed(method: Method) -> str:
@@ -164,7 +170,7 @@ def _count(analysis: Analysis) -> list[str]:
     if decision.probabilities is None:
         found += counted(count, "dimension")
     else:
-        second = sentences.runner_up(analysis)
+        second = verdict_sentences.runner_up(analysis)
         rival = f"; {second[1]:.2f} for {second[0]}" if second else ""
         chance = probability(decision.probabilities[count])
         found += f"{counted(count, 'major dimension')} (probability {chance}{rival})"
@@ -172,22 +178,22 @@ def _count(analysis: Analysis) -> list[str]:
     further = f", with {counted(minor, 'minor dimension')} also detectable" if minor > 0 else ""
     lines = [f"{found}{further}{level_sentences.minor_sources(analysis)}."]
     lines += level_sentences.manuscript_lines(analysis)
-    lines += sentences.doubt_lines(analysis)
+    lines += verdict_sentences.doubt_lines(analysis)
     lines += screening_lines(analysis, LISTED)
     others = [
-        f"{sentences.rule_name(answer)} gave {sentences.count_of(answer)}"
+        f"{verdict_sentences.rule_name(answer)} gave {verdict_sentences.count_of(answer)}"
         for answer in analysis.answers[1:]
         if answer.decision
     ]
     if others:
         lines.append(f"By comparison, {joined(others)}.")
-    lines += sentences.silent_rule_lines(analysis)
+    lines += verdict_sentences.silent_rule_lines(analysis)
     if resampled := analysis.bootstrap:
         share = percent(resampled.counts.get(count, 0) / resampled.resamples)
         lines.append(f"The verdict was the same in {share} of {resampled.resamples:,} bootstrap resamples.")
         if resampled.failed:
             lines.append(f"The rule gave no answer in {resampled.failed:,} of them.")
-        lines += sentences.lean_lines(analysis)
+        lines += verdict_sentences.lean_lines(analysis)
     if analysis.factors and analysis.factors.count != count:
         lines.append(
             f"We chose to report the model with {counted(analysis.factors.count, 'factor')} instead."
@@ -206,7 +212,7 @@ def _solution(analysis: Analysis, factors: ExploratoryFit) -> list[str]:
         lines.append(f"The factors correlated {span(correlations.tolist())}.")
     flags = [
         f"{_named(items)} {'was' if len(items) == 1 else 'were'} {flag}"
-        for flag, items in sentences.flagged(analysis).items()
+        for flag, items in item_sentences.flagged(analysis).items()
         if flag != AT_BOUND  # no matter of salience, and it has its own caution
     ]
     if flags:
@@ -243,7 +249,7 @@ def _power(power: Power) -> list[str]:
         f"the true count in {percent(power.fitted.right)}."
     ]
     if power.further:
-        sizes = [sentences.persons_needed(chance) for chance in power.further]
+        sizes = [power_sentences.persons_needed(chance) for chance in power.further]
         needed = f"{sizes[0]} persons in each case" if len(set(sizes)) == 1 else f"{joined(sizes)} persons"
         lines.append(
             f"When {len(power.further_items)} of the items were moved to a further factor that correlated "
@@ -251,9 +257,9 @@ def _power(power: Power) -> list[str]:
             f"count in {joined(percent(chance.right) for chance in power.further)}; {power.target:.0%} both "
             f"with and without that factor would take {needed}."
         )
-        lines += sentences.power_limits(power)
+        lines += power_sentences.power_limits(power)
     if power.grouped:
-        lines.append(sentences.GROUPED_POWER)
+        lines.append(power_sentences.GROUPED_POWER)
     if not power.simple_random:
         lines.append(sampling_sentences.SIMULATED_AS_SIMPLE)
     return lines

@@ -3,7 +3,7 @@
 from simstudy.analysis.hierarchy import USABLE, WORTHWHILE, Hierarchy
 from simstudy.analysis.result import Analysis
 from simstudy.errors import counted
-from simstudy.report.analysis.sentences import runner_up
+from simstudy.report.analysis.verdict_sentences import runner_up
 from simstudy.report.analysis.words import joined
 
 

@@ -7,7 +7,7 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 
 from simstudy.analysis.result import Analysis
-from simstudy.report.analysis.sentences import rule_title
+from simstudy.report.analysis.verdict_sentences import rule_title
 from simstudy.retention import Parallel
 
 # Enough components to show the scree as a line, and where it begins after the last dimension.

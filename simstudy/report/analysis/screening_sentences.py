@@ -1,10 +1,11 @@
-"""What was allowed for before the count, in sentences. `most` cuts a list short; None does not."""
+"""The data, and what was allowed for before the count. `most` cuts a list short; None does not."""
 
 import numpy as np
 
 from simstudy.analysis.result import Analysis
 from simstudy.errors import counted
 from simstudy.fitting.screening.persons import Reason
+from simstudy.report.analysis.sampling_sentences import worth_line
 from simstudy.report.analysis.words import joined
 
 _REASONS: dict[Reason, str] = {
@@ -15,6 +16,18 @@ _REASONS: dict[Reason, str] = {
 # Once the items are recoded, the halves of a scale with a strong style correlate about this much or more.
 _LIKE_HALVES = 0.5
 _FEWEST_RATINGS = 3
+
+
+def data_lines(analysis: Analysis) -> list[str]:
+    lines = [f"{analysis.persons:,} persons and {analysis.items:,} items."]
+    if analysis.sampling:
+        lines.append(worth_line(analysis.sampling))
+    if analysis.codes is not None:
+        title = "Codes, unweighted" if analysis.sampling and analysis.sampling.weights else "Codes"
+        lines.append(
+            f"{title}: {', '.join(f'{code} ({count:,})' for code, count in analysis.codes.items())}."
+        )
+    return lines + analysis.notes
 
 
 def screening_lines(analysis: Analysis, most: int | None) -> list[str]:

@@ -10,7 +10,8 @@ from simstudy.analysis.power import Power
 from simstudy.analysis.result import Analysis
 from simstudy.models.components import ComponentFit
 from simstudy.models.exploratory import ExploratoryFit
-from simstudy.report.analysis.sentences import persons_needed, rule_title
+from simstudy.report.analysis.power_sentences import persons_needed
+from simstudy.report.analysis.verdict_sentences import rule_title
 from simstudy.report.analysis.words import decimal, joined, percent, probability
 
 Rows = list[list[str]]

@@ -13,12 +13,16 @@ from simstudy.models.exploratory import ExploratoryFit
 from simstudy.report.analysis import (
     group_sentences,
     group_tables,
+    item_sentences,
     key_sentences,
     key_tables,
     level_sentences,
+    matrix_sentences,
+    power_sentences,
     score_sentences,
-    sentences,
+    screening_sentences,
     tables,
+    verdict_sentences,
 )
 from simstudy.report.analysis.level_tree import tree_lines
 from simstudy.report.analysis.screening_sentences import screening_lines
@@ -34,29 +38,29 @@ def summary_text(analysis: Analysis) -> str:
     """The decisions first: how many dimensions, whether the key fits, and which scores to report."""
     confirmation, key_leads = analysis.confirmatory, _key_leads(analysis)
     verdict = [
-        *sentences.verdict_lines(analysis),
+        *verdict_sentences.verdict_lines(analysis),
         *screening_lines(analysis, _LISTED),
         *(
             ["--scores flags the persons who were left out, and --keep-persons keeps them in."]
             if analysis.set_aside
             else []
         ),
-        *sentences.other_rules_lines(analysis),
-        *sentences.bootstrap_lines(analysis),
+        *verdict_sentences.other_rules_lines(analysis),
+        *verdict_sentences.bootstrap_lines(analysis),
     ]
     sections = [
-        _section(f"Verdict: {sentences.headline(analysis)}", verdict),
+        _section(f"Verdict: {verdict_sentences.headline(analysis)}", verdict),
         _key_answer(analysis, confirmation) if confirmation else "",
         _groups_answer(analysis, analysis.comparison) if analysis.comparison else "",
         _scores_answer(analysis),
         "\n".join(f"Warning: {warning}" for warning in analysis.warnings),
         _levels(analysis) if len(analysis.nesting) > 1 else "",
-        _section("Data", sentences.data_lines(analysis)),
+        _section("Data", screening_sentences.data_lines(analysis)),
         _key_tables(analysis, confirmation) if confirmation else "",
         _group_tables(analysis.comparison) if analysis.comparison else "",
         _exploration_in_brief(analysis) if key_leads else _items(analysis),
     ]
-    if dependence := sentences.dependence_lines(analysis, _LISTED):
+    if dependence := item_sentences.dependence_lines(analysis, _LISTED):
         title = (
             "Dependent items (with their residual correlations)"
             if analysis.dependent_pairs
@@ -64,13 +68,13 @@ def summary_text(analysis: Analysis) -> str:
         )
         sections.append(_section(title, dependence))
     if power := analysis.power:
-        lines = [*sentences.power_lines(power, _LISTED), aligned(tables.power_rows(power))]
+        lines = [*power_sentences.power_lines(power, _LISTED), aligned(tables.power_rows(power))]
         sections.append(_section("Power", lines))
     if not key_leads:
         sections.append(_components(analysis))
     if outcome := analysis.outcome:
         rows = tables.regression_rows(outcome.on_principal)
-        sections.append(_section(sentences.outcome_line(analysis), [aligned(rows)]))
+        sections.append(_section(matrix_sentences.outcome_line(analysis), [aligned(rows)]))
     return "\n\n".join(filter(None, sections))
 
 
@@ -168,8 +172,8 @@ def _items(analysis: Analysis) -> str:
         lines = [
             f"--report, --export and --json have the table of all {analysis.items:,} items.",
             *(_leading_items(analysis, factors) if factors else []),
-            *sentences.reversed_lines(analysis, 2 * _LISTED),
-            *sentences.flag_lines(analysis, 2 * _LISTED),
+            *item_sentences.reversed_lines(analysis, 2 * _LISTED),
+            *item_sentences.flag_lines(analysis, 2 * _LISTED),
         ]
     if factors is None:
         return _section("Items", lines)
@@ -178,7 +182,7 @@ def _items(analysis: Analysis) -> str:
     lines.append("\n" + aligned(tables.factor_rows(analysis, factors)))
     if not analysis.scoring.keyed:
         lines += score_sentences.as_answered_lines(analysis, _LISTED)
-    lines.append(sentences.fit_line(analysis))
+    lines.append(item_sentences.fit_line(analysis))
     return _section(f"{title} ({factors.rotation})" if factors.count > 1 else title, lines)
 
 
@@ -238,9 +242,9 @@ def _components(analysis: Analysis) -> str:
         return ""
     leading = ", ".join(f"{value:z.2f}" for value in components.eigenvalues[: max(components.count + 2, 3)])
     lines = [
-        *sentences.matrix_lines(analysis, _LISTED),
-        f"The eigenvalues start {leading}. {sentences.kmo_line(analysis)}",
+        *matrix_sentences.matrix_lines(analysis, _LISTED),
+        f"The eigenvalues start {leading}. {matrix_sentences.kmo_line(analysis)}",
     ]
     if analysis.outliers and analysis.outliers.rows:
-        lines += sentences.outlier_lines(analysis, _LISTED)
+        lines += matrix_sentences.outlier_lines(analysis, _LISTED)
     return _section("Principal components (--report and --json have their loadings and tests)", lines)

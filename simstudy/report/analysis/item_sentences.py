@@ -1,0 +1,69 @@
+"""The exploratory factors' fit and their items, in sentences. `most` cuts a list short; None does not."""
+
+
+from simstudy.analysis.result import Analysis
+from simstudy.analysis.scales import AT_BOUND, SALIENT
+from simstudy.errors import counted
+from simstudy.report.analysis.level_sentences import derivation_lines
+from simstudy.report.analysis.words import joined
+
+_FLAGS = {
+    "reversed": "Reversed (a negative main loading)",
+    "weak": f"Weak (no loading reaches {SALIENT})",
+    "cross-loading": f"Cross-loading (two loadings reach {SALIENT})",
+    AT_BOUND: "At its bound (a communality that would reach 1)",
+}
+
+
+def fit_line(analysis: Analysis) -> str:
+    """It avoids the name SRMR, which for categorical items is that of the latent responses, and larger."""
+    fit = f"The residual Pearson correlations have a root mean square of {analysis.srmr:.3f}."
+    return " ".join([fit, *derivation_lines(analysis.factors)])
+
+
+def flagged(analysis: Analysis) -> dict[str, list[str]]:
+    """The items under each flag that any item has."""
+    lists = {flag: [item.item for item in analysis.scales.items if flag in item.flags] for flag in _FLAGS}
+    return {flag: items for flag, items in lists.items() if items}
+
+
+def flag_lines(analysis: Analysis, most: int | None) -> list[str]:
+    """What is wrong with the items. A reversed item is no fault."""
+    faults = {flag: items for flag, items in flagged(analysis).items() if flag != "reversed"}
+    return [f"{_FLAGS[flag]}: {joined(items, most)}." for flag, items in faults.items()]
+
+
+def reversed_lines(analysis: Analysis, most: int | None) -> list[str]:
+    items = flagged(analysis).get("reversed")
+    return [f"{_FLAGS['reversed']}: {joined(items, most)}."] if items else []
+
+
+def lone_pairs(analysis: Analysis) -> list[str]:
+    """The dependent pairs that no cluster holds, each with its size."""
+    clusters = [set(cluster.items) for cluster in analysis.dependent_clusters]
+    return [
+        f"{pair.first} with {pair.second} ({pair.size:.2f})"
+        for pair in analysis.dependent_pairs
+        if not any({pair.first, pair.second} <= cluster for cluster in clusters)
+    ]
+
+
+def dependence_lines(analysis: Analysis, most: int | None) -> list[str]:
+    if analysis.factors is None:
+        return []
+    if not analysis.dependent_pairs:
+        if analysis.factors.saturated:
+            return ["There are too few items to test for dependent pairs."]
+        if (analysis.detectable or 0) > analysis.factors.count:
+            return ["No pair of items stands out: what the factors leave is spread thinly over many."]
+        return ["No pair of items has more in common than the factors explain."]
+    clusters = analysis.dependent_clusters
+    lines = [
+        f"Cluster: {joined(cluster.items, most and 2 * most)} ({cluster.size:.2f})."
+        for cluster in clusters[:most]
+    ]
+    if len(clusters) > len(lines):
+        lines.append(f"And {counted(len(clusters) - len(lines), 'weaker cluster')}.")
+    if pairs := lone_pairs(analysis):
+        lines.append(f"{'Pairs' if len(pairs) > 1 else 'Pair'}: {joined(pairs, most)}.")
+    return lines
