@@ -58,7 +58,9 @@ def test_every_output_gives_the_answer_and_keeps_labels_as_text():
         "can be compared on B; they can be compared on A only as factor means, since q3 works differently"
     )
     page = Path("page.html").read_text()
-    assert all(answer in text for text in (printed, page, Path("paper/methods.txt").read_text()))
+    assert all(
+        answer in text for text in (" ".join(printed.split()), page, Path("paper/methods.txt").read_text())
+    )
     assert "<b>&" not in page
     assert "Wu, H., & Estabrook" in Path("paper/methods.txt").read_text()
     assert r"\&\$1\_" in Path("paper/group-means.tex").read_text()
@@ -200,7 +202,9 @@ def test_without_a_factor_there_are_only_the_verdicts():
     noise = frame(np.random.default_rng(0).integers(5, size=(1000, 6))).assign(g=DATA.g)
     outputs = "--report", "page.html", "--export", "paper"
     printed = invoke("analyze", written(noise), "--compare", "g", *outputs).stdout
-    assert "is not known: there is no factor to compare them on. Name the scales with --scales." in printed
+    assert "is not known: there is no factor to compare them on. Name the scales with --scales." in " ".join(
+        printed.split()
+    )
     assert "each group has 0 dimensions" in printed
 
 

@@ -51,7 +51,7 @@ def test_a_rejection_that_the_models_size_explains_is_called_so():
     key = {"All": ["q*"]}
     text = summary_text(analyze(key, frame(latent_scores(120, (40,)))))
     assert "does not fit exactly" in text
-    assert "After Bartlett's correction it does not reject" in text
+    assert "After Bartlett's correction it does not reject" in " ".join(text.split())
 
 
 def test_a_misplaced_and_a_miskeyed_item_are_named():

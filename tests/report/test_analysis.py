@@ -169,15 +169,15 @@ def test_higher_counts_in_the_resamples_come_with_their_cause():
     assert "lean upwards" not in str(methods(clear))
 
 
-def test_with_a_key_the_decisions_come_first_and_the_items_once():
+def test_with_a_key_the_decisions_come_first():
     examples = ROOT / "examples"
     lines = invoke(
         "analyze", examples / "wellbeing.csv", "--scales", examples / "wellbeing.yaml"
     ).stdout.splitlines()
     titles = [line.split(":")[0] for line in lines if line[:1].isalpha()]
     assert titles[:3] == ["Verdict", "Key", "Scores"]
-    assert sum(line.startswith("  mood1 ") for line in lines) == 1
-    assert len(lines) <= 60
+    assert "  Weak items, with a loading below 0.3: mood6 (Mood)." in lines
+    assert len(lines) <= 50 and "--report" in lines[-1]
 
 
 def test_a_reversed_item_is_no_fault_and_long_lists_are_folded():

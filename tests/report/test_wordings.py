@@ -97,7 +97,7 @@ def test_the_terminal_has_them_only_where_there_is_room(result, monkeypatch):
         return summary_text(result).splitlines()
 
     narrow, middling, wide = lines(50), lines(80), lines(200)
-    assert len(narrow) == len(middling) == len(wide)
+    assert len(narrow) == len(middling)
     assert "I am calm" not in "".join(narrow) and OWN["q3"] in "".join(wide) and "\x1b" not in "".join(wide)
     changed = [line for line, plain in zip(middling, narrow, strict=True) if line != plain]
     assert max(map(len, changed)) == 80 and any("I am calm" in line for line in changed)

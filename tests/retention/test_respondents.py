@@ -117,7 +117,9 @@ def test_the_key_decides_what_the_data_cannot():
 
 
 def test_a_recoded_file_is_told_that_its_split_may_be_wording():
-    assert "may follow the wording" in summary_text(analyze(with_reversed(acquiescent((12,), style=0.3))))
+    assert "reversed before the file was saved" in summary_text(
+        analyze(with_reversed(acquiescent((12,), style=0.3)))
+    )
 
 
 @pytest.mark.parametrize("kind", ["binary", "ratings", "measurements"])

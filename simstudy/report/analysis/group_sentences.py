@@ -100,23 +100,32 @@ def verdict_line(comparison: GroupComparison, most: int | None) -> str:
     return f"The groups' own verdicts differ: {'; '.join(parts)}."
 
 
-def congruence_lines(comparison: GroupComparison, factors: list[str], most: int | None) -> list[str]:
-    found, chance, unlike = [], [], []
+def unlike_factors(comparison: GroupComparison, factors: list[str]) -> list[str]:
+    """The factors whose loadings agree less with the first group's than in any shuffle of the groups."""
+    unlike = []
     for title, each in zip(comparison.titles, comparison.structures, strict=True):
-        if each.congruence is None or each.chance is None or each.lowest_by_chance is None:
+        if each.congruence is None or each.lowest_by_chance is None:
+            continue
+        low = each.congruence < np.minimum(each.lowest_by_chance, _AS_GOOD_AS_EQUAL)
+        where = f" in {title}" if len(comparison.titles) > 2 else ""
+        unlike += [f"{factors[factor]}{where}" for factor in np.flatnonzero(low)]
+    return unlike
+
+
+def congruence_lines(comparison: GroupComparison, factors: list[str], most: int | None) -> list[str]:
+    found, chance = [], []
+    for each in comparison.structures:
+        if each.congruence is None or each.chance is None:
             continue
         known = np.isfinite(each.congruence + each.chance)
         found += each.congruence[known].tolist()
         chance += each.chance[known].tolist()
-        low = each.congruence < np.minimum(each.lowest_by_chance, _AS_GOOD_AS_EQUAL)
-        where = f" in {title}" if len(comparison.titles) > 2 else ""
-        unlike += [f"{factors[factor]}{where}" for factor in np.flatnonzero(low)]
     if not found:
         return []
     line = (
         f"The congruence of their loadings is {span(found)}, and by chance alone it would be {span(chance)}."
     )
-    if not unlike:
+    if not (unlike := unlike_factors(comparison, factors)):
         return [line]
     return [line, f"It is below {_AS_GOOD_AS_EQUAL} and below every shuffle for {joined(unlike, most)}."]
 

@@ -1,6 +1,5 @@
 """The exploratory factors' fit and their items, in sentences. `most` cuts a list short; None does not."""
 
-
 from simstudy.analysis.result import Analysis
 from simstudy.analysis.scales import AT_BOUND, SALIENT
 from simstudy.errors import counted
@@ -46,6 +45,21 @@ def lone_pairs(analysis: Analysis) -> list[str]:
         for pair in analysis.dependent_pairs
         if not any({pair.first, pair.second} <= cluster for cluster in clusters)
     ]
+
+
+def dependence_in_brief(analysis: Analysis, most: int) -> str:
+    """One sentence on the dependent pairs, of which there has to be one."""
+    pairs = sorted(analysis.dependent_pairs, key=lambda pair: -abs(pair.size))
+    named = [f"{pair.first} with {pair.second} ({pair.size:.2f})" for pair in pairs]
+    return f"The residuals correlate in {counted(len(pairs), 'pair')}: {joined(named, most)}."
+
+
+def strongest_cluster_lines(analysis: Analysis, most: int) -> list[str]:
+    clusters = analysis.dependent_clusters
+    if not clusters:
+        return []
+    title = "Cluster" if len(clusters) == 1 else f"The strongest of {len(clusters)} clusters"
+    return [f"{title}: {joined(clusters[0].items, most)} ({clusters[0].size:.2f})."]
 
 
 def dependence_lines(analysis: Analysis, most: int | None) -> list[str]:

@@ -45,6 +45,15 @@ def holdout_line(holdout: Holdout) -> str:
     )
 
 
+def index_lines(confirmation: Confirmation) -> list[str]:
+    """What stands for the table of fit where that is not shown."""
+    fit = confirmation.fit
+    if fit is None or fit.p_value is None:
+        return []
+    indices = f"CFI is {fit.cfi:.3f}, RMSEA {fit.rmsea:.3f} and SRMR {fit.srmr:.3f}."
+    return [indices, *rmsea_lines(confirmation)]
+
+
 def misfit_lines(confirmation: Confirmation) -> list[str]:
     """How bad the misfit is, or how to find out."""
     lines = small_sample_lines(confirmation)

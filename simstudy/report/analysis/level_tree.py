@@ -6,7 +6,8 @@ from simstudy.analysis.nesting import Part, Tier
 from simstudy.errors import counted
 from simstudy.report.analysis.words import clipped, joined
 
-_MOST_LINES, _LISTED, _NAME_WIDTH = 12, 4, 20
+_MOST_LINES, _MOST_SPLITS = 12, 6
+_LISTED, _NAME_WIDTH = 4, 20
 # Of the figure, in its own units. A character of its 12-unit monospace font is 7.2 wide.
 _WIDTH, _BOX, _COLUMN, _LINE, _GAP, _CHARACTER = 900, 150, 185, 16, 5, 7.25
 _SIZE_WIDTH = 5  # characters of a box that its number of items takes
@@ -39,7 +40,17 @@ def tree_lines(tiers: list[Tier]) -> list[str]:
         lines = [line for root in roots for line in _lines(root, depth)]
         if len(lines) <= _MOST_LINES:
             return lines
-    return [*lines[: _MOST_LINES - 1], f"and {len(lines) - _MOST_LINES + 1} more"]
+    return _cut_short(lines, _MOST_LINES)
+
+
+def split_lines(tiers: list[Tier]) -> list[str]:
+    """One line for each dimension of the top level that splits, with its parts."""
+    lines = [line for root in roots_of(tiers) if root.branches for line in _lines(root, 1)]
+    return _cut_short(lines, _MOST_SPLITS)
+
+
+def _cut_short(lines: list[str], most: int) -> list[str]:
+    return lines if len(lines) <= most else [*lines[: most - 1], f"and {len(lines) - most + 1} more"]
 
 
 def _lines(node: Node, depth: int) -> list[str]:

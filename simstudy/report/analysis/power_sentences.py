@@ -1,6 +1,5 @@
 """What the sample could have shown, in sentences. `most` cuts a list short; None does not."""
 
-
 from simstudy.analysis.power import SIZES, Chance, Power
 from simstudy.errors import counted
 from simstudy.report.analysis.sampling_sentences import SIMULATED_AS_SIMPLE

@@ -4,7 +4,7 @@ from simstudy.analysis.hierarchy import USABLE, WORTHWHILE, Hierarchy
 from simstudy.analysis.result import Analysis
 from simstudy.errors import counted
 from simstudy.report.analysis.verdict_sentences import runner_up
-from simstudy.report.analysis.words import joined
+from simstudy.report.analysis.words import joined, span
 
 
 def advice(analysis: Analysis, most: int | None) -> str:
@@ -55,7 +55,7 @@ def grounds(analysis: Analysis, most: int | None) -> list[str]:
     if hierarchy.added_value:
         lines = [
             f"The general factor has {hierarchy.ecv:.2f} of the common variance (ECV), and "
-            f"{hierarchy.omega_hierarchical:.2f} of the total's variance (omega hierarchical).",
+            f"omega hierarchical is {hierarchy.omega_hierarchical:.2f}.",
             *bound_lines(hierarchy, most),
         ]
     if hierarchy.total and hierarchy.reversed:
@@ -75,6 +75,15 @@ def _reliability_lines(analysis: Analysis) -> list[str]:
     turned = f", with {counted(len(scale.reversed), 'item')} turned round" if scale.reversed else ""
     by_rank = ", as a sum of ranks" if analysis.screening.ranked_items and not analysis.scoring.keyed else ""
     return [f"Its reliability is {omega:.2f} (omega){by_rank}{which}{turned}."]
+
+
+def omega_lines(analysis: Analysis) -> list[str]:
+    """The range of several scales' reliabilities, where their table is not shown."""
+    omegas = {scale.factor: scale.omega for scale in analysis.reliability if scale.omega is not None}
+    if len(omegas) < 2 or miskeyed(analysis):
+        return []
+    lowest = min(omegas, key=omegas.__getitem__)
+    return [f"The sums' reliability (omega) is {span(list(omegas.values()))}, and lowest for {lowest}."]
 
 
 def bound_lines(hierarchy: Hierarchy, most: int | None) -> list[str]:

@@ -16,7 +16,7 @@ from simstudy.report.analysis.words import decimal, joined, percent, probability
 
 Rows = list[list[str]]
 
-_WIDEST_HEADING = 13
+_LONGEST_NAME = 6
 
 
 def number_rows(
@@ -122,14 +122,22 @@ def factor_rows(analysis: Analysis, factors: ExploratoryFit) -> Rows:
         sums = [] if keyed else [analysis.reliability[number].alpha, analysis.reliability[number].omega]
         above = [factors.correlations[number, k] if k < number else None for k in range(len(others))]
         rows.append([name, str(sizes[number]), *map(decimal, [*sums, *above])])
-    return with_short_headings(rows)
+    return _numbered(rows) if needs_numbers(factors.names) else rows
+
+
+def needs_numbers(names: Iterable[str]) -> bool:
+    """Whether any of these names is too long to head a column of figures."""
+    return any(len(name) > _LONGEST_NAME for name in names)
 
 
 def with_short_headings(rows: Rows) -> Rows:
     """Where the rows' names would make wide columns of correlations, the rows are numbered instead."""
+    in_headings = (row[0] for row in rows[1:] if f"r with {row[0]}" in rows[0])
+    return _numbered(rows) if needs_numbers(in_headings) else rows
+
+
+def _numbered(rows: Rows) -> Rows:
     short = {f"r with {row[0]}": f"r with {number}" for number, row in enumerate(rows[1:], start=1)}
-    if all(len(heading) <= _WIDEST_HEADING for heading in rows[0] if heading in short):
-        return rows
     numbered = ([f"{number} {name}", *cells] for number, (name, *cells) in enumerate(rows[1:], start=1))
     return [[short.get(heading, heading) for heading in rows[0]], *numbered]
 

@@ -1,9 +1,4 @@
-"""The summary that the command prints."""
-
-import shutil
-from collections.abc import Sequence
-
-from rich.cells import cell_len, set_cell_size
+"""The summary that the command prints: the decisions, and as much of their grounds as one screen holds."""
 
 from simstudy.analysis.confirmation import Confirmation
 from simstudy.analysis.groups import GroupComparison
@@ -24,227 +19,268 @@ from simstudy.report.analysis import (
     tables,
     verdict_sentences,
 )
-from simstudy.report.analysis.level_tree import tree_lines
-from simstudy.report.analysis.screening_sentences import screening_lines
-from simstudy.report.analysis.wordings import HEADING, Wordings
+from simstudy.report.analysis.level_tree import split_lines, tree_lines
+from simstudy.report.analysis.terminal_layout import (
+    NAME_WIDTH,
+    Table,
+    fits,
+    item_table,
+    panels,
+    section,
+    table,
+    with_short_names,
+    without,
+)
+from simstudy.report.analysis.wordings import Wordings
 from simstudy.report.analysis.words import clipped, joined
-from simstudy.report.formats import aligned
 
-_ITEMS_SHOWN, _NAME_WIDTH, _LISTED = 60, 30, 4
-_LEAST_WORDING = 16  # columns: in fewer, a wording that is cut says too little
+_SCREEN = 50  # lines
+_MOST_ROWS = 40  # of a table of items. A longer one would fill the screen by itself
+# How many entries of a list are named: with their figures, as bare names, and as faults to mend in a key.
+_LISTED, _NAMED, _TO_MEND = 3, 8, 24
+_LEADING = 5  # items of a factor, with their loadings, are about one line
+_LAST_LINE = "For all the details, add --report page.html. For a manuscript's tables, add --export paper."
 
 
 def summary_text(analysis: Analysis) -> str:
-    """The decisions first: how many dimensions, whether the key fits, and which scores to report."""
-    confirmation, key_leads = analysis.confirmatory, _key_leads(analysis)
-    verdict = [
-        *verdict_sentences.verdict_lines(analysis),
-        *screening_lines(analysis, _LISTED),
-        *(
-            ["--scores flags the persons who were left out, and --keep-persons keeps them in."]
-            if analysis.set_aside
-            else []
-        ),
-        *verdict_sentences.other_rules_lines(analysis),
-        *verdict_sentences.bootstrap_lines(analysis),
-    ]
+    """In full if that fits a screen, and else in brief.
+
+    Both forms hold every decision, warning and note on the data, and the answer to each option.
+    """
+    in_full = _summary(analysis, brief=False)
+    return in_full if len(in_full.splitlines()) <= _SCREEN else _summary(analysis, brief=True)
+
+
+def _summary(analysis: Analysis, *, brief: bool) -> str:
+    confirmation, comparison = analysis.confirmatory, analysis.comparison
+    # In brief, the tables that an option asked for take the place of the usual ones.
+    groups_lead = brief and comparison is not None and bool(comparison.scales)
+    skips_key_tables = groups_lead or (brief and _count_was_chosen(analysis))
+    size, *about_data = screening_sentences.data_lines(analysis)
     sections = [
-        _section(f"Verdict: {verdict_sentences.headline(analysis)}", verdict),
-        _key_answer(analysis, confirmation) if confirmation else "",
-        _groups_answer(analysis, analysis.comparison) if analysis.comparison else "",
-        _scores_answer(analysis),
-        "\n".join(f"Warning: {warning}" for warning in analysis.warnings),
-        _levels(analysis) if len(analysis.nesting) > 1 else "",
-        _section("Data", screening_sentences.data_lines(analysis)),
-        _key_tables(analysis, confirmation) if confirmation else "",
-        _group_tables(analysis.comparison) if analysis.comparison else "",
-        _exploration_in_brief(analysis) if key_leads else _items(analysis),
+        _verdict(analysis),
+        _key_answer(analysis, confirmation, with_indices=skips_key_tables) if confirmation else "",
+        _groups_answer(analysis, comparison, brief) if comparison else "",
+        _scores_answer(analysis, with_reliability=skips_key_tables),
+        "\n".join(section(f"Warning: {warning}") for warning in analysis.warnings),
+        _levels(analysis, brief),
+        section(f"Data: {size}", about_data),
+        _key_tables(analysis, confirmation, brief) if confirmation and not skips_key_tables else "",
+        _cutoffs(confirmation) if confirmation else "",
+        _group_tables(comparison) if comparison else "",
+        _exploration(analysis, brief, groups_lead),
+        _dependence(analysis, brief),
+        _power(analysis),
+        "" if _key_leads(analysis) or groups_lead else _components(analysis, brief),
+        _outcome(analysis),
+        section(_LAST_LINE),
     ]
-    if dependence := item_sentences.dependence_lines(analysis, _LISTED):
-        title = (
-            "Dependent items (with their residual correlations)"
-            if analysis.dependent_pairs
-            else "Dependent items"
-        )
-        sections.append(_section(title, dependence))
-    if power := analysis.power:
-        lines = [*power_sentences.power_lines(power, _LISTED), aligned(tables.power_rows(power))]
-        sections.append(_section("Power", lines))
-    if not key_leads:
-        sections.append(_components(analysis))
-    if outcome := analysis.outcome:
-        rows = tables.regression_rows(outcome.on_principal)
-        sections.append(_section(matrix_sentences.outcome_line(analysis), [aligned(rows)]))
     return "\n\n".join(filter(None, sections))
 
 
+def _count_was_chosen(analysis: Analysis) -> bool:
+    return analysis.factors is not None and analysis.factors.count != analysis.dimensions
+
+
 def _key_leads(analysis: Analysis) -> bool:
-    """Whether the key's table of items may stand for the exploratory one, so that one screen holds it all."""
-    factors, confirmation = analysis.factors, analysis.confirmatory
-    asked_for_factors = factors is not None and factors.count != analysis.dimensions
-    return confirmation is not None and confirmation.result is not None and not asked_for_factors
+    """Whether the key's model stands for the exploratory one."""
+    confirmation = analysis.confirmatory
+    return confirmation is not None and confirmation.result is not None and not _count_was_chosen(analysis)
 
 
-def _section(title: str, parts: Sequence[str]) -> str:
-    return "\n  ".join([title, *(line for part in parts for line in part.splitlines())]).replace(
-        "\n  \n", "\n\n"
-    )
+# The decisions
 
 
-def _levels(analysis: Analysis) -> str:
-    notes = [*level_sentences.moved_lines(analysis, _LISTED), level_sentences.hint(analysis)]
+def _verdict(analysis: Analysis) -> str:
+    lines = verdict_sentences.verdict_lines(analysis) + screening_sentences.screening_lines(analysis, _NAMED)
+    if analysis.set_aside:
+        lines.append("--scores flags the persons who were left out, and --keep-persons keeps them in.")
+    lines += verdict_sentences.other_rules_lines(analysis) + verdict_sentences.bootstrap_lines(analysis)
+    return section(f"Verdict: {verdict_sentences.headline(analysis)}", lines)
+
+
+def _key_answer(analysis: Analysis, confirmation: Confirmation, with_indices: bool) -> str:
+    lines = [key_sentences.holdout_line(analysis.holdout)] if analysis.holdout else []
+    if with_indices:
+        lines += key_sentences.index_lines(confirmation)
+    lines += key_sentences.misfit_lines(confirmation)
+    lines += key_sentences.fault_lines(confirmation, _TO_MEND)
+    lines += key_sentences.omission_lines(confirmation, _LISTED)
+    return section(f"Key: {key_sentences.headline(confirmation)}", lines)
+
+
+def _groups_answer(analysis: Analysis, comparison: GroupComparison, brief: bool) -> str:
+    factors = analysis.factors.names if analysis.factors else []
+    lines = group_sentences.item_lines(comparison, _LISTED)
+    lines.append(group_sentences.verdict_line(comparison, _LISTED))
+    if not brief or group_sentences.unlike_factors(comparison, factors):
+        lines += group_sentences.congruence_lines(comparison, factors, _LISTED)
+    return section(f"Groups: {group_sentences.headline(comparison)}", lines + comparison.notes)
+
+
+def _scores_answer(analysis: Analysis, with_reliability: bool) -> str:
+    if analysis.hierarchy is None:
+        return ""
+    lines = score_sentences.grounds(analysis, _NAMED) + score_sentences.unscored_lines(analysis)
+    if with_reliability:
+        lines += score_sentences.omega_lines(analysis)
+    lines += score_sentences.as_answered_lines(analysis, _LISTED)
+    return section(f"Scores: {score_sentences.advice(analysis, _NAMED)}", lines)
+
+
+def _levels(analysis: Analysis, brief: bool) -> str:
+    if len(analysis.nesting) < 2:
+        return ""
     title = f"Levels: {joined(level_sentences.level_labels(analysis))}"
-    return _section(title, [*tree_lines(analysis.nesting), *notes])
+    if brief and not _count_was_chosen(analysis):
+        lines = split_lines(analysis.nesting)
+    else:
+        lines = tree_lines(analysis.nesting) + level_sentences.moved_lines(analysis, _LISTED)
+    return section(title, [*lines, level_sentences.hint(analysis)])
 
 
-def _key_answer(analysis: Analysis, confirmation: Confirmation) -> str:
-    lines = [
-        *([key_sentences.holdout_line(analysis.holdout)] if analysis.holdout else []),
-        *key_sentences.misfit_lines(confirmation),
-        *key_sentences.fault_lines(confirmation, 2 * _LISTED),
-        *key_sentences.omission_lines(confirmation, _LISTED),
+# Their grounds
+
+
+def _key_tables(analysis: Analysis, confirmation: Confirmation, brief: bool) -> str:
+    parts: list[str | Table] = [panels(key_tables.as_text(key_tables.fit_values(confirmation)))]
+    parts += key_sentences.fit_notes(confirmation)
+    if not brief:
+        rows = key_tables.as_text(key_tables.loading_values(analysis, confirmation))
+        optional = ["alpha if deleted", "general SE", "SE", "item-rest"]
+        if items := item_table(rows, optional, Wordings.of(analysis)):
+            parts += ["", items]
+    parts += key_sentences.pair_lines(confirmation, _LISTED)
+    parts += ["", *_with_correlations(key_tables.as_text(key_tables.scale_values(analysis, confirmation)))]
+    return section(f"The key's {key_sentences.model_title(confirmation)} ({confirmation.estimator})", parts)
+
+
+def _with_correlations(rows: tables.Rows) -> list[str | Table]:
+    """A table of scales or factors. If their correlations make it too wide, only the largest is given."""
+    rows = with_short_names(rows)
+    correlations = [heading for heading in rows[0] if heading.startswith("r with ")]
+    if fits(table(rows)) or not correlations:
+        return [table(rows)]
+    first = rows[0].index(correlations[0])
+    cells = [
+        (cell, other[0], row[0])
+        for row in rows[1:]
+        for cell, other in zip(row[first:], rows[1:], strict=False)
+        if cell
     ]
-    return _section(f"Key: {key_sentences.headline(confirmation)}", lines)
+    value, one, other = max(cells, key=lambda each: abs(float(each[0])))
+    return [table(without(rows, correlations)), f"The closest are {one} and {other}, with r = {value}."]
 
 
-def _groups_answer(analysis: Analysis, comparison: GroupComparison) -> str:
-    lines = [
-        *group_sentences.item_lines(comparison, _LISTED),
-        group_sentences.verdict_line(comparison, _LISTED),
-        *group_sentences.congruence_lines(
-            comparison, analysis.factors.names if analysis.factors else [], _LISTED
-        ),
-        *comparison.notes,
-    ]
-    return _section(f"Groups: {group_sentences.headline(comparison)}", lines)
+def _cutoffs(confirmation: Confirmation) -> str:
+    if (cutoffs := confirmation.cutoffs) is None:
+        return ""
+    rows = key_tables.cutoff_rows(confirmation, cutoffs)
+    return section("Simulated cutoffs", [table(rows), *key_sentences.cutoff_notes(cutoffs)])
 
 
 def _group_tables(comparison: GroupComparison) -> str:
     if not comparison.steps:
         return ""
-    parts = [aligned(key_tables.as_text(group_tables.step_values(comparison)))]
+    parts: list[str | Table] = [panels(key_tables.as_text(group_tables.step_values(comparison)))]
     parts += group_sentences.step_lines(comparison)
     if comparison.scales:
-        means = [[clipped(cell, _NAME_WIDTH) for cell in row] for row in group_tables.mean_rows(comparison)]
-        parts += [f"\n{group_sentences.means_title(comparison)} (and standard errors)", aligned(means)]
+        parts += ["", f"{group_sentences.means_title(comparison)} (and standard errors)"]
+        parts.append(panels(with_short_names(group_tables.mean_rows(comparison))))
         parts += group_sentences.if_equal_lines(comparison) + group_sentences.unsafe_lines(comparison)
-    return _section(f"Invariance across {comparison.column} ({comparison.estimator})", parts)
+    return section(f"Invariance across {comparison.column} ({comparison.estimator})", parts)
 
 
-def _scores_answer(analysis: Analysis) -> str:
-    if analysis.hierarchy is None:
-        return ""
-    lines = [*score_sentences.grounds(analysis, _LISTED), *score_sentences.unscored_lines(analysis)]
-    return _section(f"Scores: {score_sentences.advice(analysis, 2 * _LISTED)}", lines)
-
-
-def _key_tables(analysis: Analysis, confirmation: Confirmation) -> str:
-    parts = [aligned(key_tables.as_text(key_tables.fit_values(confirmation)))]
-    parts += key_sentences.fit_notes(confirmation)
-    if cutoffs := confirmation.cutoffs:
-        parts += [
-            "\n" + aligned(key_tables.cutoff_rows(confirmation, cutoffs)),
-            *key_sentences.cutoff_notes(cutoffs),
-        ]
-    if analysis.items <= _ITEMS_SHOWN:
-        parts.append(
-            "\n" + _of_items(key_tables.as_text(key_tables.loading_values(analysis, confirmation)), analysis)
-        )
-    parts += key_sentences.pair_lines(confirmation, _LISTED)
-    parts.append("\n" + aligned(key_tables.as_text(key_tables.scale_values(analysis, confirmation))))
-    if analysis.scoring.keyed:
-        parts += score_sentences.as_answered_lines(analysis, _LISTED)
-    return _section(f"The key's {key_sentences.model_title(confirmation)} ({confirmation.estimator})", parts)
-
-
-def _exploration_in_brief(analysis: Analysis) -> str:
-    if analysis.factors is None or not analysis.factors.count:
-        return ""
-    title = "Exploratory factors (--report, --export and --json have their loadings, and the components)"
-    return _section(title, _leading_items(analysis, analysis.factors))
-
-
-def _items(analysis: Analysis) -> str:
+def _exploration(analysis: Analysis, brief: bool, groups_lead: bool) -> str:
+    """The loadings, or only each factor's leading items where other tables have the screen."""
     factors = analysis.factors if analysis.factors and analysis.factors.count else None
-    if analysis.items <= _ITEMS_SHOWN:
-        lines = [_item_table(analysis, factors)]
-    else:
-        lines = [
-            f"--report, --export and --json have the table of all {analysis.items:,} items.",
-            *(_leading_items(analysis, factors) if factors else []),
-            *item_sentences.reversed_lines(analysis, 2 * _LISTED),
-            *item_sentences.flag_lines(analysis, 2 * _LISTED),
-        ]
+    loadings_lead = _count_was_chosen(analysis) or not (_key_leads(analysis) or groups_lead)
+    if loadings_lead:
+        return _loadings(analysis, factors)
     if factors is None:
-        return _section("Items", lines)
+        return ""
+    lines = _leading_items(analysis, factors)
+    if analysis.confirmatory is None or not analysis.scoring.keyed:
+        return section("Exploratory factors", lines + item_sentences.flag_lines(analysis, _NAMED))
+    repeats_the_key = factors.count == len(analysis.confirmatory.key.scales)
+    return "" if brief and repeats_the_key else section("Exploratory factors", lines)
+
+
+def _loadings(analysis: Analysis, factors: ExploratoryFit | None) -> str:
+    parts: list[str | Table] = []
+    if analysis.items <= _MOST_ROWS and (items := _item_table(analysis, factors)):
+        parts.append(items)
+    else:
+        parts += _leading_items(analysis, factors) if factors else []
+        parts += item_sentences.reversed_lines(analysis, _NAMED) + item_sentences.flag_lines(analysis, _NAMED)
+    if factors is None:
+        return section("Items", parts) if parts else ""
+    parts += [
+        "",
+        *_with_correlations(tables.factor_rows(analysis, factors)),
+        item_sentences.fit_line(analysis),
+    ]
     kind = "Exploratory loadings" if analysis.confirmatory else "Loadings"
     title = f"{kind} on {counted(factors.count, 'factor')}"
-    lines.append("\n" + aligned(tables.factor_rows(analysis, factors)))
-    if not analysis.scoring.keyed:
-        lines += score_sentences.as_answered_lines(analysis, _LISTED)
-    lines.append(item_sentences.fit_line(analysis))
-    return _section(f"{title} ({factors.rotation})" if factors.count > 1 else title, lines)
+    return section(f"{title} ({factors.rotation})" if factors.count > 1 else title, parts)
 
 
-def _item_table(analysis: Analysis, factors: ExploratoryFit | None) -> str:
-    # A key's own table has the item-rest correlations, and the page has room for more.
-    hidden = {"factor", "scale", "alpha if deleted", *(["item-rest"] if analysis.scoring.keyed else [])}
-    columns = [column for column in zip(*tables.item_rows(analysis), strict=True) if column[0] not in hidden]
+def _item_table(analysis: Analysis, factors: ExploratoryFit | None) -> Table | None:
+    rows = without(tables.item_rows(analysis), ["factor", "scale", "alpha if deleted"])
+    if analysis.scoring.keyed:
+        # These are of the key's scales, and would be read as the factors'.
+        rows = without(rows, ["item-rest"])
     if factors:
-        columns[:1] = zip(*tables.loading_rows(analysis, factors), strict=True)
-    return _of_items([list(row) for row in zip(*columns, strict=True)], analysis)
-
-
-def _of_items(rows: tables.Rows, analysis: Analysis) -> str:
-    """A table with a row for each item, with its flags and, if there is room, its wordings."""
-    return _with_wordings(_with_flags(rows), [row[0] for row in rows[1:]], Wordings.of(analysis))
-
-
-def _with_wordings(table: str, names: list[str], wordings: Wordings) -> str:
-    """The wordings after the names, in the room that the terminal's line has left. No line is added."""
-    lines, texts = table.splitlines(), [HEADING, *(wordings.own.get(name, "") for name in names)]
-    indent_and_gap = 4
-    room = shutil.get_terminal_size().columns - indent_and_gap - max(map(cell_len, lines))
-    needed = max(map(cell_len, texts))
-    if not wordings.own or room < min(needed, _LEAST_WORDING):
-        return table
-    width = min(room, needed)
-    cut = [text if cell_len(text) <= width else set_cell_size(text, width - 3) + "..." for text in texts]
-    edge = max(len(clipped(name, _NAME_WIDTH)) for name in ["item", *names])
-    return "\n".join(
-        f"{line[:edge]:{edge}}  {set_cell_size(text, width)}{line[edge:]}".rstrip()
-        for line, text in zip(lines, cut, strict=True)
-    )
-
-
-def _with_flags(rows: tables.Rows) -> str:
-    """A table of items, whose last column may be one of flags."""
-    flags = [row.pop() for row in rows] if rows[0][-1] == "flags" else [""] * len(rows)
-    lines = aligned([[clipped(name, _NAME_WIDTH), *cells] for name, *cells in rows]).splitlines()
-    width = len(lines[0])
-    return "\n".join(f"{line:{width}}  {flag}".rstrip() for line, flag in zip(lines, flags, strict=True))
+        loadings = tables.loading_rows(analysis, factors)
+        if tables.needs_numbers(factors.names):
+            loadings[0][1 : 1 + factors.count] = map(str, range(1, factors.count + 1))
+        rows = [[*left, *right[1:]] for left, right in zip(loadings, rows, strict=True)]
+    optional = ["missing", "mean", "proportion", "item-rest", "communality"]
+    return item_table(rows, optional, Wordings.of(analysis))
 
 
 def _leading_items(analysis: Analysis, factors: ExploratoryFit) -> list[str]:
     lines, main_factors, loadings, order = [], factors.main_factors, factors.main_loadings, factors.order
     for number, name in enumerate(factors.names):
         own = order[main_factors[order] == number]
-        entries = [
-            f"{clipped(analysis.item_names[item], _NAME_WIDTH)} ({loadings[item]:.2f})" for item in own
-        ]
-        lines.append(f"{name}: {joined(entries, _LISTED) or 'no item loads most on it'}.")
+        entries = [f"{clipped(analysis.item_names[item], NAME_WIDTH)} ({loadings[item]:.2f})" for item in own]
+        lines.append(f"{name}: {joined(entries, _LEADING) or 'no item loads most on it'}.")
     return lines
 
 
-def _components(analysis: Analysis) -> str:
+def _dependence(analysis: Analysis, brief: bool) -> str:
+    if brief and analysis.dependent_pairs:
+        title = f"Dependent items: {item_sentences.dependence_in_brief(analysis, _LISTED)}"
+        return section(title, item_sentences.strongest_cluster_lines(analysis, _NAMED))
+    lines = item_sentences.dependence_lines(analysis, _LISTED)
+    if analysis.dependent_pairs:
+        return section("Dependent items (with their residual correlations)", lines)
+    return section(f"Dependent items: {lines[0]}") if lines else ""
+
+
+def _power(analysis: Analysis) -> str:
+    if (power := analysis.power) is None:
+        return ""
+    return section("Power", [*power_sentences.power_lines(power, _NAMED), table(tables.power_rows(power))])
+
+
+def _components(analysis: Analysis, brief: bool) -> str:
     components = analysis.components
     if components is None:
         return ""
-    leading = ", ".join(f"{value:z.2f}" for value in components.eigenvalues[: max(components.count + 2, 3)])
-    lines = [
-        *matrix_sentences.matrix_lines(analysis, _LISTED),
-        f"The eigenvalues start {leading}. {matrix_sentences.kmo_line(analysis)}",
-    ]
-    if analysis.outliers and analysis.outliers.rows:
+    lines = []
+    if not brief or analysis.pairs.indefinite or analysis.pairs.smoothing:
+        lines += matrix_sentences.matrix_lines(analysis, _LISTED)
+    # Two beyond those that are kept show where the eigenvalues level off.
+    leading = ", ".join(f"{value:z.2f}" for value in components.eigenvalues[: max(components.count, 1) + 2])
+    lines += [f"The eigenvalues start {leading}.", matrix_sentences.kmo_line(analysis)]
+    if not brief and analysis.outliers and analysis.outliers.rows:
         lines += matrix_sentences.outlier_lines(analysis, _LISTED)
-    return _section("Principal components (--report and --json have their loadings and tests)", lines)
+    return section("Principal components", lines)
+
+
+def _outcome(analysis: Analysis) -> str:
+    if (outcome := analysis.outcome) is None:
+        return ""
+    rows = tables.regression_rows(outcome.on_principal)
+    return section(matrix_sentences.outcome_line(analysis), [panels(rows)])
