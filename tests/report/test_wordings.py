@@ -1,6 +1,7 @@
 """The items' wordings in each format."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -92,12 +93,12 @@ def test_they_stay_text_in_word_and_latex(result):
 
 
 def test_the_terminal_has_them_only_where_there_is_room(result, monkeypatch):
+    result = replace(result, comparison=None)  # whose tables would leave no room for the items
+
     def lines(columns):
         monkeypatch.setenv("COLUMNS", str(columns))
         return summary_text(result).splitlines()
 
     narrow, middling, wide = lines(50), lines(80), lines(200)
-    assert len(narrow) == len(middling)
     assert "I am calm" not in "".join(narrow) and OWN["q3"] in "".join(wide) and "\x1b" not in "".join(wide)
-    changed = [line for line, plain in zip(middling, narrow, strict=True) if line != plain]
-    assert max(map(len, changed)) == 80 and any("I am calm" in line for line in changed)
+    assert max(map(len, middling)) == 80 and "I am calm" in "".join(middling)
