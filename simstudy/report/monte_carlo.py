@@ -5,6 +5,7 @@ are. A mean gets its standard error.
 """
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,9 @@ _USUAL_MARGIN = 2  # in percentage points: enough to rank rules that differ in a
 INTERVAL_NOTE = "95% Monte Carlo intervals are in brackets."
 ERROR_NOTE = "Monte Carlo standard errors are in parentheses."
 NO_ERROR_NOTE = "A mean has none where its values did not vary, or where a condition has a single value."
+NO_ERRORS_NOTE = (
+    "No mean has a Monte Carlo error, since the values did not vary, or a condition has a single value."
+)
 
 
 def wilson(share: Any, n: Any) -> tuple[Any, Any]:
@@ -58,6 +62,19 @@ def with_error(value: float, error: float, decimals: int, sign: str = "") -> str
     if round(error, decimals) == 0:
         return f"{text} (<{10**-decimals:.{decimals}f})"
     return f"{text} ({error:.{decimals}f})"
+
+
+def uncertainty_note(cells: Iterable[str]) -> str:
+    """What explains these cells, which `with_interval` or `with_error` wrote. Empty if all are empty."""
+    numbers = [cell for cell in cells if any(map(str.isdigit, cell))]
+    means = [cell for cell in numbers if "[" not in cell]
+    with_errors = [cell for cell in means if "(" in cell]
+    sentences = [INTERVAL_NOTE] if len(means) < len(numbers) else []
+    if with_errors:
+        sentences.append(ERROR_NOTE)
+    if len(with_errors) < len(means):
+        sentences.append(NO_ERROR_NOTE if with_errors else NO_ERRORS_NOTE)
+    return " ".join(sentences)
 
 
 def precision_sentences(replications: int) -> list[str]:

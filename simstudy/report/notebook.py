@@ -12,6 +12,7 @@ from simstudy.report.formats import Sheet
 from simstudy.report.html import page
 from simstudy.report.manuscript.ademp import result_in_brief, unfinished
 from simstudy.report.manuscript.export import overall_sheets
+from simstudy.report.manuscript.mechanisms import claim_lines
 from simstudy.report.status import cautions
 from simstudy.report.summary import Summary
 
@@ -29,7 +30,8 @@ def analysis_html(analysis: Analysis) -> str:
 
 def study_html(summary: Summary) -> str:
     warnings, sheets = [*unfinished(summary), *cautions(summary)], list(overall_sheets(summary).values())
-    return _html(f"Study {summary.config.name}", [result_in_brief(summary)], warnings, sheets)
+    lines = [result_in_brief(summary), *claim_lines(summary.config)]
+    return _html(f"Study {summary.config.name}", lines, warnings, sheets)
 
 
 def _html(

@@ -37,8 +37,8 @@ def overall_sheet(summary: Summary, measures: Sequence[str]) -> Sheet:
             texts = [_marked(summary, *pair) for pair in zip(measures, cells, strict=True)]
             rows.append(["" if truth == truth_above else label(truth), method, *texts])
             truth_above = truth
+    notes = _notes(rows, *sameness(summary, measures[0]))
     marks = "".join(text for row in rows for text in row[len(_LABELS) :])
-    notes = [" ".join([*_error_notes(summary, measures), *sameness(summary, measures[0])])]
     notes += [f"{mark} {note}" for mark, note in MARK_NOTES.items() if mark in marks]
     header = [*_LABELS, *(_HEADINGS.get(measure, measure) for measure in measures)]
     return Sheet("", header, rows, len(_LABELS), notes=notes)
@@ -69,10 +69,11 @@ def sameness(summary: Summary, measure: str) -> list[str]:
     return [f"The result is the same under every {joined(others)}, and is given once."]
 
 
-def _error_notes(summary: Summary, measures: Sequence[str]) -> list[str]:
-    is_share = [summary.whole(measure) is not None for measure in measures]
-    notes = [monte_carlo.INTERVAL_NOTE] if any(is_share) else []
-    return notes if all(is_share) else [*notes, monte_carlo.ERROR_NOTE, monte_carlo.NO_ERROR_NOTE]
+def _notes(rows: list[list[str]], *further: str) -> list[str]:
+    """One paragraph on the errors that these rows show, or none if there is nothing to say."""
+    on_errors = monte_carlo.uncertainty_note(cell for row in rows for cell in row[len(_LABELS) :])
+    paragraph = " ".join(filter(None, [on_errors, *further]))
+    return [paragraph] if paragraph else []
 
 
 def paired_sheet(summary: Summary, measure: str) -> Sheet | None:
@@ -87,9 +88,7 @@ def paired_sheet(summary: Summary, measure: str) -> Sheet | None:
     for truth, sums in by_truth.items():
         cells = _differences(summary, measure, *sums[:, chosen][:, :, chosen])
         rows += [["" if r else label(truth), name, *cells[r]] for r, name in enumerate(names)]
-    return Sheet(
-        "", [*_LABELS, *names], rows, len(_LABELS), notes=[" ".join(_error_notes(summary, [measure]))]
-    )
+    return Sheet("", [*_LABELS, *names], rows, len(_LABELS), notes=_notes(rows))
 
 
 def _differences(

@@ -7,12 +7,15 @@ import numpy as np
 import yaml
 
 from simstudy.config.schema import Config, file_name
+from simstudy.errors import counted
 from simstudy.report import study_plots
 from simstudy.report.comparison import compare_stored, statistics
 from simstudy.report.figures import image
 from simstudy.report.fonts import FONT_ADVICE, make_legible, stand_in_key
 from simstudy.report.formats import Sheet
 from simstudy.report.html import embedded, page, shades
+from simstudy.report.manuscript.ademp import result_in_brief
+from simstudy.report.manuscript.mechanisms import claim_lines
 from simstudy.report.monte_carlo import with_error
 from simstudy.report.nested_loop import nested_loop
 from simstudy.report.overview import outcomes_sheet, overall_sheet, paired_sheet
@@ -23,7 +26,7 @@ from simstudy.report.variance import NOISE, variance_shares
 from simstudy.saving.recorded_folder import RecordedFolder
 
 PAGE = "report.html"
-_MOST_TERMS, _MOST_ROWS = 15, 2000
+_MOST_TERMS, _MOST_ROWS = 15, 2000  # of the table of variance, and of any table on the page
 
 
 class ShadedSheet(NamedTuple):
@@ -51,10 +54,13 @@ def write_report(summary: Summary) -> RecordedFolder:
     )
     warnings = [None if summary.complete else unfinished, store.damage_report(), *cautions(summary)]
     warnings += [f"{key} {FONT_ADVICE}" for key in dict.fromkeys(keys)]
+    conditions = len(config.design.conditions())
     html = page(
         "study.html",
         title=f"Study {config.name}",
-        size=f"{len(config.design.conditions()):,} conditions, {config.replications:,} replications each.",
+        answer=result_in_brief(summary),
+        claims=claim_lines(config),
+        size=f"{counted(conditions, 'condition')}, {counted(config.replications, 'replication')} each.",
         warnings=list(filter(None, warnings)),
         **_design(config),
         overall=outcomes_sheet(summary),
@@ -108,6 +114,7 @@ def _options(values: dict[str, Any]) -> str:
 
 
 def _design(config: Config) -> dict[str, Any]:
+    """The template's tables of the design, the scale types and the methods, and the population as YAML."""
     crossings, factors = config.design.crossings, config.design.factors_in_use()
     header = ["levels"] if len(crossings) == 1 else [f"design {n + 1}" for n in range(len(crossings))]
     levels = [[f, *(", ".join(map(str, crossing.get(f, "-"))) for crossing in crossings)] for f in factors]
@@ -132,6 +139,7 @@ def _design(config: Config) -> dict[str, Any]:
 
 
 def _shares(summary: Summary, measure: str) -> ShadedSheet | None:
+    """The table of `variance_shares`, or None if the result does not vary."""
     shares = variance_shares(summary, measure)
     if not shares:
         return None

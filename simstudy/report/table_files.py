@@ -14,6 +14,11 @@ from simstudy.report.tables import INCOMPLETE, StudyTable, build_tables, label
 from simstudy.saving.recorded_folder import RecordedFolder
 from simstudy.saving.writing import csv_text
 
+# The notes of `uncertainty_note`, or the heading of a CSV file's column.
+_SIGNS_OF_ERRORS = re.compile(
+    rb'Monte Carlo (standard errors|intervals) are in|No mean has a Monte Carlo error|,"?mcse '
+)
+
 
 def table_csv(table: StudyTable) -> str:
     """Levels and values keep their type: as text, a negative one would be guarded like a formula."""
@@ -77,9 +82,7 @@ def _refreshed(
     for table, fuller in zip(plain, with_errors, strict=True):
         file = folder / f"table-{table.name}{suffix}"
         if file.is_file():
-            had_errors = re.search(
-                rb"Monte Carlo (standard errors|intervals) are in|,\"?mcse ", file.read_bytes()
-            )
+            had_errors = _SIGNS_OF_ERRORS.search(file.read_bytes())
             files[file.name] = text(fuller if had_errors else table)
     return files
 

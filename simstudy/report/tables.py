@@ -11,7 +11,7 @@ from simstudy.config.columns import CONDITION_COUNTS, COUNT_ERRORS, METHOD_KEYS,
 from simstudy.config.schema import Config, file_name
 from simstudy.config.table_specs import TableSpec
 from simstudy.report.formats import Sheet, one_line
-from simstudy.report.monte_carlo import ERROR_NOTE, INTERVAL_NOTE, NO_ERROR_NOTE, with_error, with_interval
+from simstudy.report.monte_carlo import uncertainty_note, with_error, with_interval
 from simstudy.report.pooling import methods_behind, once_each, pooled, select
 from simstudy.report.summary import BLANK, Summary
 
@@ -27,6 +27,7 @@ _TITLES = {
     "mae": "Mean absolute error of the number of dimensions",
     "rmse": "Root mean square error of the number of dimensions",
 }
+_ROUNDING = 1e-9  # a percent that equals a threshold must not pass it by a rounding error
 INCOMPLETE, PARTIAL = "*", "\u2020"
 MARK_NOTES = {
     INCOMPLETE: "incomplete: not all replications have been run",
@@ -89,11 +90,9 @@ class StudyTable:
         margin = [""] * len(self.row_keys)
         marked = {INCOMPLETE: self.incomplete.any(), PARTIAL: self.partial.any()}
         notes = [f"{mark} {note}" for mark, note in MARK_NOTES.items() if marked[mark]]
-        if self.interval is not None:
-            notes.insert(0, INTERVAL_NOTE)
-        elif self.errors is not None:
-            lacking = (~np.isnan(self.values) & ~(self.errors > 0)).any()
-            notes.insert(0, f"{ERROR_NOTE} {NO_ERROR_NOTE}" if lacking else ERROR_NOTE)
+        note = uncertainty_note(cell for row in rows for cell in row[len(margin) :])
+        if note and self.errors is not None:
+            notes.insert(0, note)
         groups = [margin + group for group in groups]
         return Sheet(title, [*self.row_keys, *header], rows, len(margin), groups, notes)
 
@@ -209,8 +208,9 @@ def _marked(counts: pd.DataFrame, keys: list[str], spec: TableSpec, config: Conf
 
 
 def _condition_counts(counts: pd.DataFrame, keys: list[str], spec: TableSpec) -> pd.DataFrame:
+    """The cells of `above` or `wins`, which count conditions, in the form that `pooled` gives."""
     percent = 100 * counts["correct"] / counts["replications"]
-    hits = percent > spec.threshold + 1e-9
+    hits = percent > spec.threshold + _ROUNDING
     if spec.measure == "wins":
         best = percent == percent.groupby(counts["condition"]).transform("max")
         hits = best & (best.groupby(counts["condition"]).transform("sum") == 1)
@@ -234,18 +234,22 @@ def _labels(cells: pd.DataFrame, keys: list[str]) -> tuple[list[tuple[Any, ...]]
 
 
 def usual_decimals(measure: str, whole: float | None) -> int:
+    """`whole` is that of `Summary.whole`. A percent and a proportion are printed equally exactly."""
     if whole:
         return 1 if whole == 100 else 3
-    return (dict.fromkeys(CONDITION_COUNTS, 0) | dict.fromkeys(COUNT_ERRORS, 2)).get(measure, 4)
+    if measure in CONDITION_COUNTS:
+        return 0
+    return 2 if measure in COUNT_ERRORS else 4
 
 
 def _limits(measure: str, cells: pd.DataFrame) -> tuple[float, float]:
+    """The values at the two ends of the heat map's colours."""
     if measure in RATES:
         return 0, 100
     if measure in CONDITION_COUNTS:
         return 0, cells["n"].max()
     reach = max(np.nan_to_num(cells["value"].abs().max()), 1e-12)
-    return -reach if (cells["value"] < 0).any() else 0, reach
+    return (-reach, reach) if (cells["value"] < 0).any() else (0, reach)
 
 
 def _unnamed_methods(counts: pd.DataFrame, keys: list[str], kinds: Sequence[str]) -> list[str]:

@@ -30,7 +30,12 @@ _PAGE_DIGITS = _TEXT_WIDTH * _TWIPS_AN_INCH / _TWIPS_A_DIGIT
 _CELL_MARGIN, _GAP = 50, 2.2  # in twips at each side; in digits, with some to spare
 _LINES_KEPT_TOGETHER = 35  # a shorter table is not split between pages
 _DOTS_AN_INCH = 300
+_LONGEST_TITLE = 255  # python-docx refuses a longer property
 _JOURNAL_AND_VOLUME = re.compile(r"(?<=[.?] )([^.?]+, \d+)(?=, e?\d|\.$)")
+_END_OF_SENTENCE = re.compile(
+    "[.?!…。\uff1f\uff01]”?$"
+)  # in Western or Chinese type, also inside a quotation
+_HYPHEN_AS_MINUS = re.compile(r"(?:^|(?<=[\[ ]))-(?=\d*\.\d)")
 _RULE = '<w:{side} w:val="single" w:sz="6" w:space="0" w:color="000000"/>'
 
 
@@ -60,7 +65,8 @@ def word_document(manuscript: "Manuscript") -> bytes:
 def _blank_document(title: str) -> Any:
     document = docx.Document()
     properties = document.core_properties
-    properties.title, properties.author, properties.comments = one_line(title)[:255], "", "Made by simstudy"
+    properties.title = one_line(title)[:_LONGEST_TITLE]
+    properties.author, properties.comments = "", "Made by simstudy"
     page = document.sections[0]
     page.left_margin = page.right_margin = Inches((_LETTER_WIDTH - _TEXT_WIDTH) / 2)
     _style(document, "Normal", space_after=Pt(0), line_spacing=1)
@@ -98,9 +104,8 @@ def _add_notes(document: Any, notes: Sequence[str]) -> None:
     paragraph = document.add_paragraph(style="Note")
     if notes:
         paragraph.add_run("Note.").italic = True
-        paragraph.add_run(
-            " " + one_line(" ".join(note if note.endswith(".") else f"{note}." for note in notes))
-        )
+        sentences = (note if _END_OF_SENTENCE.search(note) else f"{note}." for note in notes)
+        paragraph.add_run(" " + one_line(" ".join(sentences)))
 
 
 def _add_figure(document: Any, chart: "Chart") -> None:
@@ -163,11 +168,9 @@ def _row(cells: list[str], is_header: bool) -> str:
 def _cell(
     text: str, width: int, side: str, span: int = 1, ruled: bool = False, with_next: bool = True
 ) -> str:
-    text = (
-        re.sub(r"(?:^|(?<=[\[ ]))-(?=\d*\.\d)", "\u2212", one_line(text))
-        if side == "right"
-        else one_line(text)
-    )
+    text = one_line(text)
+    if side == "right":  # a column of numbers
+        text = _HYPHEN_AS_MINUS.sub("\N{MINUS SIGN}", text)
     spanning = f'<w:gridSpan w:val="{span}"/>' if span > 1 else ""
     rule = (
         f'<w:tcBorders>{_RULE.format(side="bottom")}</w:tcBorders><w:vAlign w:val="bottom"/>' if ruled else ""

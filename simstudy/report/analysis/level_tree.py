@@ -8,8 +8,10 @@ from simstudy.report.analysis.words import clipped, joined
 
 _MOST_LINES, _MOST_SPLITS = 12, 6
 _LISTED, _NAME_WIDTH = 4, 20
-# Of the figure, in its own units. A character of its 12-unit monospace font is 7.2 wide.
-_WIDTH, _BOX, _COLUMN, _LINE, _GAP, _CHARACTER = 900, 150, 185, 16, 5, 7.25
+# Of the figure, in its own units.
+_WIDTH, _BOX, _COLUMN = 900, 175, 210  # the widths of the whole, of a box, and of a box with its stems
+_LINE, _GAP = 16, 5  # the heights of a line of items, and between boxes
+_CHARACTER = 7.25  # a little more than one of its 12-unit monospace font is wide
 _SIZE_WIDTH = 5  # characters of a box that its number of items takes
 
 

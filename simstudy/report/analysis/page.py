@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simstudy.analysis.hierarchy import WORTHWHILE
 from simstudy.analysis.result import Analysis
 from simstudy.models.base import numbered
 from simstudy.models.components import ComponentFit
@@ -31,7 +32,8 @@ from simstudy.report.analysis.wordings import Wordings
 from simstudy.report.analysis.words import proper
 from simstudy.report.html import page
 
-_RESIDUAL_SPAN = 0.2
+_RESIDUAL_SPAN = 0.2  # the residual correlation that gets the full colour
+_MOST_UNFOLDED = 40  # rows. A longer table is folded
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ def analysis_page(analysis: Analysis, source: str) -> str:
         level_sentences=level_sentences,
         tree=TreeDrawing(analysis.nesting) if len(analysis.nesting) > 1 else None,
         factors=factors,
+        most_unfolded=_MOST_UNFOLDED,
+        worthwhile=WORTHWHILE,
         wordings=Wordings.of(analysis),
         loadings=factors and _factor_loadings(analysis, factors),
         scree=scree and ScreeDrawing(scree),

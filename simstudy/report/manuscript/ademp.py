@@ -53,7 +53,7 @@ _INATTENTIVE = "persons who seemed not to answer by content"
 # By the first word of a measure's name.
 _TARGETS = {"correlation": "correlations of the latent responses", "loading": "loadings"}
 _SOFTWARE = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy", "numba": "Numba"}
-_SHARED_REFERENCES = ("normal", "coin_flip")
+_SHARED_REFERENCES = ("normal", "coin_flip")  # of parallel analysis: those that depend only on the sizes
 _MOST_RANKED = 12
 
 
@@ -84,10 +84,10 @@ def unfinished(summary: Summary) -> list[str]:
     lines = [
         f"THIS STUDY IS INCOMPLETE: {state}. It is unfinished, or it is a shard that has not been merged "
         "with the others. The text describes the plan, and the results are of the replications so far.",
-        summary.store.damaged
-        and f"{counted(len(summary.store.damaged), 'damaged block')} had to be left out.",
     ]
-    return [" ".join(line for line in lines if line)]
+    if damaged := summary.store.damaged:
+        lines.append(f"{counted(len(damaged), 'damaged block')} had to be left out.")
+    return [" ".join(lines)]
 
 
 def _of_kind(config: Config, kind: str) -> list[Method]:
@@ -193,13 +193,18 @@ def _method(method: Method, works: StudyBibliography) -> str:
         )
     title = _TITLES.get(method.method) or getattr(method, "title", f"the method '{method.method}'")
     if isinstance(method, UserMethod):
-        title = f"our own function {PurePath(method.method).name}"  # the folders are the author's own affair
+        title = _own_function(method)
     if isinstance(method, NoSmoothing):
         title = _UNSMOOTHED[method.indefinite]
     return title + _particulars(method, works, named=bool(method.label) or method.name not in title)
 
 
+def _own_function(method: Method) -> str:
+    return f"our own function {PurePath(method.method).name}"  # the folders are the author's own affair
+
+
 def _particulars(method: Method, works: StudyBibliography, named: bool) -> str:
+    """The bracket after a method's title: its name in the tables if `named`, its options and its source."""
     options = method.model_dump(mode="json", exclude={"method", "label", "model"})
     options |= options.pop("options", {})
     remarks = [f"'{method.name}' in the tables" if named else "", option_words(options)]
@@ -219,7 +224,7 @@ def _measures(summary: Summary, works: StudyBibliography) -> str:
     scored = defaultdict(list)
     for measure in summary.config.measures:
         is_own = isinstance(measure, UserMethod)
-        title = f"the values of our own function {measure.method}" if is_own else f"the {measure.title}"
+        title = f"the values of {_own_function(measure)}" if is_own else f"the {measure.title}"
         lines.append(f"We averaged {title}{_particulars(measure, works, named=True)}.")
         if measure.method.startswith("loading_") and not is_own and not measure.model:
             lines.append(
@@ -310,6 +315,7 @@ def _software(summary: Summary) -> str:
 
 
 def result_in_brief(summary: Summary) -> str:
+    """One sentence with each method's percent correct, the best first."""
     cells = summary.by_method("correct").dropna(subset="value")
     if cells.empty:
         return "There is no result yet."

@@ -13,12 +13,18 @@ from simstudy.errors import counted
 from simstudy.populations import Scales
 from simstudy.report.analysis.words import joined
 from simstudy.report.manuscript.citing import StudyBibliography
-from simstudy.report.manuscript.settings import fault_clauses, population_clauses
+from simstudy.report.manuscript.settings import (
+    KEYS_CLAIM,
+    fault_clauses,
+    population_clauses,
+    truth_is_claimed,
+)
 from simstudy.report.manuscript.values import NOTATION, Varied, either, value_words
 
 CONFIG_FILE = "resolved-config.yaml"
 _PART = "part of the design"  # no factor can have this name
 _MOST_LEVELS, _MOST_CASES = 30, 60  # beyond these, a reader is better served by the config
+_MOST_DECIDING = 2  # factors. A reader gains little from a longer search
 _SCALE_FACTORS = {
     "scales": "names each scale's type",
     "items": "is the length of the whole test",
@@ -55,6 +61,13 @@ def settings_in_use(config: Config) -> set[str]:
     return {key for section in sections if isinstance(section, dict) for key in section}
 
 
+def claim_lines(config: Config) -> list[str]:
+    """The sentence that a key's count is no known truth, if any condition is scored against one."""
+    if config.design.own and any(truth_is_claimed(section) for _, section in _sections(config)):
+        return [f"For the real responses, {KEYS_CLAIM}."]
+    return []
+
+
 def _design(config: Config) -> str:
     design, conditions = config.design, len(config.design.conditions())
     crossings = [_crossing(crossing, design) for crossing in design.crossings]
@@ -80,11 +93,12 @@ def _crossing(crossing: Crossing, design: Design) -> str:
 
 def _scales(config: Config, works: StudyBibliography) -> str:
     used = config.design.factors_in_use()
-    model = "an item response model" if {"link", "guessing", "categories"} & {*used} else "the 2PL model"
+    is_2pl = not {"link", "guessing", "categories"} & {*used}
+    model = "the 2PL model" if is_2pl else "an item response model"
     lines = [f"Each scale measured one trait under {model}{works.cite(Scales.citation)}."]
-    if model != "the 2PL model" and "link" not in used:
+    if not is_2pl and "link" not in used:
         lines.append("The response function was logistic.")
-    if model != "the 2PL model" and "categories" not in used:
+    if not is_2pl and "categories" not in used:
         lines.append("The items were binary.")
     meanings = [f"'{factor}' {meaning}" for factor, meaning in _SCALE_FACTORS.items() if factor in used]
     lines.append(f"In the design, {joined(meanings)}.")
@@ -107,6 +121,7 @@ def _own_populations(config: Config, works: StudyBibliography) -> list[str]:
             having[clause].add(number)
     factors = [*dict.fromkeys(f for variant in variants for f in variant.levels if f != _PART), _PART]
     deciding = {clause: _deciding(variants, numbers, factors) for clause, numbers in having.items()}
+    # By the deciding factors, then by their levels in words: the clauses, in order and each once.
     cases: dict[tuple[str, ...], dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
     for variant in variants:
         for clause in variant.clauses:
@@ -150,7 +165,7 @@ def _deciding(variants: list[_Variant], having: set[int], factors: list[str]) ->
     """The fewest factors whose levels tell whether a variant is among those `having` a clause. Of several
     such choices, the one under which the clause is repeated least, and which its variants all have."""
     others = [variant for number, variant in enumerate(variants) if number not in having]
-    for size in range(3):  # a reader gains little from a longer search
+    for size in range(_MOST_DECIDING + 1):
         repeats = {}
         for chosen in combinations(factors, size):
             cases = {tuple(map(variants[number].levels.get, chosen)) for number in having}

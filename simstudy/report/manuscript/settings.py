@@ -57,7 +57,7 @@ _OF_REAL_DATA = {
     "categories": "the answers were merged into at most {} categories",
     "missing": "further responses were missing completely at random with probability {}",
 }
-_KEYS_CLAIM = (
+KEYS_CLAIM = (
     "the true number of dimensions was the number of scales drawn, which is the key's claim and no fact"
 )
 _PERSONS = "a share of {share} of the persons"
@@ -100,7 +100,7 @@ def population_clauses(section: Any, works: StudyBibliography) -> list[str]:
     clauses = []
     if ":" in kind:
         options = works.cite("", option_words(section.get("options", {})))
-        clauses.append(f"the data came from our own function {kind}{options}")
+        clauses.append(f"the data came from our own function {PurePath(kind).name}{options}")
     elif kind == "factors":
         clauses.append("the data came from a common factor model")
         if settings.get("factors") not in (0, 1):
@@ -111,11 +111,16 @@ def population_clauses(section: Any, works: StudyBibliography) -> list[str]:
     for key in dict.fromkeys([*(key for key in wordings if key in settings), *settings]):
         wording = wordings.get(key, f"the setting '{key.replace('_', ' ')}' was {{}}")
         clauses.append(_setting(key, settings[key], wording, works))
-    if "data" in settings and "dimensions" not in settings:
-        clauses.append(_KEYS_CLAIM)
+    if truth_is_claimed(section):
+        clauses.append(KEYS_CLAIM)
     if kind in ("factors", "matrix") and not settings.keys() & {"thresholds", "categories"}:
         clauses.append("the items were continuous")
     return [*filter(None, clauses), *fault_clauses(section.get("faults", []), works)]
+
+
+def truth_is_claimed(section: Any) -> bool:
+    """Whether the population is real data whose true number of dimensions comes from their key."""
+    return isinstance(section, dict) and "data" in section and "dimensions" not in section
 
 
 def _setting(key: str, value: Any, wording: str, works: StudyBibliography) -> str:
@@ -146,6 +151,7 @@ def fault_clauses(written: Any, works: StudyBibliography) -> list[str]:
 
 
 def _fault(entry: dict[str, Any], works: StudyBibliography) -> str:
+    """One fault's clause. The options that its wording leaves out follow in a bracket, with its source."""
     method = entry["method"]
     kind = FAULTS.members[method]
     defaults = to_jsonable_python(dict(kind.model_construct()))
