@@ -14,9 +14,11 @@ from simstudy.report.formats import aligned
 from simstudy.report.pooling import estimate, find_level, select, totals_of, without_repeats
 from simstudy.report.summary import Summary
 
+# A table agrees within these limits. docs/reproduction.md explains them.
 MAX_RMS_Z = 1.4
 MAX_Z = 5.0
-_MOST_LISTED = 10
+_NEAR_THE_END = 1  # percentage points from 0 or 100
+_ALL_LISTED_UP_TO, _MOST_LISTED = 30, 10  # cells. Of more, only the worst are listed
 _MOST_DECIMALS = 3  # of a printed percent
 
 
@@ -44,7 +46,7 @@ class Match:
 
     @property
     def z(self) -> float:
-        """A mean is published without its spread, so ours stands for both."""
+        """Our value less theirs, in standard errors. A published mean has no spread, so ours is used."""
         spread = (
             self.pooled * (100 - self.pooled) if self.measure in RATES else self.error**2 * self.our_count
         )
@@ -58,7 +60,9 @@ class Match:
     @property
     def informative(self) -> bool:
         """Whether z is roughly normal, which it is not for a rate near 0 or 100."""
-        return 1 < self.pooled < 99 if self.measure in RATES else self.error > 0
+        if self.measure in RATES:
+            return _NEAR_THE_END < self.pooled < 100 - _NEAR_THE_END
+        return self.error > 0
 
 
 @dataclass(frozen=True)
@@ -165,7 +169,7 @@ def statistics(agreements: list[Agreement]) -> list[list[str]]:
 
 def comparison_text(name: str, agreements: list[Agreement], every_cell: bool = False) -> str:
     matches = [match for agreement in agreements for match in agreement.matches]
-    if not every_cell and len(matches) > 3 * _MOST_LISTED:
+    if not every_cell and len(matches) > _ALL_LISTED_UP_TO:
         matches = sorted(matches, key=lambda m: -math.inf if math.isnan(m.z) else -abs(m.z))[:_MOST_LISTED]
     parts = [
         f"{name} against published values. A table agrees if RMS z <= {MAX_RMS_Z} and no |z| > {MAX_Z:g}.",

@@ -41,13 +41,12 @@ def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
 def image(figure: Figure, kind: str, dots_an_inch: int = 130) -> bytes:
     """PNG, SVG or PDF, the same bytes for the same plot."""
     buffer = io.BytesIO()
-    with (
-        matplotlib.rc_context(_STYLE),
-        warnings.catch_warnings(action="ignore"),
-    ):  # such as a layout that is too tight
+    # Matplotlib's warnings, such as of a layout that is too tight, are nothing that a user could mend.
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
         figure.savefig(buffer, format=kind, dpi=dots_an_inch, metadata=_WITHOUT_DATE[kind])
     return buffer.getvalue()
 
 
 def short(label: object, most: int = 32) -> str:
-    return text if len(text := str(label)) <= most else text[: most - 1] + "\u2026"
+    text = str(label)
+    return text if len(text) <= most else text[: most - 1] + "\N{HORIZONTAL ELLIPSIS}"

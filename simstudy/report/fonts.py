@@ -38,8 +38,9 @@ def make_legible(figure: Figure) -> dict[str, str]:
     for axis, labels in ticks.items():
         if lacking & set("".join(labels)):  # an axis writes its labels anew whenever it is drawn
             axis.set_ticks(axis.get_ticklocs(), list(map(legible, labels)))
-    for text in texts if len(families) > 1 or lacking else ():
-        text.set(text=legible(text.get_text()), fontfamily=families)
+    if len(families) > 1 or lacking:
+        for text in texts:
+            text.set(text=legible(text.get_text()), fontfamily=families)
     return {number: label for label, number in numbers.items()}
 
 
@@ -53,7 +54,9 @@ def stand_in_key(stand_ins: Mapping[str, str]) -> list[str]:
 def _fonts_for(letters: frozenset[str]) -> tuple[list[str], set[str]]:
     """The families to try in turn, and the letters that none of them has."""
     families, lacking = [_USUAL], _lacking(set(letters), FT2Font(font_manager.findfont(_USUAL)))
-    for entry, font in _installed() if lacking else ():
+    if not lacking:
+        return families, lacking
+    for entry, font in _installed():
         if (rest := _lacking(lacking, font)) != lacking:
             # Matplotlib's own list dates from its first use, and it complains of any weight but the usual.
             font_manager.fontManager.ttflist.append(replace(entry, weight=_NORMAL_WEIGHT))

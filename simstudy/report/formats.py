@@ -1,5 +1,6 @@
 """Any table as plain text or Markdown. Labels and titles stay text in each."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -54,9 +55,11 @@ class Sheet:
             for level in range(len(self.groups))
         ]
         parts = [self]
+        # Cuts between the outer groups are tried first, and those between any two columns last.
         for cuts in filter(None, (*by_group, starts)):
-            for count in range(min(len(cuts), int(width(self) // most) + 1), len(cuts) + 1):
-                edges = [*cuts[:: -(-len(cuts) // count)], len(self.header)]
+            fewest = min(len(cuts), int(width(self) // most) + 1)
+            for count in range(fewest, len(cuts) + 1):
+                edges = [*cuts[:: math.ceil(len(cuts) / count)], len(self.header)]
                 parts = [self._part(range(start, stop)) for start, stop in pairwise(edges)]
                 if all(width(part) <= most for part in parts):
                     return parts

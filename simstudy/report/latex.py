@@ -1,5 +1,6 @@
 """Any table as LaTeX that needs only the booktabs package."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -57,8 +58,8 @@ def _lines(sheet: Sheet, fit: PageFit) -> int:
 def _pages(sheet: Sheet, fit: PageFit) -> Iterator[Sheet]:
     """Pages of about equal length. Each one's first row has the labels in force, even those that repeat."""
     heights, room = _row_lines(sheet, fit), max(1, _LINES_A_PAGE - _header_lines(sheet, fit))
-    pages = max(1, -(-sum(heights) // room))
-    even = -(-sum(heights) // pages)
+    pages = max(1, math.ceil(sum(heights) / room))
+    even = math.ceil(sum(heights) / pages)
     in_force, used = [""] * sheet.labels, 0
     rows: list[list[str]] = []
     for row, height in zip(sheet.rows, heights, strict=True):

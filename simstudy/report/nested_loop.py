@@ -1,5 +1,6 @@
 """The nested-loop plot (Rücker & Schwarzer, 2014): every condition in turn, with its levels drawn below."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,7 @@ from simstudy.report.variance import variance_shares
 _FEWEST_DATA_SETS = 40  # with fewer to a step, a long design shows nothing but noise
 _FEW_STEPS, _STEPS_A_PANEL, _MOST_STEPS = 30, 120, 1000
 _METHODS_A_PANEL, _MOST_PANELS, _MOST_CUTS = 5, 16, 8
+_PANEL_INCHES, _LEAST_INCHES = {1: 3.5, 2: 2.3, 3: 2.3, 4: 2.3}, 1.2  # heights, by the number of panels
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,23 +34,20 @@ class LoopSteps:
 def nested_loop(summary: Summary, measure: str = "correct") -> Figure:
     """Many methods get a panel each; a long design is cut at its outer factor."""
     labels, loops = list(dict.fromkeys(summary.method_labels(measure))), _loops(summary, measure)
-    truths = summary.by_recipe(TRUTH)
-    if (
-        truths != truths[:, :1]
-    ).any():  # rules at different levels share no truth that a step could stand for
+    if not summary.rules_share_truths:  # then there is none that a step could stand for
         loops = [key for key in loops if key != TRUTH] or ["persons"]
     steps = _steps(summary, loops, measure)
     levels = {key: list(map(label, summary.counts[key].cat.categories)) for key in loops}
     ranks, methods, every = dict(steps.ranks), list(range(len(labels))), np.arange(len(steps.value))
-    panels = [("", every, methods)]
+    panels = [("", every, methods)]  # each one's title, steps and methods
     if len(methods) > _METHODS_A_PANEL:
-        size = -(-len(methods) // _MOST_PANELS)
+        size = math.ceil(len(methods) / _MOST_PANELS)
         panels = [("", every, methods[first : first + size]) for first in methods[::size]]
     elif len(every) > _STEPS_A_PANEL and len(levels[outer := loops[0]]) <= _MOST_CUTS and _repeats(ranks):
         rank = ranks.pop(outer)
         panels = [(f"{outer} {level}", every[rank == n], methods) for n, level in enumerate(levels[outer])]
 
-    height = {1: 3.5, 2: 2.3, 3: 2.3, 4: 2.3}.get(len(panels), 1.2)
+    height = _PANEL_INCHES.get(len(panels), _LEAST_INCHES)
     heights = [*[height] * len(panels), 0.45 * len(ranks) + 0.05]
     figure = Figure(figsize=(11, sum(heights) + 0.5))
     *rows, key = figure.subplots(len(heights), sharex=True, height_ratios=heights)
@@ -59,7 +58,8 @@ def nested_loop(summary: Summary, measure: str = "correct") -> Figure:
             axes.set_ylim(-2, 102)
         elif axes is not rows[0]:
             axes.sharey(rows[0])
-    _draw_loops(key, {factor: rank[chosen] for factor, rank in ranks.items()}, levels)
+    _, keyed_steps, _ = panels[-1]  # the inner loops are the same in every panel
+    _draw_loops(key, {factor: rank[keyed_steps] for factor, rank in ranks.items()}, levels)
     name = f"percent {measure}" if measure in RATES else measure
     left_out = [factor for factor in summary.config.design.varied_factors() if factor not in loops]
     figure.supylabel(f"{name}, pooled over {listing(left_out, 4)}" if left_out else name, fontsize=9)

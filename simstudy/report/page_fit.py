@@ -27,11 +27,14 @@ def printed_width(text: str) -> float:
 
 
 def _letter_width(letter: str) -> float:
+    """Roughly, in a proportional type."""
     if letter in " .,()[]-ijlrtfs":
         return 0.6
     if unicodedata.east_asian_width(letter) in "WF":
         return 2
-    return 1.5 if letter.isupper() or letter in "mw%<" else 1.05 if letter.isalpha() else 1
+    if letter.isupper() or letter in "mw%<":
+        return 1.5
+    return 1.05 if letter.isalpha() else 1
 
 
 def column_widths(sheet: Sheet, gap: float, wrap: float = math.inf) -> list[float]:

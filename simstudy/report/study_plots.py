@@ -1,5 +1,7 @@
 """A study's errors by method, and its rates against published ones."""
 
+import math
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -12,6 +14,7 @@ from simstudy.report.tables import label
 from simstudy.report.variance import variance_shares
 
 _PANELS_A_ROW = 5
+_LEAST_LABELLED = 9  # percent. A shorter bar has no room for its number
 _OUTCOMES = {
     "correct": ("right", COLOURS[0]),
     "under": ("too few dimensions", COLOURS[4]),
@@ -27,8 +30,8 @@ def extraction(summary: Summary) -> Figure:
     levels = summary.counts[key].array
     shown = [level for level in levels.categories if key != TRUTH or level != BLANK] or [BLANK]
     shown = shown[:MOST_PANELS]
-    rows = -(-len(shown) // _PANELS_A_ROW)
-    columns = -(-len(shown) // rows)
+    rows = math.ceil(len(shown) / _PANELS_A_ROW)
+    columns = math.ceil(len(shown) / rows)
     figure = Figure(figsize=(10, min(0.4 + rows * (0.9 + 0.32 * len(labels)), 60)))
     for number, level in enumerate(shown):
         axes = figure.add_subplot(rows, columns, number + 1)
@@ -38,7 +41,7 @@ def extraction(summary: Summary) -> Figure:
         for outcome, (name, colour) in _OUTCOMES.items():
             share = 100 * summary.by_recipe(outcome).sum(axis=0, where=chosen) / done
             bars = axes.barh(range(len(labels)), share, left=left, color=colour, label=name)
-            numbers = [f"{value:.0f}" if value >= 9 else "" for value in share]
+            numbers = [f"{value:.0f}" if value >= _LEAST_LABELLED else "" for value in share]
             axes.bar_label(bars, numbers, label_type="center", color="white", fontsize=8)
             left += share
         title = f"{'true dimensions' if key == TRUTH else key} {short(label(level), 20)}"
@@ -61,7 +64,7 @@ def _panel_key(summary: Summary) -> str:
 @styled
 def against_published(agreements: list[Agreement]) -> Figure:
     columns = min(len(agreements), 3)
-    rows = -(-len(agreements) // columns)
+    rows = math.ceil(len(agreements) / columns)
     figure = Figure(figsize=(3.2 * columns, 3.1 * rows))
     for number, agreement in enumerate(agreements, start=1):
         axes = figure.add_subplot(rows, columns, number, aspect="equal")

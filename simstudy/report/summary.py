@@ -40,6 +40,8 @@ class Summary:
         they are those of the squared errors.
     errors
         How often each recipe (by position) failed with each message.
+    outside
+        How many stored rows are of an earlier, larger config.
     paired
         For `correct` or a measure, and a truth: recipes x recipes, over the data sets that both have, their
         number, the summed difference, and that sum's variance. Only if asked for.
@@ -75,6 +77,12 @@ class Summary:
             return None
         ends = [int(end) for truth in self.truths for end in str(truth).split(" to ")]
         return f"{min(ends)} to {max(ends)}"
+
+    @property
+    def rules_share_truths(self) -> bool:
+        """Whether each condition has one truth for all rules. Rules at different levels have their own."""
+        truths = self.by_recipe(TRUTH)
+        return bool((truths == truths[:, :1]).all())
 
     def by_recipe(self, column: str) -> np.ndarray:
         """A column of `counts` as conditions x recipes."""
@@ -161,6 +169,7 @@ def _plain(levels: pd.Series) -> pd.Series:
 
 
 def summarise(store: Store, paired: bool = False) -> Summary:
+    """Add up a study's rows. With `paired`, also the differences between its recipes."""
     manifest = store.manifest()
     config = manifest.config
     conditions = config.design.conditions()
@@ -178,10 +187,13 @@ def summarise(store: Store, paired: bool = False) -> Summary:
             if name not in totals:
                 totals[name] = np.zeros((len(conditions), len(values)), dtype=values.dtype)
             totals[name][position] = values
-        truths += (of_recipes := _truths(ledger, config))
+        of_recipes = _truths(ledger, config)
+        truths += of_recipes
         errors.update(ledger.errors)
         outside += ledger.outside
-        for truth in set(of_recipes) - {BLANK} if paired else ():
+        if not paired:
+            continue
+        for truth in set(of_recipes) - {BLANK}:
             scored = np.array([[own == truth] for own in of_recipes])
             right = np.where(ledger.done, (ledger.answers >= 0) & (ledger.answers == ledger.truth), np.nan)
             for name, values in ({"correct": right} | ledger.values).items():
@@ -192,6 +204,8 @@ def summarise(store: Store, paired: bool = False) -> Summary:
 
 
 def _keys(config: Config, truths: list[int | str]) -> dict[str, Any]:
+    """The columns of `Summary.counts` that say which condition and recipe a row is of."""
+
     def categories(values: Sequence[Any], order: Sequence[Any]) -> pd.Categorical:
         rank = {level: position for position, level in enumerate(dict.fromkeys(order))}
         names = pd.Index([BLANK if level is None else level for level in rank], dtype=object)
@@ -226,6 +240,7 @@ def _truth(of_rows: np.ndarray) -> int | str:
 
 
 def _totals(ledger: Ledger) -> dict[str, np.ndarray]:
+    """One condition's columns of `Summary.counts`, with a value for each recipe."""
     done, answered = ledger.done, ledger.answers >= 0
     error = np.where(answered, ledger.answers.astype(np.float32) - ledger.truth, np.nan)
     n = done.sum(axis=1)
@@ -255,7 +270,7 @@ def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _paired(values: np.ndarray) -> np.ndarray:
-    """From recipes x replications, with NaN where there is no value."""
+    """An entry of `Summary.paired`, from recipes x replications with NaN where there is no value."""
     known, values = (~np.isnan(values)).astype(float), np.nan_to_num(values)
     n, sums, squares = known @ known.T, values @ known.T, values**2 @ known.T
     total = sums - sums.T

@@ -199,6 +199,11 @@ def test_a_setting_stands_under_the_levels_that_bring_it():
     assert "With misfit = yes, minor factors added misfit (share = 0.1 or 0.3 (by 'share'); Tucker" in text
 
 
+def test_a_users_population_is_named_without_its_folder():
+    (clause,) = population_clauses({"method": "private/mine.py:draw"}, StudyBibliography())
+    assert clause == "the data came from our own function mine.py:draw"
+
+
 def test_a_setting_and_a_fault_without_a_wording_are_not_lost(monkeypatch):
     monkeypatch.setitem(FAULTS.members, "daydreaming", FAULTS.members["misreading"])
     section = {"factors": 1, "moon_phase": {"full": True}, "faults": {"method": "daydreaming", "share": 0.1}}

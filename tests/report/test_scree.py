@@ -24,6 +24,7 @@ def test_the_page_and_the_figure_show_the_same_curves_and_labels():
         x, y = np.array([point.split(",") for point in drawn[line.get_label()].split()], dtype=float).T
         shares = np.column_stack([x / drawing.width, 1 - y / drawing.height])
         np.testing.assert_allclose(shares, axes.transLimits.transform(line.get_xydata()), atol=1e-3)
+    np.testing.assert_allclose(axes.lines[0].get_ydata(), np.linalg.eigvalsh(analysis.matrix)[::-1])
     assert f">{axes.get_xlabel()}<" in page and f">{axes.get_ylabel()}<" in page
     assert page.count("<circle") == analysis.items
 

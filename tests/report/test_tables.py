@@ -9,7 +9,7 @@ import pytest
 import simstudy
 from simstudy.report.summary import summarise
 from simstudy.store.folder import Store
-from support import blocks, config, factor_config, invoke, run
+from support import ROOT, blocks, config, factor_config, invoke, run
 
 SHOW = {
     "rates": {"filter": {"smoother": "higham"}, "rows": "items", "columns": "correlation"},
@@ -178,7 +178,24 @@ def test_paired_differences_in_a_measure_use_the_data_sets_that_both_methods_hav
 
 def test_one_replication_a_condition_gives_no_standard_error():
     run(factor_config(replications=1))
-    assert not re.search(r"\([\d<]", invoke("tables", "out", "--standard-errors").stdout)
+    printed = invoke("tables", "out", "--standard-errors").stdout
+    assert not re.search(r"\([\d<]", printed)
+    assert "in parentheses" not in printed and "No mean has a Monte Carlo error" in printed
+    assert "in parentheses" not in Path(invoke("report", "out").stdout.strip()).read_text(encoding="utf-8")
+    assert "No mean has" in Path("out/tables/table-bias.txt").read_text()
+    invoke("tables", "out", "--format", "csv")
+    assert "No mean has" in Path("out/tables/table-bias.txt").read_text()
+
+
+@pytest.mark.parametrize("stated", [{}, {"dimensions": 3}])
+def test_the_page_opens_with_the_result_and_says_when_the_truth_is_a_keys_claim(stated):
+    files = {"data": str(ROOT / "examples/wellbeing.csv"), "scales": str(ROOT / "examples/wellbeing.yaml")}
+    study = {"name": "real", "seed": 1, "replications": 2, "design": {"persons": 200}}
+    run(study | {"population": files | stated, "analysis": {"rules": "map"}})
+    page = Path(invoke("report", "out").stdout.strip()).read_text(encoding="utf-8")
+    opening = page.partition("<h2>")[0]
+    assert "the percent with the right number of dimensions" in opening
+    assert ("claim and no fact" in opening) == (not stated)
 
 
 def test_a_rule_that_reads_no_matrix_stands_once_unless_the_smoothers_are_asked_for():

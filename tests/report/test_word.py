@@ -44,6 +44,12 @@ def test_text_stays_text_in_word():
     assert cells(table)[1][1:] == ["0.71", "\u22120.05", "0.10"]
 
 
+def test_a_note_gets_a_full_stop_only_where_it_lacks_an_ending():
+    sheet = Sheet("T", ["x"], [["1"]], notes=["Asked: “How often?”", "Asked: “Today”", "Done."])
+    note = word_file({"t.tex": sheet}).paragraphs[-1].text
+    assert note == "Note. Asked: “How often?” Asked: “Today”. Done."
+
+
 def test_a_wide_table_is_cut_in_word_without_losing_a_cell():
     numbers = [f"0.{n:03d}" for n in range(40)]
     sheet = Sheet("T", ["x", *numbers], [["row", *numbers]], 1, [["", *(f"g{n // 8}" for n in range(40))]])

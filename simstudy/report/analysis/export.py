@@ -32,7 +32,7 @@ from simstudy.saving.writing import csv_text
 
 _TABLES = ("csv", "tex")
 _OF_KEY = ("confirmatory", "scales", "fit")
-_AS_IT_IS = re.compile(r"r with |(p|df|to)$")
+_KEPT_IN_LOWER_CASE = re.compile(r"r with |(p|df|to)$")  # headings
 _IRT_NOTE = "Slopes are on the logistic scale. Difficulties are for any other factors at their means."
 FILES = [
     *(f"{table}.{kind}" for table in ("loadings", "factors", "items", *_OF_KEY, "irt") for kind in _TABLES),
@@ -47,12 +47,12 @@ FILES = [
 
 
 def analysis_manuscript(analysis: Analysis) -> Manuscript:
-    """It has those of `FILES` that apply."""
+    """The manuscript, with those of `FILES` that apply."""
     figures = {}
     if scree := scree_of(analysis):
         figures["scree"] = scree_chart(scree)
-    if analysis.factors and analysis.factors.count:
-        figures["loadings"] = loading_chart(analysis, analysis.factors)
+    if factors := tables.shown_factors(analysis):
+        figures["loadings"] = loading_chart(analysis, factors)
     if analysis.comparison:
         figures |= group_figures(analysis.comparison)
     text, title = methods(analysis), f"Dimensionality: {verdict_sentences.headline(analysis)}"
@@ -66,7 +66,7 @@ def analysis_parts(analysis: Analysis) -> dict[str, Sheet | str]:
     A `Sheet` is written as LaTeX, and is a table in Word and in a notebook too.
     """
     texts: dict[str, Sheet | str] = {"items.csv": _items_csv(analysis), "items.tex": _items_sheet(analysis)}
-    if (factors := analysis.factors) and factors.count:
+    if factors := tables.shown_factors(analysis):
         as_answered = [] if analysis.scoring.keyed else as_answered_lines(analysis, None)
         key = testable_key(factors)
         estimator = key.model("correlated").estimator_for(factors.evidence)
@@ -192,6 +192,7 @@ def _items_sheet(analysis: Analysis) -> Sheet:
 
 def _sheet(title: str, rows: tables.Rows, *notes: str) -> Sheet:
     header = [
-        heading if _AS_IT_IS.match(heading) else heading[0].upper() + heading[1:] for heading in rows[0]
+        heading if _KEPT_IN_LOWER_CASE.match(heading) else heading[0].upper() + heading[1:]
+        for heading in rows[0]
     ]
     return Sheet(title, header, rows[1:], notes=notes)

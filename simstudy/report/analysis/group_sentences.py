@@ -8,6 +8,7 @@ from simstudy.errors import counted
 from simstudy.report.analysis.key_sentences import SIGNIFICANCE
 from simstudy.report.analysis.words import joined, p_value, span
 
+_LEAST_PRINTED = 0.01  # a smaller bias would be printed as none
 _NAMED = 4  # items or scales, in the one sentence that answers the question
 # Factors that agree so well are commonly taken as equal.
 _AS_GOOD_AS_EQUAL = 0.95
@@ -15,63 +16,75 @@ _LARGE_DIFFERENCE = 0.5  # in an item's SDs. A search that could miss it vouches
 
 
 def headline(comparison: GroupComparison) -> str:
+    """One sentence on whether the groups' means can be compared, scale by scale."""
     titles = comparison.titles
     groups = joined(titles) if len(titles) == 2 else f"the {len(titles)} groups of {comparison.column}"
     if not comparison.scales:
         return f"Whether the means of {groups} can be compared is not known: {comparison.reason}."
     if comparison.left_out:
         groups += f", without {joined(comparison.left_out, _NAMED)},"
-    fair, adjusted, lost = (_with(comparison, answer) for answer in ("yes", "by factor means", "no"))
+    fair, adjusted, lost = (_scales_judged(comparison, answer) for answer in ("yes", "by factor means", "no"))
     if len(fair) == len(comparison.scales):
-        why = _moved(fair, "but") if comparison.flagged else "no item was found to work differently"
+        why = _effect_of_items(fair, "but") if comparison.flagged else "no item was found to work differently"
         if (comparison.detectable or 0) > _LARGE_DIFFERENCE:
             return f"The means of {groups} can be compared as far as so little evidence can tell: {why}."
         return f"The means of {groups} can be compared: {why}."
-    clauses = [f"can be compared{_on(comparison, fair)}"] if fair else []
+    clauses = [f"can be compared{_on_scales(comparison, fair)}"] if fair else []
     if adjusted:
         clauses.append(
-            f"can be compared{_on(comparison, adjusted)} only as factor means, since "
-            f"{_moved(adjusted, 'and')}"
+            f"can be compared{_on_scales(comparison, adjusted)} only as factor means, since "
+            f"{_effect_of_items(adjusted, 'and')}"
         )
     if lost:
         clauses.append(
-            f"cannot safely be compared{_on(comparison, lost)}, since too many items differ to tell which "
-            "are fair"
+            f"cannot safely be compared{_on_scales(comparison, lost)}, since too many items differ to tell "
+            "which are fair"
         )
-    for reason in dict.fromkeys(each.reason for each in _with(comparison, "unknown")):
+    for reason in dict.fromkeys(each.reason for each in _scales_judged(comparison, "unknown")):
         unknown = [each for each in comparison.scales if each.reason == reason]
-        clauses.append(f"cannot be checked{_on(comparison, unknown)}, since {reason}")
+        clauses.append(f"cannot be checked{_on_scales(comparison, unknown)}, since {reason}")
     return f"The means of {groups} {'; they '.join(clauses)}."
 
 
-def _with(comparison: GroupComparison, answer: Comparable) -> list[ScaleComparison]:
+def _scales_judged(comparison: GroupComparison, answer: Comparable) -> list[ScaleComparison]:
     return [each for each in comparison.scales if each.comparable == answer]
 
 
-def _on(comparison: GroupComparison, scales: list[ScaleComparison]) -> str:
+def _on_scales(comparison: GroupComparison, scales: list[ScaleComparison]) -> str:
     return f" on {joined((each.scale for each in scales), _NAMED)}" if len(comparison.scales) > 1 else ""
 
 
-def _moved(scales: list[ScaleComparison], conjunction: str) -> str:
-    """What their flagged items do to these scales."""
+def _effect_of_items(scales: list[ScaleComparison], conjunction: str) -> str:
+    """A clause on the flagged items of these scales, and how far they move the difference in sum scores."""
     items = list(dict.fromkeys(item for each in scales for item in each.flagged))
-    bias, ending = max(each.bias for each in scales), "s" if len(items) == 1 else ""
-    several = sum(bool(each.flagged) for each in scales) > 1 or len(scales[0].from_flagged) > 2
-    limit = "at most " if bias < NEGLIGIBLE_BIAS else "up to " if several else ""
+    work, move = ("works", "moves") if len(items) == 1 else ("work", "move")
+    bias = max(each.bias for each in scales)
+    several_scales = sum(bool(each.flagged) for each in scales) > 1
+    several_pairs_of_groups = len(scales[0].from_flagged) > 2
+    limit = ""
+    if bias < NEGLIGIBLE_BIAS:
+        limit = "at most "
+    elif several_scales or several_pairs_of_groups:
+        limit = "up to "
     return (
-        f"{joined(items, _NAMED)} work{ending} differently {conjunction} move{ending} the difference in sum "
-        f"scores by {limit}{max(bias, 0.01):.2f} SD"
+        f"{joined(items, _NAMED)} {work} differently {conjunction} {move} the difference in sum "
+        f"scores by {limit}{max(bias, _LEAST_PRINTED):.2f} SD"
     )
 
 
 def item_lines(comparison: GroupComparison, most: int | None) -> list[str]:
+    """The items that differ or, if none does, how large a difference would have shown."""
     if flagged := comparison.flagged:
         described = joined((_described(comparison, each) for each in flagged), most)
         lines = [f"At equal trait levels, expected scores differ on {described}."]
-        if in_doubt := [item for each in _with(comparison, "no") for item in each.flagged]:
+        if in_doubt := [item for each in _scales_judged(comparison, "no") for item in each.flagged]:
             lines.append(f"Other items of the same scale may differ in place of {joined(in_doubt, most)}.")
         return lines
-    if comparison.detectable is None or _with(comparison, "no") or _with(comparison, "unknown"):
+    if (
+        comparison.detectable is None
+        or _scales_judged(comparison, "no")
+        or _scales_judged(comparison, "unknown")
+    ):
         return []
     return [f"These groups would probably have shown an item that differs by {comparison.detectable:.2f} SD."]
 
@@ -80,7 +93,7 @@ def _described(comparison: GroupComparison, item: ItemComparison) -> str:
     assert item.differences is not None
     assert item.size is not None
     highest, lowest = (comparison.titles[pick(item.differences)] for pick in (np.argmax, np.argmin))
-    if np.ptp(item.differences) < item.size / 2:
+    if np.ptp(item.differences) < item.size / 2:  # the groups' mean differences are the smaller part of it
         how = "mainly in its loading"
     else:
         how = (
@@ -90,6 +103,7 @@ def _described(comparison: GroupComparison, item: ItemComparison) -> str:
 
 
 def verdict_line(comparison: GroupComparison, most: int | None) -> str:
+    """How many dimensions each group has on its own."""
     by_count: dict[int | None, list[str]] = {}
     for title, structure in zip(comparison.titles, comparison.structures, strict=True):
         by_count.setdefault(structure.dimensions, []).append(title)
@@ -165,9 +179,9 @@ def means_title(comparison: GroupComparison) -> str:
 
 def unsafe_lines(comparison: GroupComparison) -> list[str]:
     lines = []
-    if lost := joined(each.scale for each in _with(comparison, "no")):
+    if lost := joined(each.scale for each in _scales_judged(comparison, "no")):
         lines.append(f"The means on {lost} depend on which items are taken as fair.")
-    if unknown := joined(each.scale for each in _with(comparison, "unknown")):
+    if unknown := joined(each.scale for each in _scales_judged(comparison, "unknown")):
         lines.append(f"The means on {unknown} rest on items that could not be checked.")
     return lines
 

@@ -15,7 +15,7 @@ _FLAGS = {
 
 
 def fit_line(analysis: Analysis) -> str:
-    """It avoids the name SRMR, which for categorical items is that of the latent responses, and larger."""
+    """The size of the residuals. It is not called SRMR, which for categorical items is another figure."""
     fit = f"The residual Pearson correlations have a root mean square of {analysis.srmr:.3f}."
     return " ".join([fit, *derivation_lines(analysis.factors)])
 
@@ -48,8 +48,8 @@ def lone_pairs(analysis: Analysis) -> list[str]:
 
 
 def dependence_in_brief(analysis: Analysis, most: int) -> str:
-    """One sentence on the dependent pairs, of which there has to be one."""
-    pairs = sorted(analysis.dependent_pairs, key=lambda pair: -abs(pair.size))
+    """One sentence on the dependent pairs, the strongest first. There has to be one."""
+    pairs = analysis.dependent_pairs
     named = [f"{pair.first} with {pair.second} ({pair.size:.2f})" for pair in pairs]
     return f"The residuals correlate in {counted(len(pairs), 'pair')}: {joined(named, most)}."
 

@@ -13,7 +13,8 @@ from simstudy.report.document import Chart
 from simstudy.report.figures import ONE_COLUMN, TWO_COLUMNS, styled
 
 _FACTORS_IN_A_COLUMN, _ITEMS_ON_A_PAGE = 5, 60
-_ROW, _POINTS = 0.125, 7
+_WIDE_PANELS = 3  # so few have room for a tick at 0.5
+_ROW, _POINTS = 0.125, 7  # an item's height in inches, and the size of its name
 _CURVE_GREYS = {"observed": "black", "reference": "0.3"}
 
 
@@ -87,6 +88,8 @@ def loading_figure(analysis: Analysis, factors: ExploratoryFit) -> Figure:
 def _scale(axes: Axes, factors: ExploratoryFit, items: int) -> None:
     both_signs = factors.loadings.min() < -SALIENT
     reach = max(1.0, float(np.abs(factors.loadings).max()))
-    ticks = [-1, 0, 1] if both_signs else [0, 1] if factors.count > 3 else [0, 0.5, 1]
+    ticks: list[float] = [-1, 0, 1] if both_signs else [0, 1]
+    if not both_signs and factors.count <= _WIDE_PANELS:
+        ticks.insert(1, 0.5)
     axes.set_xticks(ticks, [f"{tick:g}".replace("-", "\u2212") for tick in ticks])
     axes.set(xlim=(-reach if both_signs else -SALIENT, reach), ylim=(items + 0.6, 0.4))

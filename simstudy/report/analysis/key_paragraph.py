@@ -14,6 +14,7 @@ from simstudy.report.analysis.sampling_sentences import rmsea_lines
 from simstudy.report.analysis.score_sentences import bound_lines, miskeyed
 from simstudy.report.analysis.words import LISTED, joined, span
 
+_OMISSIONS_NAMED = 3
 _ESTIMATORS = {
     "WLSMV": (
         "diagonally weighted least squares on polychoric correlations, with a scaled and shifted test",
@@ -59,7 +60,7 @@ def confirmation_paragraph(analysis: Analysis, confirmation: Confirmation, works
         lines.append(
             f"We simulated cutoffs for this model and {sample}, from normal latent responses{cited}."
         )
-        lines += [key_sentences.cutoff_line(cutoffs), *key_sentences.cutoff_notes(cutoffs)[1:]]
+        lines += [key_sentences.cutoff_line(cutoffs), *key_sentences.failed_sample_lines(cutoffs)]
     lines += [
         f"The {FORM_TITLES[form]} model had {_fit(attempt.fit)}."
         for form, attempt in confirmation.alternatives.items()
@@ -69,7 +70,7 @@ def confirmation_paragraph(analysis: Analysis, confirmation: Confirmation, works
         *lines,
         *key_sentences.rival_lines(confirmation),
         *key_sentences.fault_lines(confirmation, LISTED),
-        *key_sentences.omission_lines(confirmation, 3),
+        *key_sentences.omission_lines(confirmation, _OMISSIONS_NAMED),
     ]
 
 

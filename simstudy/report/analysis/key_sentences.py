@@ -70,9 +70,11 @@ def misfit_lines(confirmation: Confirmation) -> list[str]:
 
 
 def small_sample_lines(confirmation: Confirmation) -> list[str]:
-    """Where a rejection may be due to the number of items alone."""
+    """A caution, where a rejection may be due to the number of items alone."""
     fit, corrected = confirmation.fit, confirmation.corrected_p_value
-    if fit is None or fit.p_value is None or corrected is None or not fit.p_value < SIGNIFICANCE <= corrected:
+    if fit is None or fit.p_value is None or corrected is None:
+        return []
+    if fit.p_value >= SIGNIFICANCE or corrected < SIGNIFICANCE:
         return []
     return [
         "With so many items for its persons, this test rejects too often. After Bartlett's correction it "
@@ -81,6 +83,7 @@ def small_sample_lines(confirmation: Confirmation) -> list[str]:
 
 
 def cutoff_line(cutoffs: Cutoffs) -> str:
+    """How bad the misfit is, against the levels of omission, which rise in severity."""
     judged = [level for level in cutoffs.levels if level.passed is not None]
     if not judged:
         return "There are no cutoffs: with this sample, no index can tell this model from a misspecified one."
@@ -101,19 +104,25 @@ def cutoff_line(cutoffs: Cutoffs) -> str:
 
 
 def omitted(level: CutoffLevel) -> str:
-    low, high = (f"{extreme(abs(each.size) for each in level.omitted):.2f}" for extreme in (min, max))
+    """Such as `2 omitted cross-loadings of 0.16 to 0.53`."""
+    absolute = [abs(each.size) for each in level.omitted]
+    low, high = f"{min(absolute):.2f}", f"{max(absolute):.2f}"
     sizes = low if low == high else f"{low} to {high}"
     return f"{counted(len(level.omitted), f'omitted {level.omitted[0].kind}')} of {sizes}"
 
 
 def cutoff_notes(cutoffs: Cutoffs) -> list[str]:
-    lines = [
+    """What follows the table of cutoffs."""
+    meaning = (
         f"Of {cutoffs.replications} samples with the omission, the stated share fail the cutoff, and as many "
         "from the true model pass it."
-    ]
-    if failed := cutoffs.failed + sum(level.failed for level in cutoffs.levels):
-        lines.append(f"{counted(failed, 'sample')} did not converge, which counts as failing.")
-    return lines
+    )
+    return [meaning, *failed_sample_lines(cutoffs)]
+
+
+def failed_sample_lines(cutoffs: Cutoffs) -> list[str]:
+    failed = cutoffs.failed + sum(level.failed for level in cutoffs.levels)
+    return [f"{counted(failed, 'sample')} did not converge, which counts as failing."] if failed else []
 
 
 def fault_lines(confirmation: Confirmation, most: int | None) -> list[str]:
@@ -156,7 +165,7 @@ def fit_notes(confirmation: Confirmation) -> list[str]:
 
 
 def rival_lines(confirmation: Confirmation) -> list[str]:
-    """Of the other forms that have no result."""
+    """A sentence for each other form of the model that has no result."""
     return [
         f"The {FORM_TITLES[form]} solution is {attempt.status}: {attempt.reason}."
         for form, attempt in confirmation.alternatives.items()

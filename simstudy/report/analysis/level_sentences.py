@@ -72,7 +72,7 @@ def rule_lines(rule: Rule) -> list[str]:
 
 
 def manuscript_lines(analysis: Analysis) -> list[str]:
-    """Nothing where there is one level."""
+    """A sentence on how the levels came about, or none where there is one level."""
     tiers = {tier.level: tier.dimensions for tier in analysis.nesting}
     if len(tiers) < 2:
         return []

@@ -49,7 +49,7 @@ class Shaded:
 
 
 def analysis_page(analysis: Analysis, source: str) -> str:
-    factors = analysis.factors if analysis.factors and analysis.factors.count else None
+    factors = tables.shown_factors(analysis)
     scree = scree_of(analysis)
     return page(
         "analysis.html",

@@ -4,7 +4,7 @@ Loading and running matplotlib would take as long as the whole analysis of a sma
 """
 
 import io
-from base64 import b64encode
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +12,11 @@ from PIL import Image
 
 from simstudy.report.analysis.scree import Scree
 from simstudy.report.analysis.words import clipped
+from simstudy.report.html import embedded
 
 _POSITIVE, _NEGATIVE, _ABSENT = (0, 114, 178), (213, 94, 0), (190, 190, 190)
 _WIDTH, _HEIGHT = 600, 240  # of the scree plot, inside its axes
-_NAMES_SHOWN = 45
+_NAMES_SHOWN, _NAME_WIDTH = 45, 16  # what fits beside a heat map
 
 
 def colours(values: np.ndarray) -> np.ndarray:
@@ -42,12 +43,12 @@ class HeatMap:
     def of(cls, title: str, matrix: np.ndarray, names: list[str], order: list[int], span: float) -> "HeatMap":
         file = io.BytesIO()
         Image.fromarray(colours(matrix[np.ix_(order, order)] / span)).save(file, "PNG")
-        places = range(0, len(order), -(-len(order) // _NAMES_SHOWN))
-        labels = [((place + 0.5) / len(order), clipped(names[order[place]], 16)) for place in places]
+        places = range(0, len(order), math.ceil(len(order) / _NAMES_SHOWN))
+        labels = [((place + 0.5) / len(order), clipped(names[order[place]], _NAME_WIDTH)) for place in places]
         caption = f"{title}, from -{span:g} (orange) to {span:g} (blue)."
         if np.isnan(matrix).any():
             caption += " A grey pair has none."
-        return cls(caption, f"data:image/png;base64,{b64encode(file.getvalue()).decode()}", labels)
+        return cls(caption, embedded(file.getvalue()), labels)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,7 @@ from simstudy.report.analysis import (
     level_sentences,
     power_sentences,
     sampling_sentences,
+    tables,
     verdict_sentences,
 )
 from simstudy.report.analysis.group_paragraph import groups_paragraph
@@ -49,7 +50,7 @@ class Methods:
 
 def methods(analysis: Analysis) -> Methods:
     works = Bibliography()
-    factors = analysis.factors if analysis.factors and analysis.factors.count else None
+    factors = tables.shown_factors(analysis)
     sampling = sampling_sentences.method_lines(analysis.sampling, works) if analysis.sampling else []
     method = [*_data(analysis), *sampling, *_rules(analysis, works), *_model(analysis, works)]
     results = [*_count(analysis), *(_solution(analysis, factors) if factors else [])]

@@ -66,7 +66,7 @@ def grounds(analysis: Analysis, most: int | None) -> list[str]:
 
 
 def _reliability_lines(analysis: Analysis) -> list[str]:
-    """Of the one scale's sum, as its table has it."""
+    """The sum's omega, where there is only one scale."""
     scale, *others = analysis.reliability
     omega = scale.as_answered.omega if scale.as_answered else scale.omega
     if others or omega is None:
@@ -94,7 +94,7 @@ def bound_lines(hierarchy: Hierarchy, most: int | None) -> list[str]:
 
 
 def _other_count_lines(analysis: Analysis, hierarchy: Hierarchy) -> list[str]:
-    """The advice on factors is only as sure as their number."""
+    """A pointer to the runner-up, since the advice on factors is only as sure as their number."""
     second = runner_up(analysis)
     follows_verdict = analysis.factors is not None and analysis.factors.count == analysis.dimensions
     if hierarchy.source == "key" or not follows_verdict or second is None or second[0] < 2:
@@ -112,7 +112,7 @@ def score_columns_line(analysis: Analysis) -> str:
 
 
 def as_answered_lines(analysis: Analysis, most: int | None) -> list[str]:
-    """Where persons got only some of the items, alpha and omega are those of a test that nobody took."""
+    """Alpha for the items that persons did answer, where the usual one is of a test that nobody took."""
     scales = [
         f"{taken.alpha:.2f} for {scale.factor} ({taken.items:.0f} of {len(scale.items)} items)"
         for scale in analysis.reliability

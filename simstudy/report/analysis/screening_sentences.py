@@ -15,7 +15,7 @@ _REASONS: dict[Reason, str] = {
 }
 # Once the items are recoded, the halves of a scale with a strong style correlate about this much or more.
 _LIKE_HALVES = 0.5
-_FEWEST_RATINGS = 3
+_FEWEST_RATINGS = 3  # categories
 
 
 def data_lines(analysis: Analysis) -> list[str]:
@@ -41,10 +41,9 @@ def _persons(analysis: Analysis) -> list[str]:
     why = "; ".join(f"{number:,} {_REASONS[reason]}" for reason, number in screening.counts.items())
     lines = [f"The models leave out {counted(count, 'person')} ({count / analysis.persons:.0%}): {why}."]
     lines.append("The other rules and the components use everybody.")
-    if screening.with_all_persons not in (None, analysis.dimensions):
-        lines.append(
-            f"With everybody, the verdict is {counted(screening.with_all_persons or 0, 'dimension')}."
-        )
+    with_all = screening.with_all_persons
+    if with_all is not None and with_all != analysis.dimensions:
+        lines.append(f"With everybody, the verdict is {counted(with_all, 'dimension')}.")
     return lines
 
 
@@ -66,16 +65,12 @@ def _styles(analysis: Analysis) -> list[str]:
 
 
 def _recoded(analysis: Analysis) -> list[str]:
-    """Without a reversed item, the file cannot show whether two close factors differ in wording."""
+    """A caution on two close factors. Without a reversed item, a file cannot show if wording splits them."""
     factors = analysis.factors
-    if (
-        factors is None
-        or factors.count != analysis.dimensions
-        or factors.count < 2
-        or factors.thresholds is None
-    ):
+    if factors is None or factors.count != analysis.dimensions or factors.count < 2:
         return []
-    if factors.thresholds.shape[1] + 1 < _FEWEST_RATINGS or (factors.main_loadings < 0).any():
+    are_ratings = factors.thresholds is not None and factors.thresholds.shape[1] + 1 >= _FEWEST_RATINGS
+    if not are_ratings or (factors.main_loadings < 0).any():
         return []
     correlations = np.triu(factors.oblique.correlations, 1)
     if correlations.max() < _LIKE_HALVES:

@@ -11,18 +11,24 @@ from simstudy.analysis.result import Analysis
 from simstudy.models.components import ComponentFit
 from simstudy.models.exploratory import ExploratoryFit
 from simstudy.report.analysis.power_sentences import persons_needed
-from simstudy.report.analysis.verdict_sentences import rule_title
+from simstudy.report.analysis.verdict_sentences import close_calls, count_of, rule_title
 from simstudy.report.analysis.words import decimal, joined, percent, probability
 
 Rows = list[list[str]]
 
-_LONGEST_NAME = 6
+_LONGEST_NAME = 6  # letters
+_LEAST_PROBABILITY = 0.01  # of a count that is shown although it is not next to the verdict
 
 
 def number_rows(
     header: Sequence[str], rows: Iterable[tuple[str, Iterable[float]]], style: str = "z.2f"
 ) -> Rows:
     return [list(header), *([label, *(decimal(value, style) for value in values)] for label, values in rows)]
+
+
+def shown_factors(analysis: Analysis) -> ExploratoryFit | None:
+    """The exploratory model, unless it has no factor."""
+    return analysis.factors if analysis.factors and analysis.factors.count else None
 
 
 def item_order(analysis: Analysis) -> list[int]:
@@ -49,10 +55,13 @@ def rule_rows(analysis: Analysis) -> Rows:
             reason = "it needs a full matrix" if answer.error == analysis.pairs.obstacle else answer.error
             rows.append([rule_title(answer), "-", str(reason)])
             continue
-        close = [step.dimension for step in answer.steps[-2:] if step.close]
-        count = f"{answer.dimensions} or more" if answer.decision.at_limit else str(answer.dimensions)
+        close = close_calls(answer)
         rows.append(
-            [rule_title(answer), count, f"a close call on dimension {joined(close)}" if close else ""]
+            [
+                rule_title(answer),
+                count_of(answer),
+                f"a close call on dimension {joined(close)}" if close else "",
+            ]
         )
     return rows if len(rows) > 1 else []
 
@@ -66,7 +75,7 @@ def count_rows(analysis: Analysis) -> Rows:
         *(resampled.counts if resampled else ()),
     }
     if probabilities is not None:
-        counts |= set(np.flatnonzero(probabilities >= 0.01).tolist())
+        counts |= set(np.flatnonzero(probabilities >= _LEAST_PROBABILITY).tolist())
     shown = range(min(counts), max(counts) + 1)
     rows = [["dimensions", *map(str, shown)]]
     if probabilities is not None:

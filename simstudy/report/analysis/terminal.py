@@ -43,35 +43,35 @@ _LAST_LINE = "For all the details, add --report page.html. For a manuscript's ta
 
 
 def summary_text(analysis: Analysis) -> str:
-    """In full if that fits a screen, and else in brief.
+    """In full if that fits a screen, and else shortened.
 
     Both forms hold every decision, warning and note on the data, and the answer to each option.
     """
-    in_full = _summary(analysis, brief=False)
-    return in_full if len(in_full.splitlines()) <= _SCREEN else _summary(analysis, brief=True)
+    in_full = _summary(analysis, shortened=False)
+    return in_full if len(in_full.splitlines()) <= _SCREEN else _summary(analysis, shortened=True)
 
 
-def _summary(analysis: Analysis, *, brief: bool) -> str:
+def _summary(analysis: Analysis, *, shortened: bool) -> str:
     confirmation, comparison = analysis.confirmatory, analysis.comparison
-    # In brief, the tables that an option asked for take the place of the usual ones.
-    groups_lead = brief and comparison is not None and bool(comparison.scales)
-    skips_key_tables = groups_lead or (brief and _count_was_chosen(analysis))
+    # Where it is shortened, the tables that an option asked for take the place of the usual ones.
+    groups_lead = shortened and comparison is not None and bool(comparison.scales)
+    skips_key_tables = groups_lead or (shortened and _count_was_chosen(analysis))
     size, *about_data = screening_sentences.data_lines(analysis)
     sections = [
         _verdict(analysis),
         _key_answer(analysis, confirmation, with_indices=skips_key_tables) if confirmation else "",
-        _groups_answer(analysis, comparison, brief) if comparison else "",
+        _groups_answer(analysis, comparison, shortened) if comparison else "",
         _scores_answer(analysis, with_reliability=skips_key_tables),
         "\n".join(section(f"Warning: {warning}") for warning in analysis.warnings),
-        _levels(analysis, brief),
+        _levels(analysis, shortened),
         section(f"Data: {size}", about_data),
-        _key_tables(analysis, confirmation, brief) if confirmation and not skips_key_tables else "",
+        _key_tables(analysis, confirmation, shortened) if confirmation and not skips_key_tables else "",
         _cutoffs(confirmation) if confirmation else "",
         _group_tables(comparison) if comparison else "",
-        _exploration(analysis, brief, groups_lead),
-        _dependence(analysis, brief),
+        _exploration(analysis, shortened, groups_lead),
+        _dependence(analysis, shortened),
         _power(analysis),
-        "" if _key_leads(analysis) or groups_lead else _components(analysis, brief),
+        "" if _key_leads(analysis) or groups_lead else _components(analysis, shortened),
         _outcome(analysis),
         section(_LAST_LINE),
     ]
@@ -109,30 +109,31 @@ def _key_answer(analysis: Analysis, confirmation: Confirmation, with_indices: bo
     return section(f"Key: {key_sentences.headline(confirmation)}", lines)
 
 
-def _groups_answer(analysis: Analysis, comparison: GroupComparison, brief: bool) -> str:
+def _groups_answer(analysis: Analysis, comparison: GroupComparison, shortened: bool) -> str:
     factors = analysis.factors.names if analysis.factors else []
     lines = group_sentences.item_lines(comparison, _LISTED)
     lines.append(group_sentences.verdict_line(comparison, _LISTED))
-    if not brief or group_sentences.unlike_factors(comparison, factors):
+    if not shortened or group_sentences.unlike_factors(comparison, factors):
         lines += group_sentences.congruence_lines(comparison, factors, _LISTED)
     return section(f"Groups: {group_sentences.headline(comparison)}", lines + comparison.notes)
 
 
 def _scores_answer(analysis: Analysis, with_reliability: bool) -> str:
+    as_answered = score_sentences.as_answered_lines(analysis, _LISTED)
     if analysis.hierarchy is None:
-        return ""
+        return section("Scores", as_answered) if as_answered else ""
     lines = score_sentences.grounds(analysis, _NAMED) + score_sentences.unscored_lines(analysis)
     if with_reliability:
         lines += score_sentences.omega_lines(analysis)
-    lines += score_sentences.as_answered_lines(analysis, _LISTED)
+    lines += as_answered
     return section(f"Scores: {score_sentences.advice(analysis, _NAMED)}", lines)
 
 
-def _levels(analysis: Analysis, brief: bool) -> str:
+def _levels(analysis: Analysis, shortened: bool) -> str:
     if len(analysis.nesting) < 2:
         return ""
     title = f"Levels: {joined(level_sentences.level_labels(analysis))}"
-    if brief and not _count_was_chosen(analysis):
+    if shortened and not _count_was_chosen(analysis):
         lines = split_lines(analysis.nesting)
     else:
         lines = tree_lines(analysis.nesting) + level_sentences.moved_lines(analysis, _LISTED)
@@ -142,10 +143,10 @@ def _levels(analysis: Analysis, brief: bool) -> str:
 # Their grounds
 
 
-def _key_tables(analysis: Analysis, confirmation: Confirmation, brief: bool) -> str:
+def _key_tables(analysis: Analysis, confirmation: Confirmation, shortened: bool) -> str:
     parts: list[str | Table] = [panels(key_tables.as_text(key_tables.fit_values(confirmation)))]
     parts += key_sentences.fit_notes(confirmation)
-    if not brief:
+    if not shortened:
         rows = key_tables.as_text(key_tables.loading_values(analysis, confirmation))
         optional = ["alpha if deleted", "general SE", "SE", "item-rest"]
         if items := item_table(rows, optional, Wordings.of(analysis)):
@@ -191,9 +192,9 @@ def _group_tables(comparison: GroupComparison) -> str:
     return section(f"Invariance across {comparison.column} ({comparison.estimator})", parts)
 
 
-def _exploration(analysis: Analysis, brief: bool, groups_lead: bool) -> str:
+def _exploration(analysis: Analysis, shortened: bool, groups_lead: bool) -> str:
     """The loadings, or only each factor's leading items where other tables have the screen."""
-    factors = analysis.factors if analysis.factors and analysis.factors.count else None
+    factors = tables.shown_factors(analysis)
     loadings_lead = _count_was_chosen(analysis) or not (_key_leads(analysis) or groups_lead)
     if loadings_lead:
         return _loadings(analysis, factors)
@@ -203,7 +204,7 @@ def _exploration(analysis: Analysis, brief: bool, groups_lead: bool) -> str:
     if analysis.confirmatory is None or not analysis.scoring.keyed:
         return section("Exploratory factors", lines + item_sentences.flag_lines(analysis, _NAMED))
     repeats_the_key = factors.count == len(analysis.confirmatory.key.scales)
-    return "" if brief and repeats_the_key else section("Exploratory factors", lines)
+    return "" if shortened and repeats_the_key else section("Exploratory factors", lines)
 
 
 def _loadings(analysis: Analysis, factors: ExploratoryFit | None) -> str:
@@ -248,8 +249,8 @@ def _leading_items(analysis: Analysis, factors: ExploratoryFit) -> list[str]:
     return lines
 
 
-def _dependence(analysis: Analysis, brief: bool) -> str:
-    if brief and analysis.dependent_pairs:
+def _dependence(analysis: Analysis, shortened: bool) -> str:
+    if shortened and analysis.dependent_pairs:
         title = f"Dependent items: {item_sentences.dependence_in_brief(analysis, _LISTED)}"
         return section(title, item_sentences.strongest_cluster_lines(analysis, _NAMED))
     lines = item_sentences.dependence_lines(analysis, _LISTED)
@@ -264,17 +265,17 @@ def _power(analysis: Analysis) -> str:
     return section("Power", [*power_sentences.power_lines(power, _NAMED), table(tables.power_rows(power))])
 
 
-def _components(analysis: Analysis, brief: bool) -> str:
+def _components(analysis: Analysis, shortened: bool) -> str:
     components = analysis.components
     if components is None:
         return ""
     lines = []
-    if not brief or analysis.pairs.indefinite or analysis.pairs.smoothing:
+    if not shortened or analysis.pairs.indefinite or analysis.pairs.smoothing:
         lines += matrix_sentences.matrix_lines(analysis, _LISTED)
     # Two beyond those that are kept show where the eigenvalues level off.
     leading = ", ".join(f"{value:z.2f}" for value in components.eigenvalues[: max(components.count, 1) + 2])
     lines += [f"The eigenvalues start {leading}.", matrix_sentences.kmo_line(analysis)]
-    if not brief and analysis.outliers and analysis.outliers.rows:
+    if not shortened and analysis.outliers and analysis.outliers.rows:
         lines += matrix_sentences.outlier_lines(analysis, _LISTED)
     return section("Principal components", lines)
 

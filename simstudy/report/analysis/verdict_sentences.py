@@ -41,7 +41,7 @@ def rule_title(answer: Answer) -> str:
 
 
 def draw_settings(answer: Answer) -> str:
-    """Of a parallel analysis. On large data it stops drawing once its count is clear."""
+    """A parallel analysis's draws and criterion, or nothing. On large data it stops drawing early."""
     rule, decision = answer.rule, answer.decision
     if not isinstance(rule, Parallel) or decision is None or decision.draws is None:
         return ""
@@ -54,9 +54,8 @@ def runner_up(analysis: Analysis) -> tuple[int, float] | None:
     decision = analysis.verdict.decision
     if decision is None or decision.probabilities is None:
         return None
-    others = np.where(
-        np.arange(len(decision.probabilities)) == decision.dimensions, 0, decision.probabilities
-    )
+    others = decision.probabilities.copy()
+    others[decision.dimensions] = 0
     close = others.max() >= _CLOSE_RUNNER_UP or decision.probabilities[decision.dimensions] < _UNSURE
     return (int(others.argmax()), float(others.max())) if close else None
 
@@ -82,10 +81,15 @@ def verdict_lines(analysis: Analysis) -> list[str]:
     return lines
 
 
+def close_calls(answer: Answer) -> list[int]:
+    """Of the last dimension that was kept and the first that was not, those that were close."""
+    return [step.dimension for step in answer.steps[-2:] if step.close]
+
+
 def doubt_lines(analysis: Analysis) -> list[str]:
     """What speaks against the verdict."""
     lines, detectable = [], analysis.detectable
-    if close := [step.dimension for step in analysis.verdict.steps[-2:] if step.close]:
+    if close := close_calls(analysis.verdict):
         lines.append(
             f"Dimension {joined(close)} is a close call."
             if len(close) == 1
@@ -140,7 +144,7 @@ def bootstrap_lines(analysis: Analysis) -> list[str]:
 
 
 def lean_lines(analysis: Analysis) -> list[str]:
-    """Without this, higher counts in the resamples read as evidence for more dimensions."""
+    """A caution on higher counts in the resamples, which would read as evidence for more dimensions."""
     result = analysis.bootstrap
     assert result is not None
     higher = sum(times for count, times in result.counts.items() if count > analysis.dimensions)

@@ -1,5 +1,6 @@
 """Numbers and lists as they stand in a sentence."""
 
+import math
 from collections.abc import Iterable
 
 LISTED = 10  # in a manuscript, a longer list belongs in a table
@@ -15,7 +16,7 @@ def joined(words: Iterable[object], most: int | None = None) -> str:
 
 def decimal(value: float | None, style: str = "z.2f") -> str:
     """Empty where there is no value."""
-    return "" if value is None or value != value else format(value, style)
+    return "" if value is None or math.isnan(value) else format(value, style)
 
 
 def probability(value: float) -> str:

@@ -1,5 +1,6 @@
 """Faceted line plots with Monte Carlo intervals, at a journal's width. They read the same in grey."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 from textwrap import fill, wrap
@@ -33,6 +34,7 @@ _MOST_ROWS, _PANELS_A_ROW = 5, 4  # what fills a page
 _MOST_PANELS = _MOST_ROWS * _PANELS_A_ROW
 _MOST_FIGURES = 8  # of one result; more methods than these hold are for the tables
 _PANEL_HEIGHT, _MARGIN, _LINE_HEIGHT = 1.55, 0.5, 0.12  # inches
+_LONE_ROW_HEIGHT, _LEGEND_ROW_HEIGHT = 1.35 * _PANEL_HEIGHT, 0.17
 _POINTS, _LETTERS_AN_INCH = 7, 17
 _LONGEST_LABEL, _MOST_LABEL_LINES = 28, 3
 _AXIS_NAMES = {"correct": "Percent correct", "bias": "Bias of the number of dimensions"}
@@ -103,9 +105,8 @@ def _panel_keys(summary: Summary, x: str, others: list[str]) -> list[str]:
         implied = [factor for factor in others if factor not in keys and _decided_by(summary, keys, factor)]
         return [*keys, *implied][:2]
 
-    keys, truths = filled([]), summary.by_recipe(TRUTH)
-    same_for_all_rules = (truths == truths[:, :1]).all()
-    if _decided_by(summary, [x, *keys], TRUTH) or not same_for_all_rules or summary.truth_range:
+    keys = filled([])
+    if _decided_by(summary, [x, *keys], TRUTH) or not summary.rules_share_truths or summary.truth_range:
         return keys
     deciding = [key for key in [*others, TRUTH] if _decided_by(summary, [x, key], TRUTH) and fits([key])]
     return filled(deciding[:1])
@@ -144,8 +145,8 @@ def _columns(facets: list[_Facet], keys: list[str], summary: Summary) -> int:
         outer, inner = (summary.counts[key].nunique() for key in keys)
         if outer * inner == len(facets) and inner <= most and outer <= _MOST_ROWS:
             return inner
-    rows = -(-len(facets) // most)
-    return -(-len(facets) // rows)
+    rows = math.ceil(len(facets) / most)
+    return math.ceil(len(facets) / rows)
 
 
 def _charts(
@@ -160,7 +161,7 @@ def _charts(
     """Many methods are spread evenly over several figures, which share their scale."""
     methods = list(dict.fromkeys(summary.method_labels(measure)))
     shown = methods[: _MOST_FIGURES * len(_LOOKS)]
-    parts = np.array_split(np.array(shown, dtype=object), -(-len(shown) // len(_LOOKS)))
+    parts = np.array_split(np.array(shown, dtype=object), math.ceil(len(shown) / len(_LOOKS)))
     notes = ["Bars are 95% Monte Carlo intervals.", *notes, *_caveats(summary, measure, facets)]
     if len(shown) < len(methods):
         notes.append(f"The tables have the other {len(methods) - len(shown)} methods.")
@@ -190,7 +191,8 @@ def _caveats(summary: Summary, measure: str, facets: list[_Facet]) -> list[str]:
 
 @styled
 def _draw(facets: list[_Facet], columns: int, methods: list[str], y_name: str, whole: float | None) -> Figure:
-    rows, one_x = -(-len(facets) // columns), len({facet.x for facet in facets}) == 1
+    rows = math.ceil(len(facets) / columns)
+    one_x = len({facet.x for facet in facets}) == 1
     all_levels = [_x_levels([f for f in facets if f.x == facet.x]) for facet in facets]
     is_small = len(facets) == 1 and len(all_levels[0]) <= len(_LOOKS)
     width = ONE_COLUMN if is_small else TWO_COLUMNS
@@ -212,7 +214,8 @@ def _draw(facets: list[_Facet], columns: int, methods: list[str], y_name: str, w
         axes.remove()
     _y_scale(panels[0], facets, whole)
     legend_rows = _legend(figure, lines, methods, width) if len(methods) > 1 else 0
-    height = _MARGIN + 0.17 * legend_rows + (_PANEL_HEIGHT if rows > 1 else 1.35 * _PANEL_HEIGHT) * rows
+    panel_height = _PANEL_HEIGHT if rows > 1 else _LONE_ROW_HEIGHT
+    height = _MARGIN + _LEGEND_ROW_HEIGHT * legend_rows + panel_height * rows
     figure.set_size_inches(width, height + tick_heights.reshape(rows, columns).max(axis=1).sum())
     if one_x and not is_small:
         figure.supxlabel(clipped(facets[0].x, 2 * _LONGEST_LABEL), fontsize=_POINTS + 1)
@@ -273,7 +276,7 @@ def _x_axis(axes: Axes, levels: list[Any], room: float) -> float:
         axes.set_xticks(range(len(names)), ["\n".join(lines) for lines in wrapped])
         return most_lines * _LINE_HEIGHT
     names = [clipped(name, _LONGEST_LABEL) for name in names]
-    every = -(-2 * len(names) // int(room))  # an upright label is two letters wide
+    every = math.ceil(2 * len(names) / int(room))  # an upright label is two letters wide
     axes.set_xticks(range(0, len(names), every), names[::every], rotation=90)
     return max(map(len, names)) / _LETTERS_AN_INCH
 
@@ -292,8 +295,9 @@ def _legend(figure: Figure, lines: list[Any], methods: list[str], width: float) 
     """Above the panels. Returns its number of rows."""
     names = [clipped(method, int(width * _LETTERS_AN_INCH) - 12) for method in methods]
     entry = max(map(len, names)) + 10  # with its line and the gap after it
-    rows = -(-len(names) // max(1, int(width * _LETTERS_AN_INCH // entry)))
-    columns = -(-len(names) // rows)
+    most_columns = max(1, int(width * _LETTERS_AN_INCH // entry))
+    rows = math.ceil(len(names) / most_columns)
+    columns = math.ceil(len(names) / rows)
     figure.legend(lines, names, loc="outside upper center", ncols=columns, fontsize=_POINTS, handlelength=3)
     return rows
 
