@@ -11,7 +11,13 @@ from simstudy.analysis.key import testable_key
 from simstudy.analysis.result import Analysis
 from simstudy.analysis.scales import SALIENT
 from simstudy.models.exploratory import ExploratoryFit
-from simstudy.report.analysis import key_sentences, key_tables, sentences, tables
+from simstudy.report.analysis import (
+    item_sentences,
+    key_sentences,
+    key_tables,
+    tables,
+    verdict_sentences,
+)
 from simstudy.report.analysis.group_export import GROUP_FIGURES, GROUP_TABLES, group_figures, group_sheets
 from simstudy.report.analysis.journal_plots import loading_chart, scree_chart
 from simstudy.report.analysis.key_files import key_yaml, lavaan_syntax
@@ -26,7 +32,7 @@ from simstudy.saving.writing import csv_text
 
 _TABLES = ("csv", "tex")
 _OF_KEY = ("confirmatory", "scales", "fit")
-_AS_IT_IS = re.compile(r"r with |(p|df|to)$")
+_KEPT_IN_LOWER_CASE = re.compile(r"r with |(p|df|to)$")  # headings
 _IRT_NOTE = "Slopes are on the logistic scale. Difficulties are for any other factors at their means."
 FILES = [
     *(f"{table}.{kind}" for table in ("loadings", "factors", "items", *_OF_KEY, "irt") for kind in _TABLES),
@@ -41,15 +47,15 @@ FILES = [
 
 
 def analysis_manuscript(analysis: Analysis) -> Manuscript:
-    """It has those of `FILES` that apply."""
+    """The manuscript, with those of `FILES` that apply."""
     figures = {}
     if scree := scree_of(analysis):
         figures["scree"] = scree_chart(scree)
-    if analysis.factors and analysis.factors.count:
-        figures["loadings"] = loading_chart(analysis, analysis.factors)
+    if factors := tables.shown_factors(analysis):
+        figures["loadings"] = loading_chart(analysis, factors)
     if analysis.comparison:
         figures |= group_figures(analysis.comparison)
-    text, title = methods(analysis), f"Dimensionality: {sentences.headline(analysis)}"
+    text, title = methods(analysis), f"Dimensionality: {verdict_sentences.headline(analysis)}"
     parts = analysis_parts(analysis) | {"methods.txt": str(text)}
     return Manuscript(title, {"Method and results": text.paragraphs}, text.references, parts, figures)
 
@@ -60,7 +66,7 @@ def analysis_parts(analysis: Analysis) -> dict[str, Sheet | str]:
     A `Sheet` is written as LaTeX, and is a table in Word and in a notebook too.
     """
     texts: dict[str, Sheet | str] = {"items.csv": _items_csv(analysis), "items.tex": _items_sheet(analysis)}
-    if (factors := analysis.factors) and factors.count:
+    if factors := tables.shown_factors(analysis):
         as_answered = [] if analysis.scoring.keyed else as_answered_lines(analysis, None)
         key = testable_key(factors)
         estimator = key.model("correlated").estimator_for(factors.evidence)
@@ -169,7 +175,7 @@ def _items_csv(analysis: Analysis) -> str:
 
 def _loadings_sheet(analysis: Analysis, factors: ExploratoryFit) -> Sheet:
     title = f"Factor loadings ({factors.rotation})" if factors.count > 1 else "Factor loadings"
-    note = f"N = {analysis.persons:,}{table_note(analysis.sampling)}. {sentences.fit_line(analysis)}"
+    note = f"N = {analysis.persons:,}{table_note(analysis.sampling)}. {item_sentences.fit_line(analysis)}"
     return _worded_sheet(analysis, title, tables.loading_rows(analysis, factors), note)
 
 
@@ -179,13 +185,14 @@ def _items_sheet(analysis: Analysis) -> Sheet:
         notes.append(
             "Item-rest correlations are within each item's factor or scale, with reversed items turned round."
         )
-    if sentences.flagged(analysis):
+    if item_sentences.flagged(analysis):
         notes.append(f"A weak item has no loading of {SALIENT} or more, and a cross-loading item has two.")
     return _worded_sheet(analysis, "Item statistics", rows, *notes)
 
 
 def _sheet(title: str, rows: tables.Rows, *notes: str) -> Sheet:
     header = [
-        heading if _AS_IT_IS.match(heading) else heading[0].upper() + heading[1:] for heading in rows[0]
+        heading if _KEPT_IN_LOWER_CASE.match(heading) else heading[0].upper() + heading[1:]
+        for heading in rows[0]
     ]
     return Sheet(title, header, rows[1:], notes=notes)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simstudy.analysis.hierarchy import WORTHWHILE
 from simstudy.analysis.result import Analysis
 from simstudy.models.base import numbered
 from simstudy.models.components import ComponentFit
@@ -12,23 +13,27 @@ from simstudy.report.analysis import (
     group_charts,
     group_sentences,
     group_tables,
+    item_sentences,
     key_sentences,
     key_tables,
     level_sentences,
+    matrix_sentences,
+    power_sentences,
     score_sentences,
-    sentences,
+    screening_sentences,
     tables,
+    verdict_sentences,
 )
 from simstudy.report.analysis.level_tree import TreeDrawing
 from simstudy.report.analysis.page_plots import HeatMap, ScreeDrawing, cell_styles
 from simstudy.report.analysis.paragraph import methods
 from simstudy.report.analysis.scree import scree_of
-from simstudy.report.analysis.screening_sentences import screening_lines
 from simstudy.report.analysis.wordings import Wordings
 from simstudy.report.analysis.words import proper
 from simstudy.report.html import page
 
-_RESIDUAL_SPAN = 0.2
+_RESIDUAL_SPAN = 0.2  # the residual correlation that gets the full colour
+_MOST_UNFOLDED = 40  # rows. A longer table is folded
 
 
 @dataclass(frozen=True)
@@ -44,15 +49,18 @@ class Shaded:
 
 
 def analysis_page(analysis: Analysis, source: str) -> str:
-    factors = analysis.factors if analysis.factors and analysis.factors.count else None
+    factors = tables.shown_factors(analysis)
     scree = scree_of(analysis)
     return page(
         "analysis.html",
         title=f"Dimensions of {source}",
         analysis=analysis,
         estimator=proper(analysis.estimator),
-        sentences=sentences,
-        screening=screening_lines(analysis, None),
+        item_sentences=item_sentences,
+        matrix_sentences=matrix_sentences,
+        power_sentences=power_sentences,
+        screening_sentences=screening_sentences,
+        verdict_sentences=verdict_sentences,
         tables=tables,
         group_charts=group_charts,
         group_sentences=group_sentences,
@@ -63,6 +71,8 @@ def analysis_page(analysis: Analysis, source: str) -> str:
         level_sentences=level_sentences,
         tree=TreeDrawing(analysis.nesting) if len(analysis.nesting) > 1 else None,
         factors=factors,
+        most_unfolded=_MOST_UNFOLDED,
+        worthwhile=WORTHWHILE,
         wordings=Wordings.of(analysis),
         loadings=factors and _factor_loadings(analysis, factors),
         scree=scree and ScreeDrawing(scree),
