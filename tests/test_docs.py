@@ -1,7 +1,7 @@
 """Each page's examples run as written, in order, and its links lead somewhere.
 
-A block that opens with `# name.ext` is a file. A comment above a block can say `not run`, or that it
-holds lines of the last command's `output`.
+A block that opens with `# name.ext` is a file. A comment above a block can say `not run`, that its
+command is `refused`, or that it holds lines of the last command's `output`.
 """
 
 import os
@@ -16,8 +16,9 @@ import pytest
 from support import ROOT, require_r_package
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(?:<!-- (not run|output)[^\n]*-->\n)?```(\w+)\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(r"(?:<!-- (not run|refused|output)[^\n]*-->\n)?```(\w+)\n(.*?)```", re.DOTALL)
 RUNNERS = {"sh": ["bash", "-e", "-c"], "python": [sys.executable, "-c"]}
+BAD_INPUT = 2  # the exit status
 
 
 def blocks(page):
@@ -43,8 +44,9 @@ def test_examples_run(page):
             result = subprocess.run(
                 [*RUNNERS[language], text], capture_output=True, text=True, env=environment
             )
-            assert result.returncode == 0, text + result.stderr
-            printed = result.stdout.splitlines()
+            refused = mark == "refused"
+            assert result.returncode == (BAD_INPUT if refused else 0), text + result.stderr
+            printed = (result.stderr if refused else result.stdout).splitlines()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
