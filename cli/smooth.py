@@ -38,7 +38,7 @@ def command(
     from simstudy.api.matrices import smooth
     from simstudy.files.matrix import read_matrix
     from simstudy.numerics.cache import on_first_compile
-    from simstudy.report.analysis.sentences import smoothing_line
+    from simstudy.report.analysis.matrix_sentences import smoothing_line
     from simstudy.saving.outputs import output_file
     from simstudy.saving.writing import csv_text, write_atomically
 

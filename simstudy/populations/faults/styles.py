@@ -51,7 +51,7 @@ class WordingFactors(Fault):
     correlation: Portion = 0.0
     scales: Annotated[Literal["each"] | Numbers | _Sets, by_depth(Literal["each"], Numbers, _Sets)] = "each"
 
-    citation: ClassVar[str] = "Garcia-Pardina, Abad, Christensen, Golino & Garrido (2022)"
+    citation: ClassVar[str] = "Garcia-Pardina, Abad, Christensen, Golino & Garrido (2024)"
 
     @property
     def _item_lists(self) -> list[tuple[int, ...]]:
