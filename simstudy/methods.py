@@ -28,6 +28,8 @@ from simstudy.source_digest import function_digest, import_current, module_diges
 
 _IN_PYTHON = re.compile(r"[\w.]+:\w+")
 _IN_R = re.compile(r"[^\0\n]+\.[Rr]:[\w.]+")
+_LONGEST_QUOTE = 60  # characters of a wrong value that a message repeats
+_ROUNDING = 1e-8  # allowed in a correlation matrix that a user's function returns
 
 
 def _not_a_flag(value: Any) -> Any:
@@ -61,10 +63,11 @@ def explain(error: ValidationError) -> tuple[tuple[str | int, ...], str]:
         return place, "this key is required. Add it."
     if first["type"] in ("model_type", "dict_type"):
         return place, "needs `key: value` entries."
+    given = str(first["input"])[:_LONGEST_QUOTE]
     if first["type"] == "tuple_type":
-        return place, f"should be a list in brackets, but is {str(first['input'])[:60]!r}."
+        return place, f"should be a list in brackets, but is {given!r}."
     message = first["msg"].removeprefix("Value error, ").replace("Input should", "should")
-    return place, f"{message}, but is {str(first['input'])[:60]!r}."
+    return place, f"{message}, but is {given!r}."
 
 
 class Options(BaseModel):
@@ -86,12 +89,12 @@ class Options(BaseModel):
 
 
 def _candidates(key: object, section: type[Options]) -> list[str]:
-    """The keys of which this one is a word, as `skew` is of `trait_skew`; otherwise all."""
+    """The keys to suggest: those that hold this one as a word, as `trait_skew` holds `skew`, or else all."""
     return [name for name in section.model_fields if key in name.split("_")] or list(section.model_fields)
 
 
 class Method(Options):
-    """An estimator, smoother or rule with its options."""
+    """An estimator, smoother, rule, model or measure with its options."""
 
     method: str
     label: Label | None = None
@@ -134,7 +137,7 @@ class UserMethod(Method):
     options: dict[str, JsonValue] = Field(default_factory=dict)
 
     citation: ClassVar[str] = "the user's own function"
-    arguments: ClassVar[tuple[str, ...]] = ("one argument",)
+    arguments: ClassVar[tuple[str, ...]] = ("one argument",)  # as a message names them
     may_be_in_r: ClassVar[bool] = False
 
     @field_validator("method")
@@ -153,7 +156,7 @@ class UserMethod(Method):
 
     @cached_property
     def r_function(self) -> RFunction:
-        """As `load` found it. It is pickled with the method, and so reaches every worker."""
+        """The R function as `load` found it. It is pickled with the method, and so reaches every worker."""
         return RFunction.read(self.method, self.options, Path())
 
     def load(self, folder: Path) -> None:
@@ -190,9 +193,9 @@ class UserMethod(Method):
         seed = seed_for(arguments[0]) if seed is None else seed
         if self.in_r:
             return self.r_function(arguments[0], seed)
-        # An edit in the middle of a run must not take effect.
         module, name = self.method.split(":")
         with seeded(seed):
+            # The function as it was imported, so that an edit in the middle of a run takes no effect.
             function = getattr(sys.modules.get(module), name, None) or self.function()
             try:
                 return function(*arguments, **self.options)
@@ -206,9 +209,9 @@ class UserMethod(Method):
         if not (
             matrix.shape == (size, size)
             and matrix.dtype.kind in "fi"
-            and np.allclose(matrix, matrix.T, rtol=0, atol=1e-8)
-            and np.allclose(matrix.diagonal(), 1, rtol=0, atol=1e-8)
-            and np.abs(matrix).max() <= 1 + 1e-8
+            and np.allclose(matrix, matrix.T, rtol=0, atol=_ROUNDING)
+            and np.allclose(matrix.diagonal(), 1, rtol=0, atol=_ROUNDING)
+            and np.abs(matrix).max() <= 1 + _ROUNDING
         ):
             raise MethodError(f"{self.method} did not return a correlation matrix of the input's size")
         matrix = np.ascontiguousarray(np.clip((matrix + matrix.T) / 2, -1, 1), dtype=float)
@@ -217,7 +220,7 @@ class UserMethod(Method):
 
 
 def r_versions(methods: Iterable[Method]) -> dict[str, str]:
-    """Of R and of the packages that these methods name. Empty if none is in R."""
+    """The versions of R and of the packages that these methods name. Empty if none is in R."""
     in_r = (method for method in methods if isinstance(method, UserMethod) and method.in_r)
     return {name: version for method in in_r for name, version in method.r_function.versions.items()}
 
@@ -226,7 +229,7 @@ M = TypeVar("M", bound=Method)
 
 
 class Family(Generic[M]):
-    """The methods of one kind, by name."""
+    """The methods of one kind, by name. `user` is the class of users' own functions, if it takes any."""
 
     def __init__(self, kind: str, members: Sequence[type[M]], user: type[M] | None = None) -> None:
         self.kind = kind

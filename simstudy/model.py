@@ -6,7 +6,7 @@ reports y_i. Any other reports how many of its thresholds y_i exceeds.
 
 import copy
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Literal, Self
 
@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simstudy.errors import InputError
+from simstudy.group_differences import GroupDifferences
 from simstudy.numerics.normals import standard_normal
 from simstudy.responses import MISSING, Responses, read_only
 
@@ -22,55 +23,12 @@ CountLevel = Literal["broad", "verdict", "narrow"]
 LOGISTIC_SD = math.pi / math.sqrt(3)
 MAX_CUTS = 126  # category codes are int8
 _ROUNDING = 1e-9
+_AS_TYPED = 1e-6  # how far a given matrix may be from symmetric, or its diagonal from 1
+_NO_SKEW = 1e-6
 
 
 class ImpossibleModel(InputError):
     """No population has these parameters: a communality is above 1, or the factors cannot so correlate."""
-
-
-@dataclass(frozen=True, eq=False)
-class GroupDifferences:
-    """How groups of persons differ from a `FactorModel`. Their errors have the same variances in all.
-
-    Attributes
-    ----------
-    shares
-        Each group's share of the population.
-    means, sds
-        Groups x factors. The model itself has 0 and 1.
-    shifts
-        Groups x items: what is added to the latent response, whose SD in the model is 1.
-    loading_changes, main_factor
-        Groups x items: what is added to the loading on the item's main factor; and that factor, from 0.
-    """
-
-    shares: np.ndarray
-    means: np.ndarray
-    sds: np.ndarray
-    shifts: np.ndarray
-    loading_changes: np.ndarray
-    main_factor: np.ndarray
-
-    def __post_init__(self) -> None:
-        for name, array in list(vars(self).items()):
-            object.__setattr__(self, name, read_only(array))
-
-    @property
-    def biased(self) -> np.ndarray:
-        """Which items do not work alike in all the groups."""
-        return (np.ptp(self.shifts, axis=0) > _ROUNDING) | (np.ptp(self.loading_changes, axis=0) > _ROUNDING)
-
-    def bias(self, item: int, traits: np.ndarray, group: np.ndarray) -> np.ndarray:
-        """What is added to the item's latent response, for persons with these factor scores and groups."""
-        added = self.shifts[group, item]
-        if self.loading_changes[:, item].any():
-            added = added + self.loading_changes[group, item] * traits[self.main_factor[item]]
-        return added
-
-    def mirrored(self, items: np.ndarray) -> Self:
-        """The same differences, with the responses to the marked items reversed."""
-        sign = np.where(items, -1, 1)
-        return replace(self, shifts=sign * self.shifts, loading_changes=sign * self.loading_changes)
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -192,7 +150,7 @@ class FactorModel:
     @property
     def categories(self) -> int | None:
         """The most categories that an item has, or None if any item is continuous."""
-        return None if self.continuous.any() else int((self.thresholds < np.inf).sum(axis=1).max()) + 1
+        return None if self.continuous.any() else int(self._top_codes.max()) + 1
 
     @cached_property
     def orthogonal_loadings(self) -> np.ndarray:
@@ -227,6 +185,7 @@ class FactorModel:
 
     def mirrored(self, items: np.ndarray) -> Self:
         """The same model, with the responses to the marked items reversed. They must not be guessed."""
+        # Unlike a minus sign, subtracting from 0 makes no -0.0.
         opposite = np.sort(np.where(self.thresholds < np.inf, 0 - self.thresholds, np.inf), axis=1)
         return self._changed(
             loadings=read_only(np.where(items[:, None], 0 - self.loadings, self.loadings)),
@@ -265,10 +224,11 @@ class FactorModel:
         sources = standard_normal(rng, (len(self.skew), persons))
         if self.skew.any():
             # Independent generators (Foldnes & Olsson, 2016): third cumulants add up as the weights' cubes.
-            needed = np.linalg.lstsq(self._mixing**3, self.skew, rcond=1e-8)[0]
-            for k in np.flatnonzero(np.abs(needed) > 1e-6):
-                shape = 4 / needed[k] ** 2
-                sources[k] = (rng.standard_gamma(shape, persons) - shape) * needed[k] / 2
+            source_skews = np.linalg.lstsq(self._mixing**3, self.skew, rcond=1e-8)[0]
+            for k in np.flatnonzero(np.abs(source_skews) > _NO_SKEW):
+                # A standardised gamma variable. Its skewness is 2 / sqrt(shape).
+                shape = 4 / source_skews[k] ** 2
+                sources[k] = (rng.standard_gamma(shape, persons) - shape) * source_skews[k] / 2
         return sources if self._independent else self._mixing @ sources
 
     def trait_part(self, share: float, persons: int, rng: np.random.Generator) -> np.ndarray:
@@ -278,7 +238,8 @@ class FactorModel:
 
     def respond(self, traits: np.ndarray, rng: np.random.Generator) -> Responses:
         """The second half of `sample`: the responses of persons with these factor scores."""
-        return self.with_missing(self.complete_values(traits, self.errors(traits.shape[1], rng), rng), rng)
+        errors = self.errors(traits.shape[1], rng)
+        return self.with_missing(self.complete_values(traits, errors, rng), rng)
 
     def errors(self, persons: int, rng: np.random.Generator) -> np.ndarray:
         """Items x persons: standardised errors."""
@@ -307,11 +268,12 @@ class FactorModel:
 
     def with_missing(self, values: np.ndarray, rng: np.random.Generator) -> Responses:
         """The complete values, less those that are missing or in no booklet. They are overwritten."""
-        shape, absent = (self.items, values.shape[1]), np.nan if self.continuous.any() else MISSING
+        persons = values.shape[1]
+        absent = np.nan if self.continuous.any() else MISSING
         if self.missing.any():
-            values[rng.random(shape) < self.missing[:, None]] = absent
+            values[rng.random((self.items, persons)) < self.missing[:, None]] = absent
         if self.booklets is not None:
-            booklet_of_person = np.arange(shape[1]) * self.booklets.shape[1] // shape[1]
+            booklet_of_person = np.arange(persons) * self.booklets.shape[1] // persons
             values[~self.booklets[:, booklet_of_person]] = absent
         return Responses(values, self.names)
 
@@ -320,10 +282,13 @@ class FactorModel:
         for cut in self.thresholds.T:
             codes += (latent > cut[:, None]).view(np.int8)
         if self.guessing.any():
-            top = (self.thresholds < np.inf).sum(axis=1, dtype=np.int8)
             guessed = rng.random(latent.shape) < self.guessing[:, None]
-            np.maximum(codes, guessed * top[:, None], out=codes)
+            np.maximum(codes, guessed * self._top_codes[:, None], out=codes)
         return codes
+
+    @property
+    def _top_codes(self) -> np.ndarray:
+        return (self.thresholds < np.inf).sum(axis=1, dtype=np.int8)
 
     @cached_property
     def _independent(self) -> bool:
@@ -355,7 +320,7 @@ def item_names(items: int) -> tuple[str, ...]:
 def _standard_logistic(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     # Whole-array logarithms run in vector lanes, which `rng.logistic` does not.
     odds = rng.random(shape)
-    np.maximum(odds, 2.0**-54, out=odds)
+    np.maximum(odds, 2.0**-54, out=odds)  # a draw of exactly 0 has no logarithm
     odds /= 1 - odds
     np.log(odds, out=odds)
     odds *= 1 / LOGISTIC_SD
@@ -377,7 +342,9 @@ def _factor_correlations(given: ArrayLike | None, factors: int) -> np.ndarray:
     leading = np.asarray(given, dtype=float)
     if leading.ndim != 2 or not leading.shape[0] == leading.shape[1] <= factors:
         raise InputError(f"factor_correlations should be a square matrix, for at most the {factors} factors.")
-    if not ((np.abs(leading - leading.T) < 1e-6).all() and (np.abs(leading.diagonal() - 1) < 1e-6).all()):
+    symmetric = (np.abs(leading - leading.T) < _AS_TYPED).all()
+    unit_diagonal = (np.abs(leading.diagonal() - 1) < _AS_TYPED).all()
+    if not (symmetric and unit_diagonal):
         raise InputError("factor_correlations should be symmetric, with ones on the diagonal.")
     matrix[: len(leading), : len(leading)] = (leading + leading.T) / 2
     np.fill_diagonal(matrix, 1.0)

@@ -53,8 +53,8 @@ class Responses:
     def __post_init__(self) -> None:
         object.__setattr__(self, "by_item", read_only(self.by_item))
         if (weights := self.weights) is not None:
-            scaled = None if (weights == weights[:1]).all() else read_only(weights / weights.mean())
-            object.__setattr__(self, "weights", scaled)
+            all_equal = (weights == weights[:1]).all()
+            object.__setattr__(self, "weights", None if all_equal else read_only(weights / weights.mean()))
 
     @property
     def items(self) -> int:
@@ -96,7 +96,8 @@ class Responses:
     def unit_members(self) -> list[np.ndarray]:
         """The persons of each such unit."""
         units = np.arange(self.persons) if self.clusters is None else self.clusters
-        return np.split(np.argsort(units, kind="stable"), np.bincount(units).cumsum()[:-1])
+        order, starts = persons_by_label(units)
+        return np.split(order, starts[1:])
 
     @cached_property
     def members(self) -> list[np.ndarray]:
@@ -111,13 +112,11 @@ class Responses:
 
     @cached_property
     def _by_group(self) -> tuple[np.ndarray, np.ndarray]:
-        """The persons in the order of their groups, and where each group starts among them."""
-        groups = np.zeros(self.persons, dtype=int) if self.groups is None else self.groups
-        order = np.argsort(groups, kind="stable")
-        return order, np.searchsorted(groups[order], np.arange(self.group_count))
+        return persons_by_label(np.zeros(self.persons, dtype=int) if self.groups is None else self.groups)
 
     @property
     def coded(self) -> bool:
+        """Whether it holds category codes, and not measurements."""
         return self.by_item.dtype == np.int8
 
     @cached_property
@@ -182,6 +181,12 @@ class Responses:
         )
 
 
+def persons_by_label(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The persons in the order of their labels, and where each label from 0 starts among them."""
+    sizes = np.bincount(labels, minlength=1)
+    return np.argsort(labels, kind="stable"), sizes.cumsum() - sizes
+
+
 def _renumbered(labels: np.ndarray) -> np.ndarray:
     """The same partition, numbered from 0 without gaps."""
     return np.unique(labels, return_inverse=True)[1]
@@ -189,6 +194,7 @@ def _renumbered(labels: np.ndarray) -> np.ndarray:
 
 @kernel
 def _category_counts(codes: np.ndarray) -> np.ndarray:
+    """Items x categories, with at least two categories."""
     items, persons = codes.shape
     highest = np.int8(1)
     for i in range(items):

@@ -6,8 +6,9 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from simstudy.errors import InputError, MethodError
+from simstudy.group_differences import GroupDifferences
 from simstudy.methods import Options, Real, Whole, problem
-from simstudy.model import FactorModel, GroupDifferences
+from simstudy.model import FactorModel
 from simstudy.populations.faults.selection import Count, Numbers
 from simstudy.populations.values import (
     Several,
