@@ -10,7 +10,9 @@ from simstudy.retention.base import Decision, Rule
 
 @dataclass(frozen=True)
 class Step:
-    """One dimension's test. `reached_by` is the share of reference draws that reach `observed`."""
+    """One dimension's test. It is `close` if `observed` is within one SD of the reference draws of the
+    `threshold` or, without draws, within the rule's own margin. `reached_by` is the share of those draws
+    that reach `observed`."""
 
     dimension: int
     observed: float
@@ -46,12 +48,15 @@ class Answer:
         decision = self.decision
         if decision is None or decision.observed is None or decision.threshold is None:
             return []
+        tested = min(decision.dimensions + 1, len(decision.observed), len(decision.threshold))
         steps = []
-        for k in range(min(decision.dimensions + 1, len(decision.observed), len(decision.threshold))):
+        for k in range(tested):
             observed, threshold = float(decision.observed[k]), float(decision.threshold[k])
-            margin, share = self.rule.close_margin * abs(threshold), None
-            if decision.draws is not None:
-                margin, share = decision.draws[:, k].std(), float((decision.draws[:, k] >= observed).mean())
+            if decision.draws is None:
+                margin, reached_by = self.rule.close_margin * abs(threshold), None
+            else:
+                draws = decision.draws[:, k]
+                margin, reached_by = draws.std(), float((draws >= observed).mean())
             close = bool(abs(observed - threshold) < margin)
-            steps.append(Step(k + 1, observed, threshold, k < decision.dimensions, close, share))
+            steps.append(Step(k + 1, observed, threshold, k < decision.dimensions, close, reached_by))
         return steps

@@ -43,7 +43,8 @@ class Bootstrap:
 
 def bootstrap(evidence: Evidence, rule: Rule, factors: ExploratoryFit | None, resamples: int) -> Bootstrap:
     """Every resample is fitted with the reported number of factors, whatever its own verdict."""
-    results = evidence.work.map(partial(_one, evidence, rule, factors), range(resamples), "Bootstrap")
+    in_resample = partial(_count_and_loadings, evidence, rule, factors)
+    results = evidence.work.map(in_resample, range(resamples), "Bootstrap")
     counts = Counter(count for count, _ in results if count is not None)
     loadings = [found for _, found in results if found is not None]
     lower = upper = None
@@ -53,9 +54,10 @@ def bootstrap(evidence: Evidence, rule: Rule, factors: ExploratoryFit | None, re
     return Bootstrap(resamples, dict(sorted(counts.items())), failed, len(loadings), LEVEL, lower, upper)
 
 
-def _one(
+def _count_and_loadings(
     evidence: Evidence, rule: Rule, factors: ExploratoryFit | None, number: int
 ) -> tuple[int | None, np.ndarray | None]:
+    """Of the resample with this number. Each is None if the resample does not give it."""
     resample = _resample(evidence, number)
     try:
         count = rule.answer(resample).dimensions
@@ -84,18 +86,26 @@ def _resample(evidence: Evidence, number: int) -> Evidence:
 def resampled(data: Responses, rng: np.random.Generator) -> Responses:
     """Persons drawn with replacement within their groups, and clusters and small groups drawn whole."""
     if data.clusters is not None:
-        drawn = [data.unit_members[number] for number in rng.integers(data.units, size=data.units)]
-        return replace(data.take(np.concatenate(drawn)), clusters=_places(drawn))
+        drawn = _whole(data.unit_members, rng)
+        return replace(data.take(np.concatenate(drawn)), clusters=_labels(drawn))
     small = [members for members in data.members if len(members) < _SMALL_GROUP]
-    if len(small) < _ENOUGH_GROUPS:
-        small = []
-    within = [members for members in data.members if not small or len(members) >= _SMALL_GROUP]
-    drawn = [members[rng.integers(len(members), size=len(members))] for members in within]
-    drawn += [small[number] for number in rng.integers(max(len(small), 1), size=len(small))]
+    large = [members for members in data.members if len(members) >= _SMALL_GROUP]
+    if len(small) >= _ENOUGH_GROUPS:
+        drawn = _within_each(large, rng) + _whole(small, rng)
+    else:
+        drawn = _within_each(data.members, rng)
     responses = data.take(np.concatenate(drawn))
-    return replace(responses, groups=_places(drawn)) if data.grouped else responses
+    return replace(responses, groups=_labels(drawn)) if data.grouped else responses
 
 
-def _places(drawn: list[np.ndarray]) -> np.ndarray:
-    """Each person's number of the draw, so that a group or cluster that is drawn twice is two."""
+def _whole(sets: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
+    return [sets[number] for number in rng.integers(len(sets), size=len(sets))]
+
+
+def _within_each(sets: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
+    return [members[rng.integers(len(members), size=len(members))] for members in sets]
+
+
+def _labels(drawn: list[np.ndarray]) -> np.ndarray:
+    """Each person's new group or cluster. One that was drawn twice becomes two."""
     return np.repeat(np.arange(len(drawn)), [len(each) for each in drawn])

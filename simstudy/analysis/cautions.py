@@ -13,10 +13,11 @@ from simstudy.evidence import Evidence
 from simstudy.fitting.communities import connected_sets
 from simstudy.responses import Responses
 
-_FEW_PERSONS, _FEW_PERSONS_PER_ITEM = 100, 3
-_THIN_LINK = 50
+_FEW_PERSONS, _FEW_PERSONS_PER_ITEM = 100, 3  # a sample below either is called small
+_THIN_LINK = 50  # persons who answered both items of a pair
 _SMALL_GROUP = 10  # persons: fewer tell too little of where their group's thresholds lie
 _GATES_NAMED = 3  # a test that stops after some failures has a gate at nearly every item
+_PAIRS_NAMED = 4  # as many as the evidence's own message lists
 
 
 def small_sample(evidence: Evidence) -> list[str]:
@@ -37,22 +38,35 @@ def small_sample(evidence: Evidence) -> list[str]:
 
 def about_pairs(evidence: Evidence, pairs: ItemCorrelations) -> list[str]:
     """The warnings on pairs of items that few persons answered, or only persons of one kind."""
-    moments, names = evidence.moments, evidence.data.names
-    warnings = thin_link(moments.pair_worth, names, evidence.simple_random)
-    warnings += _skipped_pairs(evidence.data)
-    if evidence.grouped and (gates := find_gates(moments)):
-        follow_ups = listing(dict.fromkeys(names[gate.follow_up] for gate in gates), 6)
-        warnings.append(
-            f"Who answered {follow_ups} depends on other responses. Within groups nothing corrects for that, "
-            "and it can make a dimension. Check the verdict without the groups."
-        )
-    constant = constant_within_pair(moments) & ~np.isnan(pairs.values)
-    if filled := [f"{names[i]} and {names[j]}" for i, j in np.argwhere(np.triu(constant | constant.T, 1))]:
-        warnings.append(
-            f"In {counted(len(filled), 'pair')} ({listing(filled, 3)}), an item does not vary among those "
-            "who answered both, which chance can explain. Such a pair's correlation is poorly determined."
-        )
-    return warnings
+    return [
+        *_thin_link(evidence.moments.pair_worth, evidence.names, evidence.simple_random),
+        *_skipped_pairs(evidence.data),
+        *_selected_within_groups(evidence),
+        *_constant_by_chance(evidence, pairs),
+    ]
+
+
+def _selected_within_groups(evidence: Evidence) -> list[str]:
+    gates = find_gates(evidence.moments) if evidence.grouped else []
+    if not gates:
+        return []
+    follow_ups = listing(dict.fromkeys(evidence.names[gate.follow_up] for gate in gates), 6)
+    return [
+        f"Who answered {follow_ups} depends on other responses. Within groups nothing corrects for that, "
+        "and it can make a dimension. Check the verdict without the groups."
+    ]
+
+
+def _constant_by_chance(evidence: Evidence, pairs: ItemCorrelations) -> list[str]:
+    """The warning on pairs that have a correlation only because their empty cells were filled."""
+    constant, names = constant_within_pair(evidence.moments) & ~np.isnan(pairs.values), evidence.names
+    filled = [f"{names[i]} and {names[j]}" for i, j in np.argwhere(np.triu(constant | constant.T, 1))]
+    if not filled:
+        return []
+    return [
+        f"In {counted(len(filled), 'pair')} ({listing(filled, 3)}), an item does not vary among those "
+        "who answered both, which chance can explain. Such a pair's correlation is poorly determined."
+    ]
 
 
 def _skipped_pairs(data: Responses) -> list[str]:
@@ -77,9 +91,9 @@ def selected(items: Sequence[str], has_key: bool) -> list[str]:
     """The warning on items that only selected persons answered."""
     if not items:
         return []
-    biased = "the other rules, the components" + (
-        ", and the key's model with its omega and scores" if has_key else ""
-    )
+    biased = "the other rules, the components"
+    if has_key:
+        biased += ", and the key's model with its omega and scores"
     return [
         f"Who answered {listing(items, 6)} depends on other responses, as with skip logic or routing. The "
         "verdict, the exploratory factors and alpha allow for that. Pairwise correlations do not, so these "
@@ -93,7 +107,7 @@ def small_groups(evidence: Evidence) -> list[str]:
         return []
     data = evidence.data
     sizes = data.group_sums(np.ones(data.persons))
-    if 2 * sizes[sizes < _SMALL_GROUP].sum() <= data.persons:
+    if sizes[sizes < _SMALL_GROUP].sum() <= data.persons / 2:
         return []
     return [
         f"Most persons are in groups of fewer than {_SMALL_GROUP}. Where such groups differ, an easy and a "
@@ -110,13 +124,14 @@ def saturated(factors: int, items: int) -> str:
     return f"{warning} The data determine only the product of the two loadings." if items == 2 else warning
 
 
-def thin_link(pair_persons: np.ndarray, names: Sequence[str], simple_random: bool = True) -> list[str]:
-    """Whether the items fall into two sets that few persons have in common."""
+def _thin_link(pair_persons: np.ndarray, names: Sequence[str], simple_random: bool) -> list[str]:
+    """The warning on items that fall into two sets which few persons have in common."""
+    # In a small sample, a pair is not thin if it has half the persons of the most answered item.
     linked = pair_persons >= min(_THIN_LINK, pair_persons.diagonal().max() / 2)
     if linked.all() or connected_sets(linked).max() == 0:
         return []
     persons, side = _weakest_cut(pair_persons)
-    fewer = side if 2 * side.sum() <= len(side) else ~side
+    fewer = side if side.mean() <= 0.5 else ~side
     these = listing([name for name, within in zip(names, fewer, strict=True) if within], 4)
     who = f"{persons:.0f} persons" if simple_random else f"the worth of {persons:.0f} persons"
     return [
@@ -140,7 +155,7 @@ def no_components(pairs: ItemCorrelations, names: Sequence[str]) -> str:
     if not pairs.absent_pairs:
         return f"There are no principal components: {pairs.obstacle}."
     cause = pairs.obstacle
-    if pairs.absent_pairs > 4:
+    if pairs.absent_pairs > _PAIRS_NAMED:
         first, second = (names[item] for item in np.argwhere(np.isnan(pairs.values))[0].tolist())
         cause = f"{pairs.absent_pairs:,} pairs, such as {first} and {second}, have no correlation"
     return (

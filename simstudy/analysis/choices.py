@@ -1,6 +1,5 @@
 """What a user may choose for an analysis, grouped by the stage that it acts on."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 
@@ -9,12 +8,13 @@ from simstudy.analysis.panel import Panel
 from simstudy.config.key_file import BY_NAMES, WrittenKey, read_key
 from simstudy.correlations import ESTIMATORS, Estimator
 from simstudy.errors import InputError, option, suggestion
+from simstudy.files.table import MAX_ITEMS
 from simstudy.fitting.confirmatory.pattern import FORMS, Form
 from simstudy.fitting.rotation import CITATIONS
 from simstudy.models.exploratory import RotationName
 from simstudy.smoothers import Smoother
 
-_RESAMPLES = (20, 100_000)
+_FEWEST_RESAMPLES, _MOST_RESAMPLES = 20, 100_000
 _LEVELS = ("broad", "narrow")
 
 
@@ -31,6 +31,9 @@ class SampleChoices:
     compare: str | None = None
 
     def __post_init__(self) -> None:
+        for keyword in ("group", "outcome", "weights", "cluster", "compare"):
+            if not isinstance(getattr(self, keyword), str | None):
+                raise InputError(f"{option(keyword)} should be the name of a column of the data.")
         if self.compare and self.group:
             raise InputError(
                 f"{option('group')} removes the differences between groups, so it cannot be used with "
@@ -44,11 +47,8 @@ class SampleChoices:
                 "how its own clusters differ.",
                 {"cluster": None},
             )
-        for keyword in ("weights", "cluster", "compare"):
-            name = getattr(self, keyword)
-            if name is not None and not isinstance(name, str):
-                raise InputError(f"{option(keyword)} should be the name of a column of the data.")
-            if name and self.group:
+        for keyword in ("weights", "cluster"):
+            if self.group and getattr(self, keyword):
                 raise InputError(
                     f"{option('group')} removes the means of groups without weights or clusters, so it "
                     f"cannot be used with {option(keyword)}.",
@@ -58,10 +58,11 @@ class SampleChoices:
 
     @property
     def estimator(self) -> str | None:
+        """The name of the estimator that the user chose, without its options."""
         return None if self.named_estimator is None else build(ESTIMATORS, self.named_estimator).method
 
-    def build_estimator(self, name: str) -> Estimator:
-        return build(ESTIMATORS, self.named_estimator or name, zero_cells=self.zero_cells)
+    def build_estimator(self, default: str) -> Estimator:
+        return build(ESTIMATORS, self.named_estimator or default, zero_cells=self.zero_cells)
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Reported:
                     f"but is {self.components!r}."
                 )
         elif self.components is not None:
-            require_whole("factors", self.components, (0, 2000))
+            _require_whole("factors", self.components, 0, MAX_ITEMS)
         if self.rotation not in CITATIONS:
             raise InputError(
                 f"There is no rotation '{self.rotation}'. {suggestion(self.rotation, CITATIONS)}"
@@ -101,7 +102,7 @@ class Certainty:
 
     def __post_init__(self) -> None:
         if self.resamples is not None:
-            require_whole("bootstrap", self.resamples, _RESAMPLES)
+            _require_whole("bootstrap", self.resamples, _FEWEST_RESAMPLES, _MOST_RESAMPLES)
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,8 @@ class KeyTest:
         if form is None:
             raise InputError(f"There is no model '{model}'. {suggestion(model, FORMS)}")
         by_names = isinstance(scales, str) and scales == BY_NAMES
-        return cls(None if scales is None or by_names else read_key(scales), by_names, holdout, form, cutoffs)
+        written = None if scales is None or by_names else read_key(scales)
+        return cls(written, by_names, holdout, form, cutoffs)
 
     @property
     def has_key(self) -> bool:
@@ -150,8 +152,7 @@ class Plan:
     seed: int
 
 
-def require_whole(keyword: str, value: object, bounds: Sequence[int]) -> None:
-    low, high = bounds
+def _require_whole(keyword: str, value: object, low: int, high: int) -> None:
     if not isinstance(value, Real) or not low <= float(value) <= high or value % 1:
         raise InputError(
             f"{option(keyword)} should be a whole number from {low:,} to {high:,}, but is {value!r}."

@@ -1,8 +1,7 @@
-"""Does the key fit? Its model, that model's rivals, and the items that do not behave as the key says."""
+"""Does the key fit? Its model, that model's rivals, and what it omits."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from statistics import NormalDist
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -10,22 +9,20 @@ from scipy.special import chdtrc
 
 from simstudy.analysis.cutoff_study import planted_levels
 from simstudy.analysis.cutoffs import Cutoffs, rmsea_shrinkage, simulate_cutoffs
+from simstudy.analysis.item_faults import ItemFault, find_item_faults
 from simstudy.analysis.key import Key
 from simstudy.analysis.labels import frame
-from simstudy.analysis.scales import SALIENT
 from simstudy.errors import InputError, MethodError, option
 from simstudy.evidence import Evidence
 from simstudy.fitting.confirmatory.criterion import EstimatorName
 from simstudy.fitting.confirmatory.indices import FitIndices
-from simstudy.fitting.confirmatory.omissions import FALSE_ALARMS, Freed, free_loadings, omissions
+from simstudy.fitting.confirmatory.omissions import Freed, omissions
 from simstudy.fitting.confirmatory.pattern import FORMS, Form
-from simstudy.fitting.confirmatory.solution import Fault, NoSolution, Solution
+from simstudy.fitting.confirmatory.solution import Fault, NoSolution
 from simstudy.models.confirmatory import ConfirmatoryFit
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_CLEARLY_NEGATIVE = NormalDist().inv_cdf(0.025)  # a loading's z, where its 95% interval lies below 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +36,6 @@ class Attempt:
     @property
     def fit(self) -> FitIndices | None:
         return self.result.indices if self.result else None
-
-
-@dataclass(frozen=True)
-class ItemFault:
-    """`belongs_to` is the other scale, for an item whose `fault` is that it belongs elsewhere."""
-
-    item: str
-    scale: str
-    fault: Literal["belongs elsewhere", "against its key", "weak"]
-    belongs_to: str | None = None
 
 
 @dataclass(frozen=True)
@@ -110,8 +97,9 @@ class Confirmation:
         """After Bartlett's (1950) correction for the model's size. WLSMV's test needs none."""
         if self.estimator == "WLSMV" or self.result is None or not (fit := self.result.indices).df:
             return None
-        lost = (2 * len(self.key.items) + 11) / 6 + 2 * len(self.scales) / 3
-        return float(chdtrc(fit.df, fit.chi_square * (1 - lost / self.result.evidence.persons)))
+        persons, items, factors = self.result.evidence.persons, len(self.key.items), len(self.scales)
+        corrected_size = persons - 1 - (2 * items + 5) / 6 - 2 * factors / 3
+        return float(chdtrc(fit.df, fit.chi_square * corrected_size / persons))
 
     @property
     def effective_rmsea(self) -> float | None:
@@ -135,7 +123,7 @@ class Confirmation:
 
     @cached_property
     def arrays(self) -> dict[str, np.ndarray]:
-        """The four estimates that are labelled below, as far as there are any."""
+        """The estimates behind the data frames below, under their names. Empty without a solution."""
         if self.result is None:
             return {}
         solution = self.result.solution
@@ -180,7 +168,7 @@ class Confirmation:
 
 
 def confirm(evidence: Evidence, key: Key, form: Form, cutoffs: bool) -> Confirmation:
-    """A single scale has no rivals."""
+    """The key's model in this `form`, beside the other forms. A single scale has no such rivals."""
     forms = FORMS if len(key.scales) > 1 else dict.fromkeys(("correlated", form))
     try:
         attempts = {each: _attempt(evidence, key, each) for each in forms}
@@ -188,19 +176,20 @@ def confirm(evidence: Evidence, key: Key, form: Form, cutoffs: bool) -> Confirma
         raise InputError(
             f"The key cannot be tested: {error}. Without {option('scales')}, the rest runs."
         ) from None
-    keyed, chosen = _determined(evidence, key), attempts[form].result
+    chosen = attempts[form].result
     why_no_cutoffs = _why_no_cutoffs(chosen) if cutoffs else None
+    simulated = None
+    if cutoffs and chosen and not why_no_cutoffs:
+        simulated = simulate_cutoffs(chosen, key.model(form))
     return Confirmation(
         key=key,
         model=form,
         estimator=key.model(form).estimator_for(evidence),
         persons=evidence.data.effective_persons if evidence.has_responses else evidence.persons,
         attempts=attempts,
-        item_faults=_item_faults(key, keyed, _misplaced(evidence, key, keyed)) if keyed else [],
+        item_faults=find_item_faults(evidence, key),
         omissions=[_named(each, key, chosen) for each in omissions(chosen.solution)] if chosen else [],
-        cutoffs=simulate_cutoffs(chosen, key.model(form))
-        if cutoffs and chosen and not why_no_cutoffs
-        else None,
+        cutoffs=simulated,
         why_no_cutoffs=why_no_cutoffs,
     )
 
@@ -216,55 +205,8 @@ def _attempt(evidence: Evidence, key: Key, form: Form) -> Attempt:
         result = key.model(form).fit(evidence)
     except NoSolution as error:
         return Attempt(error.fault, error.reason, None)
-    result.indices  # noqa: B018 - they can fail too, and should do so here
+    result.indices  # noqa: B018 - computed now, so that a failure of theirs is reported as the key's
     return Attempt("proper", None, result)
-
-
-def _determined(evidence: Evidence, key: Key) -> Solution | None:
-    """The key's own solution. Even an improper one can show which items are out of place."""
-    try:
-        solution = key.model("correlated").solve(evidence)
-    except NoSolution:
-        return None
-    return solution if solution.determined else None
-
-
-def _misplaced(evidence: Evidence, key: Key, solution: Solution) -> dict[int, int]:
-    """The items that, once free to, load saliently on another scale and not at home; each with that scale."""
-    free = np.abs(free_loadings(solution))
-    best = free.argmax(axis=1)
-    rows = np.arange(len(best))
-    items = np.flatnonzero((key.signs[rows, best] == 0) & (free[rows, best] >= SALIENT))
-    if not len(items):
-        return {}
-    # Those loadings are on factors that the misplaced items have bent, so a new fit has the last word.
-    signs = key.signs.copy()
-    signs[items, best[items]] = 1
-    refitted = _determined(evidence, replace(key, signs=signs))
-    if refitted is None:
-        return {}
-    sizes = np.abs(refitted.loadings)
-    # Between close factors a loading is large by chance, so it must be significant too.
-    critical = -NormalDist().inv_cdf(FALSE_ALARMS / (2 * np.count_nonzero(key.signs == 0)))
-    clear = sizes >= np.maximum(SALIENT, critical * refitted.loading_errors)
-    weak_at_home = (sizes * (key.signs != 0)).max(axis=1) < SALIENT
-    return {item: best[item] for item in items.tolist() if clear[item, best[item]] and weak_at_home[item]}
-
-
-def _item_faults(key: Key, solution: Solution, elsewhere: dict[int, int]) -> list[ItemFault]:
-    against = solution.loadings * key.signs < _CLEARLY_NEGATIVE * solution.loading_errors
-    faults = []
-    for item, name in enumerate(key.items):
-        scale = key.scales[key.first_scales[item]]
-        if item in elsewhere:
-            faults.append(ItemFault(name, scale, "belongs elsewhere", key.scales[elsewhere[item]]))
-        elif against[item].any():
-            faults += [
-                ItemFault(name, key.scales[k], "against its key") for k in np.flatnonzero(against[item])
-            ]
-        elif np.abs(solution.loadings[item]).max() < SALIENT:
-            faults.append(ItemFault(name, scale, "weak"))
-    return faults
 
 
 def _named(freed: Freed, key: Key, fit: ConfirmatoryFit) -> Omission:

@@ -81,7 +81,7 @@ def correlate(evidence: Evidence, names: Sequence[str]) -> ItemCorrelations:
         repair = evidence.repair
     except MethodError as error:
         return replace(found, obstacle=str(error))
-    if repair.spectrum is raw:
+    if repair.spectrum is raw:  # it needed no smoothing
         return found
     smoothed = evidence.matrix
     smoothing = Smoothing.between(raw.matrix, smoothed, names, evidence.smoother.name, repair.fallback)

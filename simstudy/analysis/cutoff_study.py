@@ -18,8 +18,9 @@ ERROR_CORRELATION = 0.3
 _REPLICATIONS = {"WLSMV": 250, "MLM": 500, "ML": 500}
 _MOST_LEVELS = 9  # each costs as much as the first, and data that fail so many need no finer verdict
 _ROOM_USED = 0.95  # of the largest cross-loading that an item's communality allows
-_THIRDS = 3
-_WELL_MEASURED = 3  # items
+_HIGHEST_SQUARE = 0.95  # of a loading, so that one near 1 leaves its scale's reliability finite
+_LEVELS_OF_ONE_SCALE = 3  # a third, two thirds and all of its items are in dependent pairs
+_WELL_MEASURED = 3  # items: a scale with fewer is the last to get a cross-loading
 
 
 @dataclass(frozen=True)
@@ -34,16 +35,19 @@ class Planted:
 
 
 def planted_levels(fit: ConfirmatoryFit) -> list[list[Planted]]:
-    """Each level holds those before it."""
+    """What is planted at each level of misspecification. Each level holds those before it."""
     if fit.solution.loadings.shape[1] > 1:
         crossed = _cross_loadings(fit)
         return [crossed[:level] for level in range(1, len(crossed) + 1)]
     pairs = _dependent_pairs(fit)
-    counts = {round(len(pairs) * thirds / _THIRDS) for thirds in range(1, _THIRDS + 1)}
+    counts = {
+        round(len(pairs) * level / _LEVELS_OF_ONE_SCALE) for level in range(1, _LEVELS_OF_ONE_SCALE + 1)
+    }
     return [pairs[:count] for count in sorted(counts - {0})]
 
 
 def cutoff_config(fit: ConfirmatoryFit, model: Confirmatory, levels: list[list[Planted]]) -> dict[str, Any]:
+    """The study of the key's `model` in the population as fitted, and in that of each level."""
     evidence, estimator = fit.evidence, fit.solution.criterion.name
     populations = {AS_FITTED: _population(fit, [])}
     populations |= {level_name(number): _population(fit, level) for number, level in enumerate(levels, 1)}
@@ -72,28 +76,37 @@ def level_name(number: int) -> str:
 
 
 def _cross_loadings(fit: ConfirmatoryFit) -> list[Planted]:
-    """Each scale's weakest item, weakest first, goes to the most reliable of the other scales."""
-    pattern, names = fit.solution.pattern, fit.evidence.names
-    members = pattern.signs != 0
-    loadings = fit.loadings[:, : members.shape[1]]
-    reliability = (loadings**2 / (1 - np.minimum(loadings**2, _ROOM_USED))).sum(axis=0)  # rises with H
-    plain = members.sum(axis=1) == 1
-    plain[pattern.dependent] = False
-    weakest = []
-    for scale, own in enumerate(members.T):
-        if len(candidates := np.flatnonzero(own & plain)):
-            item = candidates[np.abs(loadings[candidates, scale]).argmin()]
-            weakest.append((own.sum() < _WELL_MEASURED, abs(loadings[item, scale]), item, scale))
-
+    """Each scale's weakest item also loads on the most reliable of the other scales."""
+    signs = fit.solution.pattern.signs
+    scales = signs.shape[1]
+    squares = fit.loadings[:, :scales] ** 2
+    reliability = (squares / (1 - np.minimum(squares, _HIGHEST_SQUARE))).sum(axis=0)  # H / (1 - H)
     planted = []
-    for _, own_size, item, scale in sorted(weakest)[: min(members.shape[1] - 1, _MOST_LEVELS)]:
-        other = int(np.where(np.arange(len(reliability)) == scale, -np.inf, reliability).argmax())
+    for item, scale in _weakest_items(fit)[: min(scales - 1, _MOST_LEVELS)]:
+        other = int(np.where(np.arange(scales) == scale, -np.inf, reliability).argmax())
+        correlation = fit.loadings[item] @ fit.correlations[other]  # of the item with the other factor
+        # The cross-loading that would bring the item's communality to 1.
+        room = np.sqrt(correlation**2 + 1 - fit.model.communalities[item]) - abs(correlation)
+        size = min(abs(fit.loadings[item, scale]), _ROOM_USED * room)
         # It goes the way that the item already correlates with that factor, however the file holds it.
-        overlap = fit.loadings[item] @ fit.correlations[other]
-        room = np.sqrt(overlap**2 + 1 - fit.model.communalities[item]) - abs(overlap)
-        size = np.copysign(min(own_size, _ROOM_USED * room), overlap or pattern.signs[item, scale])
-        planted.append(Planted("cross-loading", names[item], fit.names[other], float(size)))
+        size = np.copysign(size, correlation or signs[item, scale])
+        planted.append(Planted("cross-loading", fit.evidence.names[item], fit.names[other], float(size)))
     return planted
+
+
+def _weakest_items(fit: ConfirmatoryFit) -> list[tuple[int, int]]:
+    """Each scale's weakest item, with that scale, weakest first. None is in two scales or in a pair."""
+    pattern = fit.solution.pattern
+    members = pattern.signs != 0
+    eligible = members.sum(axis=1) == 1
+    eligible[pattern.dependent] = False
+    ranked = []
+    for scale, own in enumerate(members.T):
+        if len(candidates := np.flatnonzero(own & eligible)):
+            sizes = np.abs(fit.loadings[candidates, scale])
+            too_short = own.sum() < _WELL_MEASURED
+            ranked.append((too_short, sizes.min(), candidates[sizes.argmin()], scale))
+    return [(item, scale) for _, _, item, scale in sorted(ranked)]
 
 
 def _dependent_pairs(fit: ConfirmatoryFit) -> list[Planted]:
@@ -109,6 +122,7 @@ def _dependent_pairs(fit: ConfirmatoryFit) -> list[Planted]:
 
 
 def _population(fit: ConfirmatoryFit, planted: list[Planted]) -> dict[str, Any]:
+    """The `loadings` and `correlations` of the fitted model with these added. A pair gets a minor factor."""
     model, names = fit.model, fit.evidence.names
     loadings = model.loadings.copy()
     for each in planted:

@@ -69,11 +69,11 @@ def simulate_cutoffs(fit: ConfirmatoryFit, model: Confirmatory) -> Cutoffs:
     planted = planted_levels(fit)
     config = cutoff_config(fit, model, planted)
     rows = rows_of(config, fit.evidence.work, "Cutoffs")
-    units = _units(fit)
-    true = _misfit(rows, AS_FITTED, units)
+    conversions = _conversions(fit)
+    true = _misfit(rows, AS_FITTED, conversions)
     levels = []
     for number, omitted in enumerate(planted, start=1):
-        wrong = _misfit(rows, level_name(number), units)
+        wrong = _misfit(rows, level_name(number), conversions)
         cutoffs = {
             index: find_cutoff(true[index], wrong[index], getattr(fit.indices, index), _WORSE[index])
             for index in INDICES
@@ -83,7 +83,10 @@ def simulate_cutoffs(fit: ConfirmatoryFit, model: Confirmatory) -> Cutoffs:
 
 
 def find_cutoff(true: np.ndarray, wrong: np.ndarray, observed: float, worse: int) -> Cutoff | None:
-    """`true` and `wrong` are the samples' indices times `worse`, and infinite where there is none."""
+    """The cutoff at the highest of the `ACCURACIES` that has one, or None.
+
+    `true` and `wrong` are the samples' indices times `worse`, and infinite where there is none.
+    """
     for accuracy in ACCURACIES:
         bound = np.quantile(wrong, 1 - accuracy, method="lower")
         if np.isfinite(bound) and (true < bound).mean() >= accuracy:
@@ -96,10 +99,11 @@ def rmsea_shrinkage(evidence: Evidence) -> float:
     return float(np.sqrt(evidence.persons / evidence.data.persons))
 
 
-def _units(fit: ConfirmatoryFit) -> dict[str, float]:
-    """What turns an index of a simple random sample of the effective size into one of the user's sample.
+def _conversions(fit: ConfirmatoryFit) -> dict[str, float]:
+    """What to multiply each simulated index by, to compare it with the user's.
 
-    SRMR may count the means.
+    The simulated samples are simple ones of the effective size. With weights or clusters, RMSEA shrinks, and
+    SRMR may average over the means too, which fit exactly.
     """
     criterion, evidence = fit.solution.criterion, fit.evidence
     if evidence.simple_random:
@@ -111,12 +115,13 @@ def _units(fit: ConfirmatoryFit) -> dict[str, float]:
     }
 
 
-def _misfit(rows: list[dict[str, Any]], level: str, units: dict[str, float]) -> dict[str, np.ndarray]:
-    own = [row for row in rows if row["omitted"] == level]
-    signed = {
-        index: _WORSE[index] * units[index] * np.array([row[index] for row in own]) for index in INDICES
-    }
-    return {index: np.where(np.isnan(values), np.inf, values) for index, values in signed.items()}
+def _misfit(rows: list[dict[str, Any]], level: str, conversions: dict[str, float]) -> dict[str, np.ndarray]:
+    """Each index in this level's samples: higher is worse, and a sample without one has infinity."""
+    misfit = {}
+    for index in INDICES:
+        values = np.array([row[index] for row in rows if row["omitted"] == level])
+        misfit[index] = np.where(np.isnan(values), np.inf, _WORSE[index] * conversions[index] * values)
+    return misfit
 
 
 def _failed(misfit: dict[str, np.ndarray]) -> int:

@@ -15,8 +15,8 @@ from simstudy.models.invariance import Invariance
 NEGLIGIBLE_BIAS = 0.05
 # Omega in one group. Below it the scale measures next to nothing there, which any loadings would fit.
 _LEAST_RELIABILITY = 0.3
-# Answers that were expected and never given. Even if a group's traits made them ten times as rare, some
-# would have come.
+# How many answers a group was expected to give in categories that it never used. Even if its traits made
+# them ten times as rare, some would have come.
 _TELLING_SHORTFALL = 100
 
 Comparable = Literal["yes", "by factor means", "no", "unknown"]
@@ -66,6 +66,7 @@ def compare_scales(invariance: Invariance) -> list[ScaleComparison]:
     means_if_equal = invariance.means_if_equal
 
     covariances = _filled_covariances(invariance)
+    # Both are groups x items, in the items' own units.
     item_means = np.stack([moments.means for moments in invariance.answered])
     biases = np.zeros_like(item_means)
     for item in np.flatnonzero(search.flagged).tolist():
@@ -73,7 +74,7 @@ def compare_scales(invariance: Invariance) -> list[ScaleComparison]:
             biases[:, item] = test.differences * np.sqrt(covariances[item, item])
     scales = []
     for factor, (name, signs) in enumerate(zip(invariance.factors, table.pattern.keyed.T, strict=True)):
-        weights = signs / np.sqrt(signs @ covariances @ signs)
+        weights = signs / np.sqrt(signs @ covariances @ signs)  # of the sum, in its SDs
         from_flagged, reason = biases @ weights, _why_unknown(invariance, factor)
         scales.append(
             ScaleComparison(
@@ -112,7 +113,8 @@ def _reliability(estimates: Estimates, members: np.ndarray) -> float:
     """Omega of these items in one group, with each turned to face its factor."""
     common = estimates.common_variances[members].clip(0)
     true = np.sqrt(common).sum() ** 2
-    return float(true / (true + (estimates.implied.diagonal()[members] - common).sum()))
+    error = (estimates.implied.diagonal()[members] - common).sum()
+    return float(true / (true + error))
 
 
 def _comparable(search: ItemSearch, factor: int, bias: float) -> Comparable:
@@ -122,7 +124,7 @@ def _comparable(search: ItemSearch, factor: int, bias: float) -> Comparable:
 
 
 def _filled_covariances(invariance: Invariance) -> np.ndarray:
-    """A pair that nobody answered takes the model's correlation."""
+    """The items' covariances within the groups. A pair that nobody answered takes the model's correlation."""
     covariances = invariance.covariances
     implied = np.mean(invariance.items.partial.point.implied, axis=0)
     spreads = np.sqrt(covariances.diagonal() / implied.diagonal())

@@ -1,11 +1,12 @@
 """Each compared group's own verdict and exploratory loadings, and how alike the groups' loadings are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from simstudy.analysis.answers import Answer
+from simstudy.analysis.screening import after_screening
 from simstudy.errors import MethodError
 from simstudy.evidence import Evidence
 from simstudy.fitting.rotation import matched
@@ -13,7 +14,7 @@ from simstudy.models.exploratory import ExploratoryFit
 from simstudy.models.invariance import group_members
 from simstudy.numerics import seeds
 from simstudy.responses import Responses
-from simstudy.retention import Major, Rule
+from simstudy.retention import Rule
 
 # If the groups are alike, the real ones are the least congruent of these twenty in 5% of samples.
 SHUFFLES = 19
@@ -49,25 +50,22 @@ def group_structures(
 ) -> list[GroupStructure]:
     """Every group is fitted with the reported number of factors, whatever its own verdict."""
     groups = _groups(evidence, group_members(evidence.data))
-    if isinstance(rule, Major):  # the persons have been screened in the whole sample
-        rule = rule.changed(keep_persons=True)
-    answers = [Answer.of(rule, group) for group in groups]
-    verdicts = [
-        (name, int(np.count_nonzero(evidence.data.compared == number)), answer.dimensions, answer.error)
-        for number, (name, answer) in enumerate(zip(names, answers, strict=True))
-    ]
+    structures = []
+    for number, (name, group) in enumerate(zip(names, groups, strict=True)):
+        answer = Answer.of(after_screening(rule), group)
+        persons = int(np.count_nonzero(evidence.data.compared == number))
+        structures.append(GroupStructure(name, persons, answer.dimensions, answer.error))
     if factors is None or not factors.count:
-        return [GroupStructure(*verdict) for verdict in verdicts]
+        return structures
     loadings = np.stack([_loadings(group, factors) for group in groups])
     congruences = _congruences(loadings)
-    shuffled = np.stack(
-        evidence.work.map(partial(_by_chance, evidence, factors), range(SHUFFLES), "Shuffles of the groups")
-    )
-    by_chance = np.ma.masked_invalid(shuffled)
-    chance, lowest = np.ma.median(by_chance, axis=0).filled(np.nan), by_chance.min(axis=0).filled(np.nan)
-    return [
-        GroupStructure(*verdict, loadings[g], *((congruences[g], chance[g], lowest[g]) if g else ()))
-        for g, verdict in enumerate(verdicts)
+    in_shuffle = partial(_congruences_by_chance, evidence, factors)
+    by_chance = np.ma.masked_invalid(evidence.work.map(in_shuffle, range(SHUFFLES), "Shuffles of the groups"))
+    median, lowest = np.ma.median(by_chance, axis=0).filled(np.nan), by_chance.min(axis=0).filled(np.nan)
+    first, *others = (replace(each, loadings=own) for each, own in zip(structures, loadings, strict=True))
+    return [first] + [
+        replace(each, congruence=congruences[number], chance=median[number], lowest_by_chance=lowest[number])
+        for number, each in enumerate(others, start=1)
     ]
 
 
@@ -77,7 +75,7 @@ def _groups(evidence: Evidence, members: list[np.ndarray]) -> list[Evidence]:
 
 
 def _loadings(group: Evidence, factors: ExploratoryFit) -> np.ndarray:
-    """All NaN if the group has no such solution.
+    """The group's loadings, matched to the `factors`. All NaN if it has no such solution.
 
     That includes a group without any item of some factor: another factor would be split to make the number.
     """
@@ -101,7 +99,7 @@ def _congruences(loadings: np.ndarray) -> np.ndarray:
     return (own * first).sum(axis=1) / np.where(lengths > 0, lengths, np.nan)
 
 
-def _by_chance(evidence: Evidence, factors: ExploratoryFit, number: int) -> np.ndarray:
+def _congruences_by_chance(evidence: Evidence, factors: ExploratoryFit, number: int) -> np.ndarray:
     labels = shuffled_groups(evidence.data, seeds.stream(evidence.seed, "groups", number))
     members = [np.flatnonzero(labels == group) for group in range(labels.max() + 1)]
     return _congruences(np.stack([_loadings(group, factors) for group in _groups(evidence, members)]))
@@ -115,8 +113,9 @@ def shuffled_groups(data: Responses, rng: np.random.Generator) -> np.ndarray:
     groups = labels[persons]
     units = persons if data.clusters is None else data.clusters[persons]
     _, firsts, unit_of = np.unique(units, return_index=True, return_inverse=True)
-    if np.array_equal(groups[firsts][unit_of], groups):
-        labels[persons] = rng.permutation(groups[firsts])[unit_of]
+    group_of_unit = groups[firsts]
+    if np.array_equal(group_of_unit[unit_of], groups):
+        labels[persons] = rng.permutation(group_of_unit)[unit_of]
     else:
         in_order, at_random = np.argsort(units, kind="stable"), np.lexsort((rng.random(len(units)), units))
         labels[persons[in_order]] = groups[at_random]

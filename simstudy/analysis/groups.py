@@ -106,7 +106,7 @@ def compare_groups(
     confirmation: Confirmation | None,
     keyed: bool,
 ) -> GroupComparison:
-    """On the scales of the `confirmation`, or else on those of the `factors`."""
+    """The groups compared on the scales of the `confirmation`, or else on those of the `factors`."""
     structures = group_structures(evidence, labels.names, rule, factors)
     notes = [*labels.notes, _STYLE_NOTE] if factors and factors.style_count else labels.notes
     found = GroupComparison(labels.column, labels.names, labels.titles, structures, notes, keyed)
@@ -120,6 +120,7 @@ def compare_groups(
 
 
 def _on_key(found: GroupComparison, evidence: Evidence, key: Key, form: Form) -> GroupComparison:
+    """`found`, with as much of the steps, the items and the scales as could be fitted."""
     notes = list(found.notes)
     if form not in ("correlated", "one"):
         notes.append(
@@ -127,7 +128,6 @@ def _on_key(found: GroupComparison, evidence: Evidence, key: Key, form: Form) ->
             "model."
         )
         form = "correlated"
-    found = replace(found, notes=notes)
     try:
         fitted = invariance(key.model(form), evidence, found.titles)
         left_out = list(compress(key.items, ~fitted.common.usable))
@@ -136,9 +136,9 @@ def _on_key(found: GroupComparison, evidence: Evidence, key: Key, form: Form) ->
         search = fitted.items
     except NoSolution as error:
         fault = f"the model for all groups is {error.fault}, as when the scales do not hold in one of them"
-        return replace(found, reason=fault)
+        return replace(found, notes=notes, reason=fault)
     except MethodError as error:
-        return replace(found, reason=str(error))
+        return replace(found, notes=notes, reason=str(error))
     if not evidence.simple_random:
         notes.append(
             "The steps' RMSEA counts all the persons, as lavaan's does. For the effective size, multiply it "
@@ -155,7 +155,11 @@ def _on_key(found: GroupComparison, evidence: Evidence, key: Key, form: Form) ->
     }
     items = [compared.get(name, ItemComparison(name)) for name in key.items]
     return replace(
-        found, items=items, scales=compare_scales(fitted), detectable=detectable_difference(search)
+        found,
+        notes=notes,
+        items=items,
+        scales=compare_scales(fitted),
+        detectable=detectable_difference(search),
     )
 
 

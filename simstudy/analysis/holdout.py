@@ -1,6 +1,7 @@
 """Explore one half of the persons, and confirm what was found on the other."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -30,7 +31,10 @@ class Holdout:
 
 
 def hold_out(evidence: Evidence, rule: Rule, whole: Fit | None, plan: Plan) -> tuple[Holdout, Confirmation]:
-    """The first half's scales are named after the factors of the `whole` sample, where they match."""
+    """The two halves' sizes, and the test of the first half's key on the second.
+
+    The key's scales are named after the factors of the `whole` sample, where they match.
+    """
     if evidence.data.clusters is not None and evidence.data.units < 2 * FEWEST_CLUSTERS:
         raise InputError(
             f"{option('holdout')} needs {FEWEST_CLUSTERS} clusters in each half, and there are "
@@ -60,9 +64,7 @@ def hold_out(evidence: Evidence, rule: Rule, whole: Fit | None, plan: Plan) -> t
 
 def _half(evidence: Evidence, persons: np.ndarray) -> Evidence:
     responses = evidence.data.take(persons)
-    if constant := [
-        name for name, varies in zip(evidence.names, responses.varying(), strict=True) if not varies
-    ]:
+    if constant := list(compress(evidence.names, ~responses.varying())):
         raise InputError(
             f"In one half of the persons, {listing(constant)} would not vary. Leave such items out with "
             f"{option('exclude')}, or do without {option('holdout')}."

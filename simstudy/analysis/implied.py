@@ -25,14 +25,15 @@ class ImpliedScores:
 
     @cached_property
     def observed(self) -> np.ndarray:
+        """All that the model implies, with any minor factors and the errors."""
         model = self.fit.model
-        has_pairs = model.loadings.shape[1] > model.dimensions
-        matrix = self.explained_by(model.orthogonal_loadings) if has_pairs else self.true.copy()
+        has_minor = model.loadings.shape[1] > model.dimensions
+        matrix = self.explained_by(model.orthogonal_loadings) if has_minor else self.true.copy()
         np.fill_diagonal(matrix, self.spreads**2)
         return matrix
 
     def explained_by(self, loadings: np.ndarray) -> np.ndarray:
-        """By uncorrelated factors with these loadings on the latent responses."""
+        """The covariances that uncorrelated factors explain, with these loadings on the latent responses."""
         linear = self.fit.thresholds is None
         hermite = np.ones((1, len(loadings))) if linear else ladder_of(self.fit.evidence).moments.hermite
         return true_score_moments(loadings, hermite) * np.outer(self.spreads, self.spreads)

@@ -23,8 +23,9 @@ class IrtItem:
 def irt_items(fit: Fit, factors: list[str]) -> list[IrtItem]:
     """For each free loading of a confirmatory fit; for each item's main loading of an exploratory one."""
     model, errors = fit.model, fit.loading_errors
-    chosen = np.eye(fit.count, dtype=bool)[fit.main_factors] if errors is None else errors > 0
-    spreads = np.sqrt(1 - (fit.loadings @ fit.correlations * fit.loadings).sum(axis=1))
+    is_main = np.arange(fit.count) == fit.main_factors[:, None]
+    chosen = is_main if errors is None else errors > 0  # a fixed loading has no error
+    error_sds = np.sqrt(1 - (fit.loadings @ fit.correlations * fit.loadings).sum(axis=1))
     # A measurement that was read by its ranks has thresholds, but is no item of this kind.
     categorical = ~model.continuous
     if categorical.any():
@@ -33,6 +34,6 @@ def irt_items(fit: Fit, factors: list[str]) -> list[IrtItem]:
     for item, factor in np.argwhere(chosen & (fit.loadings != 0) & categorical[:, None]):
         cuts = np.unique(model.thresholds[item][np.isfinite(model.thresholds[item])])
         loading = fit.loadings[item, factor]
-        slope = float(LOGISTIC_SCALE * loading / spreads[item])
+        slope = float(LOGISTIC_SCALE * loading / error_sds[item])
         found.append(IrtItem(model.names[item], factors[factor], slope, (cuts / loading).tolist()))
     return found

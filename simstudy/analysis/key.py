@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import takewhile
+from itertools import compress, takewhile
 
 import numpy as np
 
@@ -47,6 +47,7 @@ class Key:
         return np.flatnonzero(self.signs[:, scale])
 
     def model(self, form: Form) -> Confirmatory:
+        """The key as a config states it: items count from 1, and a reversed one has a minus."""
         numbered = self.signs.astype(int) * np.arange(1, len(self.items) + 1)[:, None]
         scales = {name: tuple(numbered[self.members(k), k].tolist()) for k, name in enumerate(self.scales)}
         pairs = tuple((first + 1, second + 1) for first, second in self.dependent)
@@ -61,12 +62,14 @@ def testable_key(fit: Fit) -> Key:
         if sizes.min() >= FEWEST_ITEMS:
             return key
         kept = np.arange(fit.count) != sizes.argmin()
-        names = [name for name, keep in zip(fit.names, kept, strict=True) if keep]
-        fit = replace(fit, names=names, loadings=fit.loadings[:, kept])
+        fit = replace(fit, names=list(compress(fit.names, kept)), loadings=fit.loadings[:, kept])
 
 
 def resolved_key(written: WrittenKey, items: list[str], matching: Matcher) -> Key:
-    """`matching` gives the columns that an entry names. Those that are not among `items` are left out."""
+    """The written key, for these `items`.
+
+    `matching` gives the columns that an entry names. Those that are not among `items` are left out.
+    """
     position = {name: number for number, name in enumerate(items)}
     signs = written.signs(items, matching)
     pairs = {_pair(pair, position, matching, written.source) for pair in written.dependent}
@@ -85,12 +88,17 @@ def key_by_names(items: list[str], correlations: np.ndarray) -> Key:
         )
     signs, titles = np.zeros((len(items), len(families))), []
     for scale, (shared, members) in enumerate(families.items()):
-        axis = np.linalg.eigh(np.nan_to_num(correlations[np.ix_(members, members)]))[1][:, -1]
-        directions = np.where(axis < 0, -1, 1)
-        signs[members, scale] = directions * (np.sign(directions.sum()) or directions[0])
+        signs[members, scale] = _directions(correlations[np.ix_(members, members)])
         title = _title([items[member] for member in members])
         titles.append(title if title and title not in titles else shared)
     return Key(items, titles, signs)
+
+
+def _directions(correlations: np.ndarray) -> np.ndarray:
+    """1 or -1 for each item, by the first principal component. Most get 1 or, in a tie, the first does."""
+    _, components = np.linalg.eigh(np.nan_to_num(correlations))
+    directions = np.where(components[:, -1] < 0, -1, 1)
+    return directions * (np.sign(directions.sum()) or directions[0])
 
 
 def _title(names: Sequence[str]) -> str:
@@ -100,6 +108,7 @@ def _title(names: Sequence[str]) -> str:
 
 
 def _pair(pair: tuple[str, str], position: dict[str, int], matching: Matcher, source: str) -> tuple[int, int]:
+    """The positions of a dependent pair's items, the lower first."""
     names = [name for entry in pair for name in matching(entry)]
     if len(set(names)) != 2 or len(names) != 2:
         raise InputError(f"{source}: the dependent pair [{', '.join(pair)}] should name two different items.")

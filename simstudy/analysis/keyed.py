@@ -17,7 +17,7 @@ from simstudy.models.confirmatory import MOST_ITEMS, MOST_SCALES
 
 
 def sample_for(written: WrittenKey, data: object, reading: Reading, choices: SampleChoices) -> Sample:
-    """The key chooses the columns. They stay in the file's order, which a multiple-choice key follows."""
+    """The sample of the key's items. They stay in the file's order, which `reading.key` follows."""
     if reading.columns:
         reason = f"{option('scales')} chooses the items, so it takes no {option('columns')}."
         raise InputError(reason, {"columns": None})
@@ -26,6 +26,7 @@ def sample_for(written: WrittenKey, data: object, reading: Reading, choices: Sam
             data, replace(reading, columns=tuple(written.patterns), in_table_order=True), choices
         )
     except InputError as error:
+        # Advice to choose other columns cannot be followed beside a key.
         if not any("columns" in way for way in (error.fix, *error.alternatives.values())):
             raise
         raise InputError(f"{error.reason} To leave a column out, take it out of the key.") from None
@@ -41,11 +42,13 @@ def matrix_for(written: WrittenKey, matrix: NamedMatrix) -> NamedMatrix:
 
 
 def key_of(written: WrittenKey | None, source: Sample | NamedMatrix, evidence: Evidence) -> Key:
-    """None stands for the stems of the items' names. Raises `InputError` past the model's limits."""
+    """The `written` key or, without one, that of the items' names. `InputError` past the model's limits."""
     items = list(evidence.names)
     if written is None:
-        given = source.values if isinstance(source, NamedMatrix) else None
-        key = key_by_names(items, evidence.moments.pair_sums.correlations() if given is None else given)
+        correlations = (
+            source.values if isinstance(source, NamedMatrix) else evidence.moments.pair_sums.correlations()
+        )
+        key = key_by_names(items, correlations)
     else:
         table = source.table if isinstance(source, Sample) else _headings(source)
         key = resolved_key(written, items, lambda entry: [column.name for column in table.matching([entry])])

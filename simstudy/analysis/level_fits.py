@@ -12,6 +12,7 @@ import numpy as np
 
 from simstudy.errors import MethodError
 from simstudy.evidence import Evidence
+from simstudy.fitting.axes import HIGHEST_COMMUNALITY
 from simstudy.fitting.general_factor import second_order_loadings
 from simstudy.fitting.ladder import Rung
 from simstudy.model import FactorModel
@@ -19,7 +20,6 @@ from simstudy.models.exploratory import ExploratoryFit, content_and_styles, ladd
 from simstudy.retention.levels.groups import Groups
 
 SECOND_ORDER, MULTIPLE_GROUP = "second-order", "multiple-group"
-_HIGHEST_COMMUNALITY = 0.995  # leaves each item an error, without which it has no slope
 _AT_BOUND = 0.98  # a communality that counts as a Heywood case
 _LEAST_EIGENVALUE = 0.01  # of the general factors' correlations, which scores need to be definite
 
@@ -35,8 +35,11 @@ class LevelFit(ExploratoryFit):
     """
     Attributes
     ----------
-    groups, generals
-        What the loadings are derived from: the facets; or the verdict's factors, and each one's general one.
+    groups
+        What the loadings are derived from: the facets at the narrow level, and the verdict's factors at the
+        broad one.
+    generals
+        At the broad level, the general factor of each of those factors. None at the narrow level.
     members
         Each item's factor in the tree.
     specifics
@@ -90,14 +93,15 @@ class LevelFit(ExploratoryFit):
     @cached_property
     def residuals(self) -> np.ndarray:
         loadings = self.model.orthogonal_loadings[:, : self.count].T
-        return Rung(self.ladder.moments, loadings / np.sqrt(1 - (loadings**2).sum(axis=0))).residuals
+        slopes = loadings / np.sqrt(1 - (loadings**2).sum(axis=0))
+        return Rung(self.ladder.moments, slopes).residuals
 
     @cached_property
     def at_bound(self) -> np.ndarray:
         return self.model.communalities > _AT_BOUND
 
     def loadings_in(self, resample: Evidence) -> np.ndarray:
-        """With every item in the group that it has here."""
+        """The same solution for other persons, with every item in the group that it has here."""
         kept = self.groups.of_items(resample.kept)
         if kept.count < self.groups.count:
             raise MethodError("a group has no item left that varies")
@@ -113,27 +117,29 @@ def _solve(groups: Groups, generals: np.ndarray | None) -> _Solution:
 
 def _schmid_leiman(factors: Groups, generals: np.ndarray) -> _Solution:
     """Each item's loadings on the general factors, through those of its factors (Schmid & Leiman, 1957)."""
-    second = np.zeros((factors.count, generals.max() + 1))
-    for general in range(second.shape[1]):
+    second_order = np.zeros((factors.count, generals.max() + 1))
+    for general in range(second_order.shape[1]):
         under = generals == general
-        second[under, general] = second_order_loadings(factors.correlations[np.ix_(under, under)])
-    correlations = _general_correlations(factors.correlations, second)
-    loadings = factors.pattern @ second
+        second_order[under, general] = second_order_loadings(factors.correlations[np.ix_(under, under)])
+    correlations = _general_correlations(factors.correlations, second_order)
+    loadings = factors.pattern @ second_order
     general_parts = (loadings @ correlations * loadings).sum(axis=1)
-    loadings *= _shrinkage(general_parts, _HIGHEST_COMMUNALITY)
-    rests = 1 - (second**2).sum(axis=1)
-    specifics = (factors.pattern * np.sqrt(rests))[:, rests > 0]
-    room = np.maximum(_HIGHEST_COMMUNALITY - general_parts, 0)
+    loadings *= _shrinkage(general_parts, HIGHEST_COMMUNALITY)
+    unexplained = 1 - (second_order**2).sum(axis=1)  # of each factor's variance
+    specifics = (factors.pattern * np.sqrt(unexplained))[:, unexplained > 0]
+    room = np.maximum(HIGHEST_COMMUNALITY - general_parts, 0)
     return _Solution(loadings, correlations, specifics * _shrinkage((specifics**2).sum(axis=1), room))
 
 
-def _general_correlations(of_factors: np.ndarray, second: np.ndarray) -> np.ndarray:
+def _general_correlations(of_factors: np.ndarray, second_order: np.ndarray) -> np.ndarray:
     """By least squares from the factors' correlations, and shrunk if they are not definite."""
-    weights = second / (second**2).sum(axis=0)
+    weights = second_order / (second_order**2).sum(axis=0)
     between = weights.T @ of_factors @ weights
     np.fill_diagonal(between, 0.0)
-    deepest = max(-np.linalg.eigvalsh(between)[0], 1 - _LEAST_EIGENVALUE)
-    return np.eye(len(between)) + between * (1 - _LEAST_EIGENVALUE) / deepest
+    smallest = 1 + np.linalg.eigvalsh(between)[0]  # the eigenvalue, once the diagonal is 1
+    if smallest < _LEAST_EIGENVALUE:
+        between *= (1 - _LEAST_EIGENVALUE) / (1 - smallest)
+    return np.eye(len(between)) + between
 
 
 def _shrinkage(variances: np.ndarray, most: np.ndarray | float) -> np.ndarray:

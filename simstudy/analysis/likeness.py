@@ -7,8 +7,9 @@ import numpy as np
 from simstudy.models import Fit
 from simstudy.moments import Moments
 from simstudy.responses import Responses
+from simstudy.survey import evenly_by_weight
 
-_MOST_BOOKLETS = 100
+_MOST_BOOKLETS = 100  # patterns of answered items that a config lists
 _DECIMALS = 4
 # A pair that fewer answered than this share of what chance would give was kept apart by design.
 _BY_CHANCE = 0.8
@@ -36,13 +37,18 @@ def _missingness(responses: Responses) -> dict[str, Any]:
         return {"missing": rounded(1 - shares)}
     patterns, counts = np.unique(responses.answered.T, axis=0, return_counts=True)
     if len(patterns) > _MOST_BOOKLETS:
-        places = (np.arange(_MOST_BOOKLETS) + 0.5) * counts.sum() / _MOST_BOOKLETS
-        counts = np.bincount(np.searchsorted(counts.cumsum(), places), minlength=len(patterns))
-        for item in np.flatnonzero(~patterns[counts > 0].any(axis=0)):
-            counts[patterns[:, item].argmax()] = 1
+        counts = _thinned(patterns, counts)
     booklets = [
         {"persons": int(count), "items": (np.flatnonzero(pattern) + 1).tolist()}
         for pattern, count in zip(patterns, counts, strict=True)
         if count
     ]
     return {"booklets": booklets}
+
+
+def _thinned(patterns: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The counts of these patterns among evenly spaced persons, and one for each item that those lack."""
+    counts = np.bincount(evenly_by_weight(counts, _MOST_BOOKLETS), minlength=len(patterns))
+    for item in np.flatnonzero(~patterns[counts > 0].any(axis=0)):
+        counts[patterns[:, item].argmax()] = 1
+    return counts

@@ -26,8 +26,10 @@ class Minor:
     @classmethod
     def sharing(cls, total: int, facets: int, wording: int, dependent: int) -> "Minor":
         """Each kind in turn takes as many of the `total` as it claims, while there are any."""
-        taken = np.diff(np.minimum(np.cumsum([0, facets, wording, dependent, total]), total))
-        return cls(*taken.tolist())
+        facets = min(facets, total)
+        wording = min(wording, total - facets)
+        dependent = min(dependent, total - facets - wording)
+        return cls(facets, wording, dependent, diffuse=total - facets - wording - dependent)
 
 
 def minor_dimensions(
@@ -59,8 +61,9 @@ def _dependent_sets(levels: Levels, pairs: Sequence[DependentPair]) -> int:
         detectable = pair.z**2 > len(place)
         linked[place[pair.first], place[pair.second]] = detectable and abs(pair.size) >= _CLEARLY_DEPENDENT
     if facets := levels.split.facets:
-        errors = np.sqrt(1 - facets.groups.structure[facets.groups.holds] ** 2)
-        linked &= np.abs(facets.groups.residuals) / np.outer(errors, errors) >= SMALLEST_SIZE
+        error_sds = np.sqrt(1 - facets.groups.structure[facets.groups.holds] ** 2)
+        sizes_beside_facets = np.abs(facets.groups.residuals) / np.outer(error_sds, error_sds)
+        linked &= sizes_beside_facets >= SMALLEST_SIZE
     if not linked.any():
         return 0
     return int((np.bincount(connected_sets(linked)) > 1).sum())

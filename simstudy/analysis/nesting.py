@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -43,7 +44,11 @@ class Tier:
 
 @dataclass(frozen=True, eq=False)
 class Nesting:
-    """The levels around a `rule`'s answer. Where no factor model can be fitted, that is the only one."""
+    """The levels around a `rule`'s answer. Where no factor model can be fitted, that is the only one.
+
+    `verdict` is the count at the middle level, whichever level the rule was asked for. `count` is the
+    number of factors that the user gets to see.
+    """
 
     evidence: Evidence
     rule: Rule
@@ -52,7 +57,7 @@ class Nesting:
 
     @cached_property
     def _decision(self) -> Decision:
-        """The rule's, at its default level."""
+        """The rule's decision at the middle level."""
         rule = self.rule.changed(level="verdict") if isinstance(self.rule, Major) else self.rule
         return rule.answer(self.evidence)
 
@@ -69,7 +74,7 @@ class Nesting:
         """None without a factor, or without their model."""
         try:
             levels = Levels(self.evidence, self.verdict, self.styles)
-            return levels if self.verdict and levels.counts else None
+            return levels if self.verdict and levels.counts else None  # reading `counts` fits the models
         except MethodError:
             return None
 
@@ -102,13 +107,14 @@ class Nesting:
     def tiers(self) -> list[Tier]:
         """From broad to narrow."""
         tiers: list[Tier] = []
-        names, above = np.array(self.evidence.names, dtype=object), None
+        names = np.array(self.evidence.names, dtype=object)
+        above = None  # each item's dimension in the last tier
         for level, fit in self._fits.items():
             members, parts = self._members[level], []
             for number, name in enumerate(self._factor_names if level == "verdict" else fit.names):
                 own = members == number
                 parent = None if above is None else tiers[-1].dimensions[above[own][0]].name
-                parts.append(Part(name, names[own].tolist(), parent, self._cohesion(level, number)))
+                parts.append(Part(name, names[own].tolist(), parent, self._correlation_below(level, number)))
             tiers.append(Tier(level, parts))
             above = members
         return tiers
@@ -119,10 +125,9 @@ class Nesting:
         if not self._fits:
             return []
         fit = self._fits["verdict"]
-        differs = (
-            np.array(self._factor_names)[self._members["verdict"]] != np.array(fit.names)[fit.main_factors]
-        )
-        return [self.evidence.names[item] for item in np.flatnonzero(differs)]
+        in_tree = np.array(self._factor_names)[self._members["verdict"]]
+        by_loading = np.array(fit.names)[fit.main_factors]
+        return list(compress(self.evidence.names, in_tree != by_loading))
 
     @cached_property
     def _members(self) -> dict[Level, np.ndarray]:
@@ -135,6 +140,7 @@ class Nesting:
 
     @cached_property
     def _verdict_fit(self) -> ExploratoryFit | None:
+        """The verdict's solution in the reported rotation, or None if there is none."""
         if self.levels is None:
             return None
         fit = self.levels.fit
@@ -151,14 +157,14 @@ class Nesting:
 
     @cached_property
     def _factor_names(self) -> list[str]:
-        """Of the oblimin factors, on which the levels rest: each has that of its match as reported."""
+        """The names of the oblimin factors, on which the levels rest: those of their matches as reported."""
         assert self.levels is not None and self._verdict_fit is not None
         order, _ = matching(self._verdict_fit.loadings, self.levels.fit.loadings)
         return [self._verdict_fit.names[factor] for factor in order]
 
     @cached_property
     def _fits(self) -> dict[Level, ExploratoryFit]:
-        """Of the levels that exist, from broad to narrow."""
+        """The solution at each level that exists, from broad to narrow."""
         levels, fits = self.levels, dict[Level, ExploratoryFit]()
         if levels is None or self._verdict_fit is None:
             return fits
@@ -179,7 +185,7 @@ class Nesting:
     def _named(self, fit: ExploratoryFit) -> ExploratoryFit:
         return named_after(fit, self.key) if self.key else fit
 
-    def _cohesion(self, level: Level, number: int) -> float | None:
+    def _correlation_below(self, level: Level, number: int) -> float | None:
         """The mean absolute correlation of the dimensions below this one, or None if it does not split."""
         assert self.levels is not None
         facets = self.levels.split.facets
@@ -204,10 +210,8 @@ def _general_names(generals: np.ndarray, factors: list[str]) -> list[str]:
 
 def _facet_names(parents: np.ndarray, factors: list[str]) -> list[str]:
     """F1.1, F1.2, ..., except that a factor which does not split keeps its name."""
-    sizes = np.bincount(parents)
-    return [
-        f"{factors[parent]}.{(parents[: facet + 1] == parent).sum()}"
-        if sizes[parent] > 1
-        else factors[parent]
-        for facet, parent in enumerate(parents)
-    ]
+    sizes, names = np.bincount(parents), []
+    for facet, parent in enumerate(parents):
+        number = np.count_nonzero(parents[: facet + 1] == parent)
+        names.append(f"{factors[parent]}.{number}" if sizes[parent] > 1 else factors[parent])
+    return names

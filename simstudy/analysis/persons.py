@@ -17,7 +17,8 @@ from simstudy.models.components import ComponentFit
 if TYPE_CHECKING:
     import pandas as pd
 
-_OUTLIER_LEVEL = 0.001
+_OUTLIER_LEVEL = 0.001  # the p value below which a person is listed
+_NO_SPREAD = 1e-12  # what rounding leaves of an outcome that is constant within groups
 STATISTICS = ("estimate", "se", "t", "p_value")
 
 
@@ -74,7 +75,8 @@ def person_results(
     scores = principal | (varimax if count > 1 else {})
     scores |= {f"{name}_composite": values for name, values in sums.items()}
     scores |= {"outlier_distance": distance, "outlier_p": p_value}
-    outliers = Outliers(df, _OUTLIER_LEVEL, _labels(sample, np.sort(sample.rows[p_value < _OUTLIER_LEVEL])))
+    outlying_rows = np.sort(sample.rows[p_value < _OUTLIER_LEVEL])
+    outliers = Outliers(df, _OUTLIER_LEVEL, _labels(sample, outlying_rows))
     regression = _regression(sample, outcome, principal, varimax) if outcome else None
     return PersonResults(scores, outliers, regression, data.covariance)
 
@@ -84,7 +86,8 @@ def _named(prefix: str, scores: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def _labels(sample: Sample, rows: np.ndarray) -> list[str]:
-    """An id may be a name or an address, and pages get passed on. So it shows only if the user named it."""
+    """What these rows are called. An id may be a name or an address, and pages get passed on, so it shows
+    only if the user named it."""
     table = sample.table
     if sample.named_id is None:
         return [f"{table.unit} {line}" for line in table.lines[rows]]
@@ -104,7 +107,9 @@ def _regression(
     def within(values: np.ndarray) -> np.ndarray:
         return values[seen] if groups is None else centred(values[seen], groups)
 
-    if not seen.any() or persons.effective_persons <= len(principal) + 1 or np.ptp(within(outcome)) < 1e-12:
+    terms = 1 + len(principal)
+    too_few = not seen.any() or persons.effective_persons <= terms
+    if too_few or np.ptp(within(outcome)) < _NO_SPREAD:
         raise InputError(
             f"{sample.table.source}: {name} has too few values, or does not vary. "
             f"Choose another {option('outcome')}."
@@ -119,5 +124,6 @@ def _regression(
         predictors = np.array([within(column) for column in scores.values()]).reshape(-1, seen.sum()).T
         fit = regress(within(outcome), predictors, persons)
         tables.append(dict(zip(["intercept", *scores], fit.table.tolist(), strict=True)))
+    # A rotation changes neither R squared nor its degrees of freedom, so either fit gives them.
     codes = count_codes([sample.outcome], sample.rows[seen])
     return Outcome(name, int(seen.sum()), codes, fit.r_squared, fit.df, *tables)

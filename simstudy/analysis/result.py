@@ -204,7 +204,7 @@ class Analysis:
 
     @cached_property
     def correlation(self) -> "pd.DataFrame":
-        return frame(self.pairs.values, self.item_names, self.item_names)
+        return self._square(self.pairs.values)
 
     @property
     def indefinite(self) -> bool | None:
@@ -216,7 +216,7 @@ class Analysis:
 
     @cached_property
     def smoothed(self) -> "pd.DataFrame | None":
-        return frame(self.pairs.smoothed, self.item_names, self.item_names) if self.smoothing else None
+        return None if self.pairs.smoothed is None else self._square(self.pairs.smoothed)
 
     @property
     def smoothing(self) -> Smoothing | None:

@@ -22,14 +22,28 @@ from simstudy.files.sampling_columns import read_clusters, read_weights
 from simstudy.files.table import Column, Table, by_first_appearance
 from simstudy.responses import Responses
 
-_MOST_POLYCHORIC_CATEGORIES = 30
+_FEWEST_PERSONS, _FEWEST_ITEMS = 3, 2  # that can have a correlation
+# The most categories that an estimator takes, and the estimator for more.
+_CATEGORY_LIMITS = {"tetrachoric": (2, "polychoric"), "polychoric": (30, "pearson")}
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`items` are those that vary, and `rows` the table's rows behind the persons. `responses` go to the
-    estimator; `scores` are the same responses with the distances between their levels kept, and less the
-    means of any groups."""
+    """The persons and items of an analysis.
+
+    Attributes
+    ----------
+    items, dropped
+        The selected items that vary, and the names of the others.
+    rows
+        The table's row of each person.
+    responses
+        What the estimator reads.
+    scores
+        The same responses with the distances between their levels kept, and less the means of any groups.
+    named_id
+        The first id column that the user named. One that was only detected is never shown.
+    """
 
     table: Table
     selection: Selection
@@ -44,23 +58,20 @@ class Sample:
     warnings: list[str]
     codes: CodeCounts
     named_id: Column | None
-    compared: GroupLabels | None = None
+    compared: GroupLabels | None
 
 
 def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
-    """From a path, a data frame or an array."""
-    roles = (choices.group, choices.outcome, choices.weights, choices.cluster, choices.compare)
-    reserved = tuple(name for name in roles if name)
-    reading = replace(reading, reserved=reserved, any_scale=choices.estimator == "pearson")
-    reading = replace(reading, weighted=bool(choices.weights), clustered=bool(choices.cluster))
+    """The sample in a path, a data frame or an array."""
+    reading = _reading_for(choices, reading)
     selection = select_items(data, reading)
     table = selection.table
-    notes = [*table.notes, *selection.notes]
+    notes, warnings = [*table.notes, *selection.notes], list(selection.warnings)
+
     rows = np.flatnonzero(answered(selection.items))
     if empty := len(table.lines) - len(rows):
         notes.append(f"Left out {counted(empty, 'row')} with no response.")
     groups = weights = clusters = None
-    warnings = list(selection.warnings)
     if choices.weights:
         weights, doubts = read_weights(table, reading, choices.weights, rows)
         rows, weights = rows[weights > 0], weights[weights > 0]
@@ -71,6 +82,7 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
         selection = _with_cluster_as_id(selection, reading, table.column(choices.cluster))
     if choices.group:
         rows, groups = _by_group(table, reading, choices.group, rows, notes)
+
     items = [item for item in selection.items if len(item.levels) > 1]
     if items and (choices.group or choices.weights):  # either may have left rows out
         items = list(compress(items, replace(measured(items, rows), groups=groups).varying()))
@@ -78,17 +90,9 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
     if dropped:
         where = " within groups" if choices.group else ""
         notes.append(f"Dropped {listing(dropped)}: the responses do not vary{where}.")
-    if len(items) < 2 or len(rows) - (0 if groups is None else groups[-1]) < 3:
-        raise InputError(
-            f"{table.source} has {counted(len(rows), 'person')} and {counted(len(items), 'varying item')}. "
-            "It needs at least 3 and 2."
-        )
+    _refuse_too_few(table, len(rows), len(items), groups)
 
-    estimator = choices.build_estimator(_estimator_name(items, choices, table, notes))
-    if choices.group and isinstance(estimator, UserEstimator):
-        raise InputError("Your own estimator cannot take out the means of groups.", {"estimator": None})
-    if choices.weights and isinstance(estimator, UserEstimator):
-        raise InputError("Your own estimator cannot take weights.", {"estimator": None})
+    estimator = _estimator(items, choices, table, notes)
     scores = with_skipped_pairs(replace(measured(items, rows), groups=groups))
     compared = read_groups(table, reading, choices.compare, rows) if choices.compare else None
     scores = replace(
@@ -101,21 +105,42 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
         scores = replace(scores, by_item=np.stack([centred(row, groups) for row in scores.as_floats()]))
     outcome, doubts = read_outcome(selection, reading, choices.outcome) if choices.outcome else (None, [])
     return Sample(
-        table,
-        selection,
-        items,
-        rows,
-        responses,
-        scores,
-        estimator,
-        dropped,
-        outcome,
-        notes,
-        warnings + doubts,
-        count_codes(items, rows),
-        next(iter(table.matching(reading.ids)), None),
-        compared,
+        table=table,
+        selection=selection,
+        items=items,
+        rows=rows,
+        responses=responses,
+        scores=scores,
+        estimator=estimator,
+        dropped=dropped,
+        outcome=outcome,
+        notes=notes,
+        warnings=warnings + doubts,
+        codes=count_codes(items, rows),
+        named_id=next(iter(table.matching(reading.ids)), None),
+        compared=compared,
     )
+
+
+def _reading_for(choices: SampleChoices, reading: Reading) -> Reading:
+    """The same reading, told which columns have another role than that of an item."""
+    roles = (choices.group, choices.outcome, choices.weights, choices.cluster, choices.compare)
+    return replace(
+        reading,
+        reserved=tuple(name for name in roles if name),
+        any_scale=choices.estimator == "pearson",
+        weighted=bool(choices.weights),
+        clustered=bool(choices.cluster),
+    )
+
+
+def _refuse_too_few(table: Table, persons: int, items: int, groups: np.ndarray | None) -> None:
+    further_groups = 0 if groups is None else groups.max()  # the mean of each costs a person
+    if items < _FEWEST_ITEMS or persons - further_groups < _FEWEST_PERSONS:
+        raise InputError(
+            f"{table.source} has {counted(persons, 'person')} and {counted(items, 'varying item')}. "
+            f"It needs at least {_FEWEST_PERSONS} and {_FEWEST_ITEMS}."
+        )
 
 
 def _with_cluster_as_id(selection: Selection, reading: Reading, cluster: Column) -> Selection:
@@ -136,7 +161,10 @@ def centred(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
 def _by_group(
     table: Table, reading: Reading, name: str, rows: np.ndarray, notes: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that share a group with another, sorted by it, and each one's group from 0."""
+    """The rows that share a group with another, sorted by it, and each one's group from 0.
+
+    What it leaves out is added to `notes`.
+    """
     column = table.column(name)
     codes = column.partition(reading.missing_meanings)[rows]
     if ungrouped := int((codes < 0).sum()):
@@ -165,6 +193,15 @@ def _by_group(
     return rows[order], groups
 
 
+def _estimator(items: list[Item], choices: SampleChoices, table: Table, notes: list[str]) -> Estimator:
+    estimator = choices.build_estimator(_estimator_name(items, choices, table, notes))
+    if choices.group and isinstance(estimator, UserEstimator):
+        raise InputError("Your own estimator cannot take out the means of groups.", {"estimator": None})
+    if choices.weights and isinstance(estimator, UserEstimator):
+        raise InputError("Your own estimator cannot take weights.", {"estimator": None})
+    return estimator
+
+
 def _estimator_name(items: list[Item], choices: SampleChoices, table: Table, notes: list[str]) -> str:
     if choices.estimator:
         check_categories(items, choices.estimator, table)
@@ -177,10 +214,10 @@ def _estimator_name(items: list[Item], choices: SampleChoices, table: Table, not
 
 
 def check_categories(items: list[Item], estimator: str, table: Table) -> None:
-    most, other = {
-        "tetrachoric": (2, "polychoric"),
-        "polychoric": (_MOST_POLYCHORIC_CATEGORIES, "pearson"),
-    }.get(estimator, (np.inf, ""))
+    """Raise `InputError` if an item has more values than this estimator takes."""
+    if estimator not in _CATEGORY_LIMITS:
+        return
+    most, other = _CATEGORY_LIMITS[estimator]
     for item in items:
         if len(item.levels) > most:
             raise InputError(

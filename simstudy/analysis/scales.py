@@ -67,7 +67,7 @@ class ItemStatistics:
 class Observed:
     """The items in their own units. A matrix has no `means` and no `missing` shares.
 
-    `answered` is items x persons, for evenly spaced ones. It is None if no response is missing.
+    `answered` is items x persons, for an even selection of the persons. It is None if no response is missing.
     """
 
     covariances: np.ndarray
@@ -96,6 +96,7 @@ class Observed:
             missing[number] = np.average(~seen, weights=weights)
             if scores.groups is not None:
                 values = centred(values, scores.groups)
+            # `scores` may hold codes, one apart, where the item's own values have another step.
             coded = Responses(scores.by_item[number : number + 1], (item.name,)).as_floats()
             units[number] = np.nanstd(values) / np.nanstd(coded)
         covariances = Moments(scores).covariances * np.outer(units, units)
@@ -127,10 +128,13 @@ class ScaleStatistics:
 def describe_scales(
     names: list[str], observed: Observed, key: Key | None, fit: Fit | None, factors: ExploratoryFit | None
 ) -> ScaleStatistics:
-    """Of the key's scales, whose model is `fit`. Communalities and flags are those of the `factors`."""
+    """The statistics of the items, and of the key's scales, whose model is `fit`.
+
+    Communalities and flags are those of the `factors`.
+    """
     implied = ImpliedScores(fit, observed.spreads) if fit else None
     scales = [_reliability(key, k, observed, implied) for k in range(len(key.scales))] if key else []
-    in_test = reliability.item_rest(observed.covariances)
+    item_rest_in_test = reliability.item_rest(observed.covariances)
     items = []
     for item, name in enumerate(names):
         scale = scales[key.first_scales[item]] if key else None
@@ -139,11 +143,11 @@ def describe_scales(
                 item=name,
                 mean=_at(observed.means, item),
                 missing=_at(observed.missing, item),
-                item_rest=scale.item_rest[name] if scale else _at(in_test, item),
-                factor=scale and scale.factor,
+                item_rest=scale.item_rest[name] if scale else _at(item_rest_in_test, item),
+                factor=scale.factor if scale else None,
                 communality=_at(factors.model.communalities, item) if factors else None,
                 flags=_flags(factors, item) if factors else [],
-                alpha_if_deleted=scale and scale.alpha_if_deleted[name],
+                alpha_if_deleted=scale.alpha_if_deleted[name] if scale else None,
             )
         )
     return ScaleStatistics(items, scales, observed.proportions)
@@ -151,28 +155,28 @@ def describe_scales(
 
 def _reliability(key: Key, scale: int, observed: Observed, implied: ImpliedScores | None) -> Reliability:
     own, signs = key.members(scale), key.signs[:, scale]
-    names, block, turned = (
-        [key.items[item] for item in own],
-        np.ix_(own, own),
-        np.outer(signs[own], signs[own]),
-    )
-    keyed = observed.covariances[block] * turned
+    names = [key.items[item] for item in own]
+
+    def as_keyed(matrix: np.ndarray) -> np.ndarray:
+        return matrix[np.ix_(own, own)] * np.outer(signs[own], signs[own])
+
+    covariances = as_keyed(observed.covariances)
     if implied:
         # A pair that nobody answered counts as the model implies.
-        keyed = np.where(np.isnan(keyed), implied.observed[block] * turned, keyed)
-    rest, without = reliability.item_rest(keyed), reliability.alpha_if_deleted(keyed)
-    alpha, as_answered = reliability.alpha(keyed), None
+        covariances = np.where(np.isnan(covariances), as_keyed(implied.observed), covariances)
+    item_rest, if_deleted = reliability.item_rest(covariances), reliability.alpha_if_deleted(covariances)
+    alpha, as_answered = reliability.alpha(covariances), None
     if alpha is not None and observed.answered is not None:
-        parts = (implied.true[block] * turned, implied.observed[block] * turned) if implied else None
-        as_answered = _as_answered(observed.answered[own].T, keyed, parts)
+        by_model = (as_keyed(implied.true), as_keyed(implied.observed)) if implied else None
+        as_answered = _as_answered(observed.answered[own].T, covariances, by_model)
     return Reliability(
         factor=key.scales[scale],
         items=names,
         reversed=[key.items[item] for item in own if signs[item] < 0],
         alpha=alpha,
         omega=implied.omega(signs) if implied and len(own) > 1 else None,
-        item_rest={name: _at(rest, place) for place, name in enumerate(names)},
-        alpha_if_deleted={name: _at(without, place) for place, name in enumerate(names)},
+        item_rest={name: _at(item_rest, place) for place, name in enumerate(names)},
+        alpha_if_deleted={name: _at(if_deleted, place) for place, name in enumerate(names)},
         as_answered=as_answered,
     )
 
@@ -180,12 +184,16 @@ def _reliability(key: Key, scale: int, observed: Observed, implied: ImpliedScore
 def _as_answered(
     answered: np.ndarray, covariances: np.ndarray, implied: tuple[np.ndarray, np.ndarray] | None
 ) -> AsAnswered | None:
-    """Over the persons with two of the items or more. `implied` has the true and the observed covariances."""
+    """The means over the persons with two of the items or more. None if they answered nearly all.
+
+    `answered` is persons x items, and `implied` has the model's true and observed covariances.
+    """
     answered = answered[answered.sum(axis=1) > 1].astype(float)
     if not len(answered) or answered.mean() >= _NEARLY_ALL:
         return None
 
     def variances(matrix: np.ndarray) -> np.ndarray:
+        """Of each person's sum."""
         return (answered @ matrix * answered).sum(axis=1)
 
     items = answered.sum(axis=1)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -54,17 +53,19 @@ class ScoreSheet:
         column[self.sample.rows] = values
         return column
 
-    def _kept_rows(self, labels: dict[str, np.ndarray], counts: np.ndarray) -> Any:
+    def _kept_rows(self, labels: dict[str, np.ndarray], counts: np.ndarray) -> slice | np.ndarray:
         """Rows that hold nothing are left out where ids identify the others, and at the end of a file."""
-        if self.sample.table.unit == "row":
+        if self.sample.table.unit == "row":  # not the lines of a text file
             return slice(None)
         if not labels:
             return slice(np.flatnonzero(counts)[-1] + 1)
         rows = zip(*labels.values(), strict=True)
-        return np.array([any(tidy(str(cell)) for cell in cells) for cells in rows]) | (counts > 0)
+        has_id = np.array([any(tidy(str(cell)) for cell in cells) for cells in rows])
+        return has_id | (counts > 0)
 
 
 def _unused(name: str, columns: dict[str, np.ndarray]) -> str:
+    """The name, with underscores added until no column has it."""
     while name in columns:
         name += "_"
     return name

@@ -33,27 +33,35 @@ def find_scoring(
     verdict: int,
 ) -> Scoring:
     factors = factors if factors and factors.count else None
-    # A single factor or scale that the user has chosen would make a total right by assumption.
-    telling = factors if factors and (factors.count > 1 or verdict == 1) else None
     if confirmation is None:
-        statistics = describe_scales(
-            items, observed, Key.of_factors(factors) if factors else None, factors, factors
-        )
+        key = Key.of_factors(factors) if factors else None
         return Scoring(
-            False, statistics, _of_factors(observed, telling), factors, factors.names if factors else []
+            keyed=False,
+            statistics=describe_scales(items, observed, key, factors, factors),
+            hierarchy=_hierarchy_of_factors(observed, factors, verdict),
+            fit=factors,
+            names=factors.names if factors else [],
         )
 
     key, correlated = confirmation.key, confirmation.attempts["correlated"].result
     if correlated and len(key.scales) > 1:
         hierarchy: Hierarchy | None = find_hierarchy(key, ImpliedScores(correlated, observed.spreads), "key")
     else:
-        hierarchy = _of_factors(observed, telling)
-    statistics = describe_scales(items, observed, key, correlated, factors)
-    return Scoring(True, statistics, hierarchy, confirmation.result, _score_names(confirmation))
+        hierarchy = _hierarchy_of_factors(observed, factors, verdict)
+    return Scoring(
+        keyed=True,
+        statistics=describe_scales(items, observed, key, correlated, factors),
+        hierarchy=hierarchy,
+        fit=confirmation.result,
+        names=_score_names(confirmation),
+    )
 
 
-def _of_factors(observed: Observed, factors: ExploratoryFit | None) -> Hierarchy | None:
-    if factors is None:
+def _hierarchy_of_factors(
+    observed: Observed, factors: ExploratoryFit | None, verdict: int
+) -> Hierarchy | None:
+    """None for a single factor that is not the verdict: it would make a total right by assumption."""
+    if factors is None or (factors.count == 1 and verdict != 1):
         return None
     return find_hierarchy(
         Key.of_factors(factors), ImpliedScores(factors.oblique, observed.spreads), "factors"

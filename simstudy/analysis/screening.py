@@ -50,15 +50,14 @@ def after_screening(rule: Rule) -> Rule:
 
 
 def screen(evidence: Evidence, fitted: Evidence, sample: Sample, rule: Rule) -> Screening:
-    """`fitted` has the persons of the models."""
-    aside, names = NOBODY if fitted is evidence else set_aside(evidence), np.array(evidence.names)
-    rows = sample.rows[aside.persons]
+    """What was allowed for. `evidence` has all the persons, and `fitted` those of the models."""
+    aside = NOBODY if fitted is evidence else set_aside(evidence)
+    rows, names = sample.rows[aside.persons], np.array(evidence.names)
+    with_all = Answer.of(rule.changed(keep_persons=True), evidence).dimensions if len(rows) else None
     return Screening(
         set_aside=sample.table.lines[rows].tolist(),
         reasons=aside.reasons,
-        with_all_persons=Answer.of(rule.changed(keep_persons=True), evidence).dimensions
-        if len(rows)
-        else None,
+        with_all_persons=with_all,
         selected_items=names[selected(fitted)].tolist(),
         ranked_items=names[read_by_rank(fitted)].tolist(),
     )

@@ -31,7 +31,10 @@ class Exploration:
 def explore(
     evidence: Evidence, count: int, rotation: RotationName, key: Key | None, level: ExploratoryFit | None
 ) -> Exploration:
-    """Of the model with `count` factors. `level` is its named solution, if that count is a level."""
+    """The model with `count` factors, and the items that depend on each other beyond it.
+
+    `level` is that model, already named, if the count is one of the levels.
+    """
     if level:
         return Exploration(level, find_dependence(level.ladder, level.rung, evidence.names))
     try:
@@ -45,9 +48,9 @@ def explore(
 
 def named_after(fit: F, key: Key) -> F:
     """Each factor that matches a scale takes its name and direction. No other keeps a scale's name."""
-    own, members = Key.of_factors(fit).signs != 0, key.signs != 0
-    larger = np.maximum.outer(own.sum(axis=0), members.sum(axis=0))
-    overlap = own.T.astype(float) @ members / np.maximum(larger, 1)
+    in_factor, in_scale = Key.of_factors(fit).signs != 0, key.signs != 0
+    larger = np.maximum.outer(in_factor.sum(axis=0), in_scale.sum(axis=0))
+    overlap = in_factor.T.astype(float) @ in_scale / np.maximum(larger, 1)
     names, signs = [], np.ones(fit.count)
     for factor, name in enumerate(fit.names):
         scale = int(overlap[factor].argmax())

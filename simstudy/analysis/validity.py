@@ -48,7 +48,7 @@ class Kmo:
 
 
 @dataclass(frozen=True, eq=False)
-class Basis:
+class _Basis:
     """An unsmoothed matrix, what it is called, and the fewest persons behind any of its entries."""
 
     name: str
@@ -63,22 +63,23 @@ def checks(
     if pairs.absent_pairs:
         reason = "some pairs of items have no correlation"
         return Kmo(reason=reason), Test(reason=reason), Test(reason=reason)
-    own = Basis(pairs.estimator.name if pairs.estimator else "given", evidence.unsmoothed, evidence.persons)
+    own = _Basis(pairs.estimator.name if pairs.estimator else "given", evidence.unsmoothed, evidence.persons)
     pearson = _pearson_basis(sample.scores) if sample else own
     return _kmo([own, pearson], names), _bartlett(pearson, 0), _bartlett(pearson, retained)
 
 
-def _pearson_basis(scores: Responses) -> Basis:
+def _pearson_basis(scores: Responses) -> _Basis:
     moments = Moments(scores)
+    # The pair with the fewest persons sets the size, after what groups, weights or clusters cost it.
     persons = round(moments.pair_freedom.min() + 1 if scores.simple_random else moments.pair_worth.min())
-    return Basis("pearson", Spectrum(Pearson().estimate(scores).matrix), persons)
+    return _Basis("pearson", Spectrum(Pearson().estimate(scores).matrix), persons)
 
 
-def _usable(basis: Basis) -> bool:
+def _usable(basis: _Basis) -> bool:
     return bool(np.isfinite(basis.spectrum.matrix).all()) and not basis.spectrum.singular
 
 
-def _kmo(candidates: list[Basis], names: list[str]) -> Kmo:
+def _kmo(candidates: list[_Basis], names: list[str]) -> Kmo:
     """On the first matrix that has an inverse. A smoothed one would owe its inverse to the smoother."""
     for basis in filter(_usable, candidates):
         overall, by_item = adequacy.kmo(basis.spectrum.matrix)
@@ -88,7 +89,7 @@ def _kmo(candidates: list[Basis], names: list[str]) -> Kmo:
     return Kmo(reason=_NOT_DEFINITE.format(candidates[-1].name))
 
 
-def _bartlett(basis: Basis, retained: int) -> Test:
+def _bartlett(basis: _Basis, retained: int) -> Test:
     items = len(basis.spectrum.matrix)
     if not _usable(basis):
         return Test(reason=_NOT_DEFINITE.format(basis.name))

@@ -169,25 +169,25 @@ def analyze(
     )
     choices = SampleChoices(estimator, zero_cells, group, outcome, weights, cluster, compare)
     plan = Plan(
-        entries.build(SMOOTHERS, smoother, indefinite="keep"),
-        Panel(rule, entries.listed(rules), reference, draws, percentile, keep_persons),
-        Reported(components if factors is None else factors, rotation, cutoff),
-        KeyTest.of(scales, model, cutoffs, holdout),
-        Certainty(bootstrap, power),
-        int(seed),
+        smoother=entries.build(SMOOTHERS, smoother, indefinite="keep"),
+        panel=Panel(rule, entries.listed(rules), reference, draws, percentile, keep_persons),
+        reported=Reported(components if factors is None else factors, rotation, cutoff),
+        test=KeyTest.of(scales, model, cutoffs, holdout),
+        certainty=Certainty(bootstrap, power),
+        seed=int(seed),
     )
     work = Work(_threads(), progress)
     if matrix != (persons is not None):
         raise InputError(
             f"{option('matrix')} and {option('persons')} go together: a matrix needs its number of persons."
         )
-    if persons is None:
-        written = plan.test.written
-        sample = (
-            sample_for(written, data, reading, choices) if written else make_sample(data, reading, choices)
-        )
-        return AnalysisResult.of(analyse_sample(sample, choices, plan, work), data)
-    return AnalysisResult.of(analyse_matrix(load_matrix(data, reading), persons, choices, plan, work), data)
+    if persons is not None:
+        analysis = analyse_matrix(load_matrix(data, reading), persons, choices, plan, work)
+    elif plan.test.written:
+        analysis = analyse_sample(sample_for(plan.test.written, data, reading, choices), choices, plan, work)
+    else:
+        analysis = analyse_sample(make_sample(data, reading, choices), choices, plan, work)
+    return AnalysisResult.of(analysis, data)
 
 
 def _threads() -> int:

@@ -93,11 +93,11 @@ def _correlate(data: Any, estimator: Estimator) -> Correlations:
     responses, kept = evidence.data, evidence.kept
     cuts = estimator.thresholds(responses) or []
     return Correlations(
-        _labelled(estimate.matrix, data.columns[kept] if hasattr(data, "columns") else None),
-        np.concatenate(cuts) if estimator.method == "tetrachoric" else cuts,
-        list(responses.names),
-        [item.name for item in items if item.name not in responses.names],
-        estimate.empty_cells,
+        matrix=_labelled(estimate.matrix, data.columns[kept] if hasattr(data, "columns") else None),
+        thresholds=np.concatenate(cuts) if estimator.method == "tetrachoric" else cuts,
+        names=list(responses.names),
+        dropped_items=[item.name for item in items if item.name not in responses.names],
+        empty_cells=estimate.empty_cells,
     )
 
 
@@ -129,9 +129,9 @@ def smooth(matrix: Any, method: str = "bentler_yuan", **options: Any) -> Smoothe
     spectrum = Spectrum(values)
     repair = smoother.apply(spectrum)
     return Smoothed(
-        _labelled(repair.spectrum.matrix, getattr(matrix, "columns", None)),
-        repair.spectrum is not spectrum,
-        float(np.linalg.norm(repair.spectrum.matrix - values)),
-        repair.iterations,
-        repair.fallback,
+        matrix=_labelled(repair.spectrum.matrix, getattr(matrix, "columns", None)),
+        changed=repair.spectrum is not spectrum,
+        distance=float(np.linalg.norm(repair.spectrum.matrix - values)),
+        iterations=repair.iterations,
+        fallback=repair.fallback,
     )

@@ -51,7 +51,7 @@ class AnalysisResult(Analysis):
         """
         from simstudy.report.analysis.saving import Outputs
 
-        _warn(Outputs(self.source, False, export=Path(folder)).write(self))
+        _warn(Outputs(self.source, force=False, export=Path(folder)).write(self))
         return Path(folder)
 
     def __repr__(self) -> str:

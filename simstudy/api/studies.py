@@ -3,13 +3,12 @@
 import sys
 from dataclasses import dataclass
 from numbers import Integral
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from simstudy.api.results import StudyFolder
+from simstudy.api.results import Location, StudyFolder
 from simstudy.config.loading import Source, load_request
 from simstudy.errors import InputError
 from simstudy.model import FactorModel
@@ -21,8 +20,6 @@ from simstudy.store.frames import all_rows, over_studies
 from simstudy.study.plan import Shard
 from simstudy.study.replicate import Block
 from simstudy.study.runner import Execution, default_folder, run_study
-
-Location = str | PathLike[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,11 +108,11 @@ def simulate(config: Source, replication: int = 1, **levels: Any) -> Simulation:
     condition = study.design.find_condition(levels)
     data, _ = next(Block.of(study, condition, (), range(replication, replication + 1)).data_sets())
     responses = data.responses
-    values = responses.by_item if responses.coded and responses.complete else responses.as_floats()
+    as_integers = responses.coded and responses.complete
+    values = responses.by_item.astype(int) if as_integers else responses.as_floats()
     frame = pd.DataFrame(values.T, columns=list(responses.names), copy=True)
     persons = pd.DataFrame(data.person_parameters() | sampling_columns(responses), frame.index)
-    items = pd.DataFrame(data.item_parameters())
-    return Simulation(frame.astype(int) if values.dtype.kind == "i" else frame, data.model, persons, items)
+    return Simulation(frame, data.model, persons, pd.DataFrame(data.item_parameters()))
 
 
 def load(path: Location) -> pd.DataFrame:

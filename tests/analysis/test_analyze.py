@@ -30,18 +30,14 @@ def analyze(data, **options):
 
 
 @pytest.mark.parametrize(
-    ("data", "estimator", "rule"),
-    [
-        (binary(), "tetrachoric", "major"),
-        (ratings(), "polychoric", "major"),
-        (frame(latent_scores(300, (4, 4))), "pearson", "major"),
-    ],
+    ("data", "estimator"),
+    [(binary(), "tetrachoric"), (ratings(), "polychoric"), (frame(latent_scores(300, (4, 4))), "pearson")],
 )
-def test_the_estimator_and_the_verdict_follow_the_data(data, estimator, rule):
+def test_the_estimator_and_the_verdict_follow_the_data(data, estimator):
     result = analyze(data)
-    assert (result.estimator, result.verdict.rule.name, result.dimensions) == (estimator, rule, 2)
-    homes = result.rotated_loadings.abs().idxmax(axis=1)
-    assert homes["q1":"q4"].nunique() == homes["q5":"q8"].nunique() == 1 and homes["q1"] != homes["q8"]
+    assert (result.estimator, result.verdict.rule.name, result.dimensions) == (estimator, "major", 2)
+    main = result.rotated_loadings.abs().idxmax(axis=1)
+    assert main["q1":"q4"].nunique() == main["q5":"q8"].nunique() == 1 and main["q1"] != main["q8"]
     values, vectors = np.linalg.eigh(result.matrix)
     minor = vectors[:, :-2] * values[:-2] @ vectors[:, :-2].T
     np.testing.assert_allclose(result.residual, minor, atol=1e-12)
@@ -182,6 +178,13 @@ def test_an_outcome_is_regressed_on_the_components():
         [fit.slope, fit.stderr]
     )
     assert (result.items, result.outcome.persons) == (6, 270)
+
+
+@pytest.mark.parametrize("keyword", ["group", "outcome", "weights", "cluster", "compare"])
+@pytest.mark.parametrize("column", [0, pd.Series(np.arange(300) % 2)], ids=["position", "values"])
+def test_a_column_is_given_by_its_name(keyword, column):
+    with pytest.raises(InputError, match=f"`{keyword}` should be the name of a column"):
+        analyze(binary(), **{keyword: column})
 
 
 def test_the_page_is_self_contained_and_keeps_names_as_text():
