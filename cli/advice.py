@@ -13,6 +13,7 @@ _FLAGS = {"ids": "--id"}  # the others are named as their keywords
 
 
 def as_flag(keyword: str, value: object) -> str:
+    """The keyword and any value as a user types them, such as `--missing -9,99`."""
     return _flag(keyword) if value is None else _quoted(_words(keyword, value))
 
 
@@ -30,7 +31,7 @@ def corrected_command(command: click.Command, typed: list[str], fix: Mapping[str
         if flag not in replaced:
             kept.append(word)
         elif not has_value and not replaced[flag].is_flag:
-            next(words)
+            next(words)  # its value goes too
     added = [word for keyword, value in fix.items() if value is not None for word in _words(keyword, value)]
     end = kept.index("--") if "--" in kept else len(kept)
     return _quoted(["simstudy", str(command.name), *kept[:end], *added, *kept[end:]])

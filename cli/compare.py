@@ -9,12 +9,17 @@ _USUAL_REPLICATIONS = 1000
 
 @click.command("compare")
 @click.argument("path", type=PATH)
-@click.option("--published", type=PATH, metavar="FILE", help="Instead of the file that the config names.")
+@click.option(
+    "--published",
+    type=PATH,
+    metavar="FILE",
+    help="A CSV file of the published values.  [default: the one that the config names]",
+)
 @click.option(
     "--replications",
     type=click.IntRange(1),
     metavar="N",
-    help="The publication's, for each condition.  [default: as the config says, or else 1000]",
+    help="The publication's replications of each condition.  [default: as the config says, or else 1000]",
 )
 @click.option("--all", "every_cell", is_flag=True, help="List every cell, and not only the worst.")
 @click.pass_context
@@ -23,7 +28,7 @@ def command(
 ) -> None:
     """Compare a study with published values.
 
-    Exits with 1 if a table disagrees or has missing cells.
+    PATH is a study's folder, or a folder of studies. Exits with 1 if a table disagrees or has missing cells.
     """
     from simstudy.config.published import read_published
     from simstudy.errors import InputError
@@ -38,7 +43,7 @@ def command(
     for store in stores:
         manifest = store.manifest()
         cells = read_published(published, manifest.config) if published else manifest.published
-        source = manifest.config.tables and manifest.config.tables.published
+        source = manifest.config.tables.published if manifest.config.tables else None
         if not (replications or source):
             say(f"Assuming {_USUAL_REPLICATIONS:,} published replications a condition: see --replications.")
         theirs = replications or (source.replications if source else _USUAL_REPLICATIONS)

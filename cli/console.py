@@ -10,7 +10,7 @@ import click
 
 PATH = click.Path(path_type=Path)
 _SECONDS_BETWEEN_LINES = 5
-_MOMENT = 0.2  # a task that is over so soon gets no line
+_MOMENT = 0.2  # seconds: a task that is over so soon gets no line
 
 
 def say(message: str | None) -> None:
@@ -23,9 +23,12 @@ def say_compiling() -> None:
 
 
 def duration(seconds: float) -> str:
+    if seconds < 10:
+        return f"{seconds:.1f} s"
     if seconds < 90:
-        return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+        return f"{seconds:.0f} s"
+    minutes = seconds / 60
+    return f"{minutes:.1f} min" if minutes < 90 else f"{minutes / 60:.1f} h"
 
 
 @contextmanager
@@ -58,6 +61,8 @@ def progress(announce_start: bool = False) -> Iterator[Callable[[str, int, int],
 
 
 class _Lines:
+    """Progress as a plain line every few seconds. With `announce_start`, the first comes at once."""
+
     def __init__(self, announce_start: bool) -> None:
         self._printed = -float("inf") if announce_start else time.monotonic()
         self._announce_start = announce_start
@@ -69,6 +74,8 @@ class _Lines:
             self._task, self._started, self._done_at_start = task, now, done
         under_way = self._announce_start or now - self._started > _MOMENT
         if under_way and now - self._printed >= _SECONDS_BETWEEN_LINES:
-            self._printed, gained = now, done - self._done_at_start
-            left = f", {duration((now - self._started) * (total - done) / gained)} left" if gained else ""
+            self._printed = now
+            gained, left = done - self._done_at_start, ""
+            if gained:
+                left = f", {duration((now - self._started) * (total - done) / gained)} left"
             say(f"{task}: {done:,} of {total:,} ({done / total:.0%}){left}")

@@ -14,10 +14,12 @@ class SectionedCommand(click.Command):
         self.sections = sections
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        records = {parameter.opts[0]: parameter.get_help_record(ctx) for parameter in self.get_params(ctx)}
-        listed = {
-            title: [records.pop(flag) for flag in flags.split()] for title, flags in self.sections.items()
-        }
-        for title, own in (listed | {"Other options": list(records.values())}).items():
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        unlisted = {option.opts[0]: option.get_help_record(ctx) for option in options}
+        sections = {}
+        for title, flags in self.sections.items():
+            sections[title] = [unlisted.pop(flag) for flag in flags.split()]
+        sections["Other options"] = list(unlisted.values())
+        for title, records in sections.items():
             with formatter.section(title):
-                formatter.write_dl(list(filter(None, own)))
+                formatter.write_dl([record for record in records if record])

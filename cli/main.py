@@ -19,12 +19,15 @@ from simstudy_cli import analyze, compare, init, merge, replay, report, run, smo
 from simstudy_cli.advice import as_flag, corrected_command
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 3, 130
+_SECONDS_TO_END = 3  # a further signal within this time must not cut short the ending of the workers
 
 
 class Commands(click.Group):
+    """It turns every error into one message and an exit status."""
+
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         name, command, rest = super().resolve_command(ctx, args)
-        ctx.meta["typed"] = (command, list(rest))
+        ctx.meta["typed"] = (command, list(rest))  # for the corrected command of a refusal
         return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -34,10 +37,9 @@ class Commands(click.Group):
         except (click.ClickException, click.exceptions.Exit):
             raise
         except KeyboardInterrupt:
-            resume = " Finished blocks are saved: run the same command to resume." * (
-                ctx.invoked_subcommand == "run"
-            )
-            message, code = f"Interrupted.{resume}", INTERRUPTED
+            message, code = "Interrupted.", INTERRUPTED
+            if ctx.invoked_subcommand == "run":
+                message += " Finished blocks are saved: run the same command to resume."
         except BrokenPipeError:
             sys.stdout = open(os.devnull, "w")  # noqa: SIM115 - or Python complains again on its way out
             sys.exit(FAILED)
@@ -61,7 +63,13 @@ class Commands(click.Group):
 @click.version_option(simstudy.__version__, prog_name="simstudy")
 @click.pass_context
 def cli(ctx: click.Context) -> None:
-    """How many dimensions do these test items have, and how often is that answer right?"""
+    """How many dimensions do these test items have, and how often is that answer right?
+
+    \b
+    For your own responses:  simstudy analyze FILE
+    For a simulation study:  simstudy init
+    For a command's options: simstudy COMMAND --help
+    """
     if ctx.invoked_subcommand == "analyze":
         _import_igraph_without_plotting()
 
@@ -91,9 +99,8 @@ def main() -> None:
     last = -math.inf
 
     def interrupt(*_: object) -> None:
-        # A second signal on the heels of the first must not cut short the ending of the workers.
         nonlocal last
-        if time.monotonic() - last > 3:
+        if time.monotonic() - last > _SECONDS_TO_END:
             last = time.monotonic()
             raise KeyboardInterrupt
 

@@ -46,11 +46,18 @@ response_options = _together(
     ),
     click.option("--columns", **LIST, help="The items: names, ranges (q1:q9) or patterns (q*)."),
     click.option("--exclude", **LIST, help="Columns that are not items."),
-    click.option("--id", "ids", **LIST, help="Id columns, if they are not detected."),
     click.option(
-        "--missing", **LIST, help="Codes or labels that mean no response. q1:q5=9 is for some columns."
+        "--id",
+        "ids",
+        **LIST,
+        help="The columns that identify the persons. Only these are shown for outliers.",
     ),
-    click.option("--order", **LIST, help="Text labels from low to high."),
+    click.option(
+        "--missing",
+        **LIST,
+        help="Codes or labels that mean no response. For some columns only, write q1:q5=9.",
+    ),
+    click.option("--order", **LIST, help="The responses' text labels, from low to high."),
     click.option("--key", **LIST, help="Score multiple-choice answers: each item's right option, in order."),
     click.option("--keep-codes", is_flag=True, help="Take codes that look stray as real, ordered responses."),
 )

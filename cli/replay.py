@@ -5,11 +5,23 @@ import click
 from simstudy_cli.console import PATH, say
 
 
-@click.command("replay")
+@click.command("replay", short_help="Rebuild one replication of a study.")
 @click.argument("path", type=PATH)
 @click.argument("levels", nargs=-1, metavar="[FACTOR=LEVEL]...")
-@click.option("--replication", type=int, default=1, show_default=True, metavar="N", help="Counting from 1.")
-@click.option("--out", type=PATH, metavar="DIR", help="[default: <study>/replay/<condition>-<replication>]")
+@click.option(
+    "--replication",
+    type=int,
+    default=1,
+    show_default=True,
+    metavar="N",
+    help="Which replication, counting from 1.",
+)
+@click.option(
+    "--out",
+    type=PATH,
+    metavar="DIR",
+    help="Where to write the files.  [default: <study>/replay/<condition>-<replication>]",
+)
 @click.option("--code", type=PATH, metavar="DIR", help="Also run the study's own functions, found in DIR.")
 @click.option("--data", type=PATH, metavar="FILE", help="The response file of a study of real data.")
 def command(
@@ -22,10 +34,10 @@ def command(
 ) -> None:
     """Rebuild one replication, and write its data, matrices and decisions as CSV.
 
-    Name a level of each factor that has several:
+    PATH is the study's folder. Name a level of each factor that has several:
 
     \b
-      simstudy replay results/full scales=A-B persons=250 items=30 correlation=0.4 --replication 7
+      simstudy replay results/mine persons=250 loading=0.4 --replication 7
     """
     from simstudy.errors import InputError
     from simstudy.saving.writing import write_new_files

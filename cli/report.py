@@ -5,7 +5,7 @@ import click
 from simstudy_cli.console import PATH, say
 
 
-@click.command("report")
+@click.command("report", short_help="Write a study's web page, or export it for a manuscript.")
 @click.argument("path", type=PATH)
 @click.option(
     "--export",
@@ -16,7 +16,7 @@ from simstudy_cli.console import PATH, say
 def command(path: Path, export: Path | None) -> None:
     """Write one HTML page, and its plots as SVG and PNG, to <study>/report/.
 
-    PATH is one study or a folder of studies. Each of those is exported to a folder of its own in DIR.
+    PATH is a study's folder, or a folder of studies. Each of those is exported to a folder of its own in DIR.
     """
     from simstudy.report.manuscript.export import export_study
     from simstudy.report.study_page import PAGE, write_report

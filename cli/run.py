@@ -10,8 +10,10 @@ from simstudy_cli.console import PATH, duration, progress, say
 @click.command("run")
 @click.argument("config", type=PATH)
 @click.option("--out", type=PATH, metavar="DIR", help="The study's folder.  [default: results/<name>]")
-@click.option("--replications", type=int, metavar="N", help="Instead of the config's.")
-@click.option("--seed", type=int, metavar="S", help="Instead of the config's.")
+@click.option(
+    "--replications", type=int, metavar="N", help="Data sets for each condition.  [default: the config's]"
+)
+@click.option("--seed", type=int, metavar="S", help="The seed of every random draw.  [default: the config's]")
 @click.option(
     "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Worker processes.  [default: all cores]"
 )
@@ -30,7 +32,10 @@ def command(
     retry_failed: bool,
     dry_run: bool,
 ) -> None:
-    """Run a study, or the part of it that its folder still lacks."""
+    """Run a study, or the part of it that its folder still lacks.
+
+    CONFIG is a YAML file. `simstudy init` writes one to start from.
+    """
     from simstudy.config.loading import load_request
     from simstudy.report.monte_carlo import advice_on_replications, precision_sentences
     from simstudy.store.folder import Store
@@ -63,7 +68,9 @@ def command(
     start = time.monotonic()
     with progress(announce_start=True) as update:
         tally = run_study(request, store, Execution(jobs, part, scheduler, update, say), retry_failed)
-    work = f"Computed {tally.data_sets:,} data sets in {duration(time.monotonic() - start)}"
+    outcome = "Nothing left to compute"
+    if tally.data_sets:
+        outcome = f"Computed {tally.data_sets:,} data sets in {duration(time.monotonic() - start)}"
     folder = shlex.quote(str(store.path))
     step = f"tables {folder}" if part.of == 1 else f"merge {folder} OTHER-SHARDS... --out DIR"
-    say(f"{work if tally.data_sets else 'Nothing left to compute'}. Next: simstudy {step}")
+    say(f"{outcome}. Next: simstudy {step}")

@@ -15,14 +15,24 @@ from simstudy_cli.reading import file_options
     metavar="NAME",
     help="bentler_yuan (the default), higham, higham_weighted, knol_berger or ridge.",
 )
-@click.option("--k", type=float, help="For bentler_yuan.  [default: 0.96]")
-@click.option("--solver", type=click.Choice(["fast", "cvxpy"]), help="For bentler_yuan.  [default: fast]")
+@click.option(
+    "--k",
+    type=float,
+    help="For bentler_yuan: the communality that a shrunken item is left with.  [default: 0.96]",
+)
+@click.option(
+    "--solver",
+    type=click.Choice(["fast", "cvxpy"]),
+    help="For bentler_yuan: cvxpy is the slow reference.  [default: fast]",
+)
 @click.option("--delta", type=float, help="The eigenvalue floor of knol_berger and ridge.  [default: 0]")
 @click.option(
     "--weights", metavar="W,W,...", help="For higham_weighted: one per item; heavier items move less."
 )
 @file_options
-@click.option("--out", type=PATH, metavar="FILE.csv", help="[default: standard output]")
+@click.option(
+    "--out", type=PATH, metavar="FILE.csv", help="Where to write the matrix.  [default: standard output]"
+)
 @click.option("--force", is_flag=True, help="Let --out replace a file that exists.")
 def command(
     matrix_file: Path,

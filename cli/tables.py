@@ -7,7 +7,13 @@ from simstudy_cli.console import PATH, say
 
 @click.command("tables")
 @click.argument("path", type=PATH)
-@click.option("--format", "style", type=click.Choice(["text", "markdown", "latex", "csv"]), default="text")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "markdown", "latex", "csv"]),
+    default="text",
+    help="The format to print and write.  [default: text]",
+)
 @click.option(
     "--standard-errors",
     is_flag=True,
@@ -16,7 +22,7 @@ from simstudy_cli.console import PATH, say
 def command(path: Path, style: str, standard_errors: bool) -> None:
     """Print a study's tables, and write them to <study>/tables/.
 
-    PATH is one study or a folder of studies.
+    PATH is a study's folder, or a folder of studies.
     """
     from simstudy.errors import listing
     from simstudy.report.status import cautions

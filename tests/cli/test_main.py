@@ -7,10 +7,14 @@ import subprocess
 import click
 import pytest
 
+from simstudy.correlations import ESTIMATORS
 from simstudy.errors import SPELLING, option
+from simstudy.fitting.confirmatory.pattern import FORMS
+from simstudy.retention import RULES
+from simstudy.smoothers import SMOOTHERS
 from simstudy_cli import analyze, main
 from simstudy_cli.advice import as_flag, corrected_command
-from support import SIMSTUDY, binary, invoke, refused
+from support import ROOT, SIMSTUDY, binary, invoke, refused
 
 
 @pytest.mark.parametrize(
@@ -53,4 +57,25 @@ def test_the_help_lists_each_option_once_under_its_task():
     for option_of_analyze in analyze.command.params[1:]:
         assert len(re.findall(rf"^  {option_of_analyze.opts[0]}[ ,]", text, re.MULTILINE)) == 1
     assert text.index("Test your scales:") < text.index("  --cutoffs") < text.index("Groups, surveys")
-    assert re.findall(r"^  (--\w+)", text.split("Other options:")[1], re.MULTILINE) == ["--seed"]
+    assert re.findall(r"^  ([^\s,]+)", text.split("Other options:")[1], re.MULTILINE) == ["--seed", "-h"]
+
+
+def test_the_help_cuts_no_command_short_and_explains_every_option():
+    assert "..." not in invoke("--help").stdout.split("Commands:")[1]
+    for command in main.cli.commands.values():
+        for each in command.params:
+            if isinstance(each, click.Option):
+                assert each.help and not each.help.startswith("[default"), each.opts
+
+
+@pytest.mark.parametrize(
+    ("command", "names"),
+    [
+        ("analyze", [*RULES.members, *ESTIMATORS.members, *FORMS]),
+        ("smooth", set(SMOOTHERS.members) - {"none"}),
+        ("init", [file.stem for file in (ROOT / "configs").glob("*.yaml")]),
+    ],
+)
+def test_the_help_names_all_that_there_is_to_choose(command, names):
+    """The commands list them by hand, since the help must not wait for the library."""
+    assert set(names) <= set(re.findall(r"[\w-]+", invoke(command, "--help").stdout))
