@@ -33,7 +33,7 @@ def test_the_json_has_the_steps_and_names_the_biased_item():
     assert found["groups"] == ["0", "1"]
     assert [step["step"] for step in found["steps"]] == ["configural", "thresholds", "loadings", "intercepts"]
     assert [step["difference_df"] for step in found["steps"]] == [None, 20, 8, 8]
-    assert found["steps"][3]["p_value"] < 0.001 < found["steps"][3]["fit"]["rmsea_upper"]
+    assert [step["p_value"] < 0.001 for step in found["steps"][1:]] == [False, False, True]
     assert [each["item"] for each in found["items"] if each["flagged"]] == ["q3"]
     assert [each["dimensions"] for each in found["structures"]] == [2, 2]
 

@@ -1,7 +1,6 @@
 """Does the key fit? The answer, the faults that it names, and the files that hold it."""
 
 import pickle
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -10,8 +9,13 @@ import pandas as pd
 import pytest
 
 import simstudy
+from simstudy.analysis import key as keys
+from simstudy.evidence import Evidence
+from simstudy.models import Fit
+from simstudy.r.process import find_rscript
 from simstudy.report.analysis.terminal import summary_text
-from support import ROOT, analyze_json, frame, invoke, latent_scores, ratings
+from simstudy.retention import Kaiser
+from support import ROOT, analyze_json, frame, invoke, latent_scores, ratings, require_r_package
 
 KEY = {"A": ["q1:q5"], "B": ["q6:q10"], "C": ["q11:q15"]}
 EXAMPLE = [ROOT / "examples/wellbeing.csv", "--scales", ROOT / "examples/wellbeing.yaml"]
@@ -134,18 +138,24 @@ def test_a_scales_name_stays_text_on_the_page_and_in_latex():
 
 
 def test_lavaan_gets_the_same_fit_from_the_exported_syntax():
-    has_lavaan = ["Rscript", "-e", "library(lavaan)"]
-    if not shutil.which("Rscript") or subprocess.run(has_lavaan, capture_output=True).returncode:
-        pytest.skip("needs R with lavaan")
+    require_r_package("lavaan")
     ours = analyze_json(*EXAMPLE, "--model", "bifactor", "--export", "paper")["confirmatory"]["fit"]
     call = Path("paper/lavaan.txt").read_text().splitlines()[0].removeprefix("# ")
     script = f'responses <- read.csv("{EXAMPLE[0]}"); cat(lavaan::fitMeasures({call}, "chisq.scaled"))'
-    theirs = subprocess.check_output(["Rscript", "-e", script], cwd="paper", text=True)
+    theirs = subprocess.check_output([find_rscript(), "-e", script], cwd="paper", text=True)
     assert ours["chi_square"] == pytest.approx(float(theirs), rel=1e-5)
 
 
-def test_a_holdout_confirms_on_persons_that_the_key_has_not_seen():
-    result = simstudy.analyze(ratings(801, (5, 5)), holdout=True, draws=20)
+def test_a_holdout_confirms_on_persons_that_the_key_has_not_seen(monkeypatch):
+    decide, seen = Kaiser.decide, {}
+
+    def watched(rule, evidence):
+        seen[evidence.persons] = set(evidence.responses[:, 0])  # each person has a value of their own
+        return decide(rule, evidence)
+
+    monkeypatch.setattr(Kaiser, "decide", watched)
+    result = simstudy.analyze(frame(latent_scores(801, (5, 5))), holdout=True, rule="kaiser", draws=20)
+    assert set(result.confirmatory.result.evidence.responses[:, 0]) == seen[801] - seen[401]
     assert (result.holdout.explored, result.holdout.confirmed, result.confirmatory.persons) == (401, 400, 400)
     assert sorted(map(list, map(np.flatnonzero, result.confirmatory.key.signs.T))) == [
         [*range(5)],
@@ -157,5 +167,12 @@ def test_a_holdout_confirms_on_persons_that_the_key_has_not_seen():
 def test_a_holdout_does_not_flatter_factors_that_are_noise():
     noise = ratings(400, (16,), loading=0.35)
     result = simstudy.analyze(noise, holdout=True, factors=3, draws=20, columns="q*")
-    attempt = result.confirmatory.attempts["correlated"]
-    assert attempt.result is None or np.abs(attempt.result.correlations).min() > 0.6
+    assert "cannot tell them apart" in result.confirmatory.reason
+
+
+def test_the_only_item_of_a_factor_goes_to_its_next_best_factor():
+    loadings = np.array([[0.7, 0, 0], [0.7, 0, 0], [0.1, 0.8, -0.3], [0, 0, 0.7], [0, 0, 0.7]])
+    evidence = Evidence.of_matrix(np.eye(5), 100, seed=1)
+    fit = Fit(evidence=evidence, names=["A", "B", "C"], loadings=loadings, correlations=np.eye(3))
+    found = keys.testable_key(fit)
+    assert (found.scales, found.signs.T.tolist()) == (["A", "C"], [[1, 1, 0, 0, 0], [0, 0, -1, 1, 1]])

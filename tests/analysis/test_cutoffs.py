@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 import simstudy
+from simstudy.analysis import cutoff_study
 from simstudy.analysis.cutoff_study import planted_levels
 from simstudy.analysis.cutoffs import find_cutoff
 from simstudy.report.analysis.key_sentences import cutoff_line
-from support import analyze_json, binary, invoke, ratings, shared
+from support import analyze_json, frame, invoke, latent_scores, ratings, shared
 
 
 def cutoffs_of(data, key):
@@ -18,7 +19,8 @@ def test_a_cutoff_must_sort_both_kinds_of_samples(shift, accuracy):
     cutoff = find_cutoff(true, true + shift, observed=90, worse=1)
     assert (cutoff and cutoff.accuracy) == accuracy
     if cutoff:
-        assert (true + shift >= cutoff.value).mean() >= accuracy <= (true < cutoff.value).mean()
+        assert (true + shift >= cutoff.value).mean() >= accuracy
+        assert (true < cutoff.value).mean() >= accuracy
         assert cutoff.passed
 
 
@@ -49,7 +51,7 @@ def test_the_sentence_tells_a_true_key_from_a_wrong_one():
 
 
 def test_the_written_study_gives_the_same_cutoff():
-    binary(500, (4, 4)).to_csv("data.csv", index=False)
+    ratings(600, (5, 5)).to_csv("data.csv", index=False)
     found = analyze_json("data.csv", "--holdout", "--cutoffs", "--study", "cutoffs.yaml")
     invoke("run", "cutoffs.yaml", "--out", "out", "--jobs", 1)
     rows = simstudy.load("out").fillna({"srmr": np.inf})
@@ -57,4 +59,21 @@ def test_the_written_study_gives_the_same_cutoff():
     cutoffs = found["confirmatory"]["cutoffs"]
     assert (len(true), np.isinf(true).sum()) == (cutoffs["replications"], cutoffs["failed"])
     expected = find_cutoff(true, wrong, found["confirmatory"]["fit"]["srmr"], 1)
-    assert cutoffs["levels"][0]["srmr"] == (expected and pytest.approx(vars(expected)))
+    assert cutoffs["levels"][0]["srmr"] == pytest.approx(vars(expected))
+
+
+def test_the_cutoffs_of_copies_in_clusters_are_in_the_units_of_their_own_indices(monkeypatch):
+    monkeypatch.setitem(cutoff_study._REPLICATIONS, "MLM", 150)
+    data, key = frame(latent_scores(400, (4, 4))), {"A": ["q1:q4"], "B": ["q5:q8"]}
+    data["q1"] += data.q8 / 4  # some misfit, so that RMSEA is not 0
+    copies = data.assign(pupil=data.index).loc[data.index.repeat(4)].reset_index(drop=True)
+    once, clustered = (
+        simstudy.analyze(table, scales=key, cutoffs=True, cluster=cluster, draws=20).confirmatory
+        for table, cluster in ((data, None), (copies, "pupil"))
+    )
+    for index, tolerance in (("rmsea", 0.1), ("srmr", 0.04)):
+        plain, copied = (
+            getattr(each.cutoffs.levels[0], index).value / getattr(each.fit, index)
+            for each in (once, clustered)
+        )
+        assert copied == pytest.approx(plain, rel=tolerance), index

@@ -9,6 +9,7 @@ import pytest
 from hierarchies import hierarchy, minor_factors, sample
 
 import simstudy
+from simstudy.analysis.level_fits import _general_correlations
 from simstudy.analysis.minor import Minor
 from simstudy.analysis.nesting import Part, Tier
 from simstudy.report.analysis.level_tree import TreeDrawing, tree_lines
@@ -76,6 +77,15 @@ def test_the_broad_loadings_are_those_on_the_general_factors():
     assert result.reliability[0].omega == pytest.approx(hierarchical, abs=0.02)
     assert result.srmr == pytest.approx(0.55**2 * np.sqrt(4 / 39), abs=0.01)
     assert "general factors" in str(methods(result)) and "rotated by" not in str(methods(result))
+
+
+@pytest.mark.parametrize(("across", "expected"), [(0.2, 0.2 / 0.36), (0.4, 0.99), (-0.4, -0.99)])
+def test_general_factors_never_correlate_beyond_what_is_possible(across, expected):
+    second_order = np.kron(np.eye(2), [[0.6], [0.6]])
+    of_factors = second_order @ [[1, across / 0.36], [across / 0.36, 1]] @ second_order.T + 0.64 * np.eye(4)
+    np.testing.assert_allclose(
+        _general_correlations(of_factors, second_order), [[1, expected], [expected, 1]]
+    )
 
 
 def test_a_dependent_pair_takes_no_factor_from_the_narrow_loadings():

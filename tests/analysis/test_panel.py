@@ -48,6 +48,14 @@ def test_draws_reach_revised_parallel_uncapped():
     assert len(result.verdict.decision.draws) == 140
 
 
+@pytest.mark.parametrize(("second", "close"), [(1.03, True), (0.97, True), (1.1, False), (0.9, False)])
+def test_an_eigenvalue_within_five_percent_of_kaisers_limit_is_a_close_call(second, close):
+    within, between = (1.8 + second) / 2 - 1, (1.8 - second) / 4  # the first eigenvalue is 1.8
+    matrix = np.kron(np.eye(2), np.full((2, 2), within - between)) + between + (1 - within) * np.eye(4)
+    steps = simstudy.analyze(matrix, matrix=True, persons=300, rule="kaiser", draws=20).verdict.steps
+    assert [(step.kept, step.close) for step in steps[:2]] == [(True, False), (second > 1, close)]
+
+
 def test_a_users_rule_gets_its_options(data, monkeypatch):
     Path("my_analysis_rule.py").write_text("def fixed(evidence, count):\n    return count\n")
     monkeypatch.syspath_prepend(".")

@@ -11,9 +11,9 @@ from simstudy.report.analysis.score_sentences import advice
 from support import binary, frame, invoke, ratings
 
 
-def population_matrix(correlation, items=5, loading=0.7):
-    factors = np.full((3, 3), correlation) + (1 - correlation) * np.eye(3)
-    model = FactorModel(np.kron(np.eye(3), np.full((items, 1), loading)), factors)
+def population_matrix(correlation, items=5, loading=0.7, scales=3):
+    factors = correlation + (1 - correlation) * np.eye(scales)
+    model = FactorModel(np.kron(np.eye(scales), np.full((items, 1), loading)), factors)
     return frame(model.correlations)
 
 
@@ -41,6 +41,23 @@ def test_the_figures_are_those_of_the_textbook(key):
 def test_the_advice_follows_the_structure(lengths, correlation, says):
     data = binary(2000, lengths, correlation=correlation)
     assert says in advice(simstudy.analyze(data, factors=len(lengths), draws=20), None)
+
+
+@pytest.mark.parametrize(
+    ("scales", "items", "loading", "correlation", "total"),
+    [
+        (3, 20, 0.9, 0.59, True),  # omega hierarchical is 0.808, though the ECV is 0.59
+        (3, 20, 0.9, 0.57, False),  # 0.795
+        (3, 3, 0.7, 0.62, True),  # 0.72 in this short test, but that is 83% of the true variance
+        (3, 3, 0.3, 0.62, False),  # the same share, but the total is mostly error
+        (6, 3, 0.45, 0.55, True),  # the ECV is 0.55, but no subscale adds value, and omega is 0.74
+        (6, 3, 0.39, 0.55, False),  # 0.67
+    ],
+)
+def test_each_way_in_which_a_total_is_defensible(scales, items, loading, correlation, total):
+    matrix = population_matrix(correlation, items, loading, scales)
+    result = simstudy.analyze(matrix, matrix=True, persons=100_000, factors=scales, draws=20)
+    assert result.hierarchy.total == total
 
 
 @pytest.mark.parametrize("key", [{"All": ["q*"]}, {"A": ["q1:q4"], "B": ["q5:q8"]}])
