@@ -73,7 +73,8 @@ def explain(error: ValidationError) -> tuple[tuple[str | int, ...], str]:
 class Options(BaseModel):
     """A frozen section of a config that refuses keys it does not know."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    # A command uses few of the methods, so each one's validator is built only when it is needed.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
     # Shown to a user who gave a bare value in place of the section.
     example: ClassVar[str] = ""
 
