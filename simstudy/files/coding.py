@@ -9,9 +9,9 @@ import numpy as np
 
 from simstudy.errors import InputError
 from simstudy.files.cells import Meaning, meaning, tidy
+from simstudy.files.rating_words import by_meaning
 from simstudy.files.reading import Reading
 from simstudy.files.table import Column, Table
-from simstudy.files.wording import by_meaning
 from simstudy.responses import MISSING, Responses
 
 MOST_CATEGORIES = 12  # a scale of 0 to 10, and a code beside it

@@ -6,7 +6,7 @@ from itertools import pairwise, zip_longest
 
 from simstudy.errors import InputError
 from simstudy.files.cells import UNCOMPUTED, Cell, Meaning, Row, meaning, tidy
-from simstudy.files.questions import header_wordings
+from simstudy.files.header_wordings import header_wordings
 
 Meanings = list[Meaning]
 _COLUMNS_EXAMINED = 300  # enough to tell names from responses

@@ -10,7 +10,7 @@ import numpy as np
 
 from simstudy.errors import InputError, listing
 from simstudy.files.cells import tidy
-from simstudy.files.questions import header_wordings
+from simstudy.files.header_wordings import header_wordings
 from simstudy.files.table import Table
 
 _MOST_ROWS, _COLUMNS_EXAMINED = 12, 40  # no summary is longer, and these columns are enough to know one

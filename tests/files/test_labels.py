@@ -6,7 +6,7 @@ import pytest
 from reading import assert_advice_gives, assert_reads_as, holes, refusal, run_advice, saved, select
 
 import simstudy
-from simstudy.files.wording import by_meaning
+from simstudy.files.rating_words import by_meaning
 from support import ratings
 
 N = 400

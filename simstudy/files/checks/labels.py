@@ -12,9 +12,9 @@ from simstudy.errors import InputError, listing, option
 from simstudy.files.cells import QUOTED, meaning, tidy
 from simstudy.files.checks.label_order import clear_order, inserted, observed_orders
 from simstudy.files.coding import MOST_CATEGORIES, Item, mostly_in
+from simstudy.files.rating_words import by_meaning, is_no_answer, is_two_sided, may_be_no_answer
 from simstudy.files.reading import Reading
 from simstudy.files.table import Table
-from simstudy.files.wording import by_meaning, is_no_answer, is_two_sided, may_be_no_answer
 
 _MOST_MISSING_WORDS = 6  # more different words among numbers are responses, not codes
 _FEWEST_BESIDE_ODD = 3  # labels: any two are in order

@@ -9,9 +9,9 @@ from simstudy.files.cells import tidy
 from simstudy.files.checks.far_codes import MOST_CODES, Strays, far_codes
 from simstudy.files.checks.scale_ends import FEWEST_TO_JUDGE, End, ends_of_scales
 from simstudy.files.coding import MOST_CATEGORIES, Item
+from simstudy.files.rating_words import by_meaning, is_no_answer, may_be_no_answer
 from simstudy.files.reading import Reading
 from simstudy.files.table import Table
-from simstudy.files.wording import by_meaning, is_no_answer, may_be_no_answer
 
 _RARE, _UNCOMMON = 0.05, 0.1  # shares of the responses. Few studies lose more than a tenth
 _FEWEST_RESPONSES = 10  # to say where their persons stand
