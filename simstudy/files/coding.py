@@ -20,7 +20,9 @@ _RARE = 0.05  # of a column's rows: so few fractions or blanks are slips
 # Of two labels, the one that is also here stands for the lower score. Only signs depend on it.
 _LOWER = {"no", "n", "false", "f", "wrong", "incorrect", "fail", "failed", "absent", "disagree", "-"}
 _LOWER |= {"nein", "falsch", "non", "faux", "nee", "nej", "falso"}
-_NUMBERED_LABEL = re.compile(r"\(?(-?\d+) ?[-\u2013=:.()] ?[^\W\d].*|[^\W\d]\D*[(\[=] ?(-?\d+)[)\]]?")
+_NUMBER_FIRST = r"[(\[]?(-?\d+) ?[-\u2013=:.()\]] ?"  # as in "1 - Never" or "[1] Never"
+_NUMBER_LAST = r" ?[(\[=] ?(-?\d+)[)\]]?"  # as in "Always (5)"
+_NUMBERED_LABEL = re.compile(rf"{_NUMBER_FIRST}[^\W\d].*|[^\W\d]\D*{_NUMBER_LAST}")
 _GROUPED_DIGITS = re.compile(r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$", re.MULTILINE)
 
 
@@ -111,7 +113,7 @@ def code_item(column: Column, reading: Reading) -> Item:
     numbers = column.numbers.copy()
     labels = {cell: label for cell, label in column.labels.items() if label not in missing}
     order = [meaning(label) for label in reading.order]
-    value_labels = dict(column.value_labels)
+    value_labels = {code: label for code, label in column.value_labels.items() if isinstance(code, float)}
     if not set(labels.values()) <= set(order):
         for cell, number in own_numbers(labels).items():
             numbers[cell], value_labels[number] = number, tidy(column.cells[cell])
@@ -170,7 +172,7 @@ def own_numbers(labels: dict[int, str]) -> dict[int, float]:
 
 
 def _without_number(label: str) -> str:
-    return re.sub(r"^\(?-?\d+ ?[-\u2013=:.)] ?| ?[(\[=] ?-?\d+[)\]]?$", "", label)
+    return re.sub(f"^{_NUMBER_FIRST}|{_NUMBER_LAST}$", "", label)
 
 
 def _labelled(column: Column, values: dict[int, Meaning], order: list[Meaning] | None) -> Item:

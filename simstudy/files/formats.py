@@ -9,7 +9,6 @@ from simstudy.files.delimited import text_rows
 from simstudy.files.r_tables import r_rows
 
 STATISTICAL_PACKAGES = (".sav", ".zsav", ".por", ".dta")
-R_FILES = (".rds", ".rda", ".rdata")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _NOT_READ = {
     "a SAS file": (".sas7bdat", ".xpt"),
@@ -25,13 +24,18 @@ _NOT_READ = {
 }
 
 
+def is_r_file(path: Path) -> bool:
+    # R saves its workspace as ".RData", which is a name without a suffix.
+    return path.name.lower().endswith((".rds", ".rda", ".rdata"))
+
+
 def read_rows(path: Path, sheet: str | None, sep: str | None) -> Iterator[Row]:
     """The cells of a text file, a worksheet or an R file, before anything is known about their meaning."""
     suffix = path.suffix.lower()
     for kind, suffixes in _NOT_READ.items():
         if suffix in suffixes:
             raise InputError(f"{path} is {kind}, which is not read. Export the table as .csv or .xlsx.")
-    if suffix in R_FILES:
+    if is_r_file(path):
         return r_rows(path, sheet)
     if suffix in _WORKBOOKS:
         from simstudy.files.workbook import worksheet_rows

@@ -21,6 +21,7 @@ def header_wordings(rows: list[list[str]], names: list[str], body: Sequence[Sequ
         return [_under_heading(*column) for column in zip(headings, rows[1], names, strict=True)]
     # A sparse row above the names is a title.
     rows = [row for number, row in enumerate(rows) if number or _is_dense(row)]
+    rows.sort(key=lambda row: -len(set(row)))  # the statements before a question that they all share
     return [
         next((row[column] for row in rows if _adds_to(row[column], name)), "")
         for column, name in enumerate(names)

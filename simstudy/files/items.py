@@ -18,6 +18,7 @@ from simstudy.files.checks.far_codes import without_far_codes
 from simstudy.files.checks.labels import check_labels
 from simstudy.files.checks.stray_codes import check_codes, check_lone_column
 from simstudy.files.coding import Item, check_decimal_marks, code_item, ordered_by_meaning
+from simstudy.files.declared_orders import without_accidental_orders
 from simstudy.files.ids import find_ids
 from simstudy.files.key import refuse_unscored, score, split_key
 from simstudy.files.long import refuse_long, widened
@@ -95,7 +96,9 @@ def _load(data: Any, reading: Reading) -> Table:
         refuse_matrix(data, reading)
     if not table.columns or not len(table.lines):
         raise InputError(f"{table.source} is empty. It needs one row per person and one column per item.")
-    return table if reading.long else persons_only(table, reading.missing_meanings)
+    if not reading.long:
+        table = persons_only(table, reading.missing_meanings)
+    return without_accidental_orders(table)
 
 
 def _select(table: Table, reading: Reading) -> Selection:

@@ -8,7 +8,7 @@ import numpy as np
 
 from simstudy.errors import InputError, option
 from simstudy.files.blocks import FEWEST_ITEMS
-from simstudy.files.cells import tidy
+from simstudy.files.cells import meaning, tidy
 from simstudy.files.coding import MOST_CATEGORIES
 from simstudy.files.ids import called_an_id
 from simstudy.files.reading import Reading
@@ -71,7 +71,7 @@ def widened(table: Table, reading: Reading) -> Table:
 
 def _wording(item: Column, row: int) -> str:
     """The value label of the item's code. The label of the column of responses describes no one item."""
-    return tidy(item.value_labels.get(item.cells[item.codes[row]], ""))
+    return tidy(item.value_labels.get(meaning(item.text(row)), ""))
 
 
 def _numbered(column: Column, rows: np.ndarray, table: Table) -> tuple[np.ndarray, np.ndarray]:

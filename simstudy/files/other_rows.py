@@ -48,7 +48,8 @@ def persons_only(table: Table, missing: Collection[object]) -> Table:
 def _with_wordings(table: Table, text_rows: int) -> Table:
     """A data frame that was read from a survey's export has the second header row as its first row."""
     first, *body = (
-        [c.text(row) for c in table.columns] for row in range(min(len(table.lines), _ROWS_EXAMINED))
+        [column.text(row) if column.filled[column.codes[row]] else "" for column in table.columns]
+        for row in range(min(len(table.lines), _ROWS_EXAMINED))
     )
     names = [column.name for column in table.columns]
     found = header_wordings([names, first], names, body[text_rows - 1 :])

@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,12 @@ from simstudy.files.text import read_bytes
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_TEXTS = 2_000_000  # rdata makes objects of some 400 bytes for each
-_PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
+_OPENERS: dict[bytes, Any] = {  # by the bytes that each compression starts with
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda file: import_module("pyarrow").CompressedInputStream(file, "zstd"),
+}
 _WORKSPACE, _SINGLE_OBJECT = (b"RDX", b"RDA", b"RDB"), (b"X\n", b"A\n", b"A\r\n", b"B\n")
 # The bytes that open a text in ASCII, in UTF-8 and in Latin-1, and a missing one.
 _TEXT_MARKS = (b"\0\x04\0\x09", b"\0\0\x80\x09", b"\0\0\x40\x09", b"\0\0\0\x09\xff\xff\xff\xff")
@@ -129,16 +135,16 @@ def read_objects(path: Path) -> dict[str, RValue]:
 
 def unreadable(path: Path) -> InputError:
     return InputError(
-        f"Cannot read {path}: it is damaged, was not saved by R, or holds a kind of object that is not read. "
-        "In R, save the table alone with saveRDS(), or export it as .csv."
+        f"Cannot read {path}: it is damaged, was not saved by R, or holds a kind of object that is not read, "
+        "as some fitted models are. In R, save the table alone with saveRDS(), or export it as .csv."
     )
 
 
 def _unpacked(content: bytes, path: Path) -> bytes:
     """rdata would unpack it too, but without a limit."""
-    for mark, packing in _PACKINGS.items():
+    for mark, opener in _OPENERS.items():
         if content.startswith(mark):
-            with packing.open(io.BytesIO(content)) as file:
+            with opener(io.BytesIO(content)) as file:
                 content = file.read(MAX_UNPACKED_BYTES + 1)
             break
     if not content.startswith(_WORKSPACE + _SINGLE_OBJECT):

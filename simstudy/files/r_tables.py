@@ -1,24 +1,29 @@
 """The data frame or matrix in an R file as a table, with the cells that write.csv would give it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from simstudy.errors import InputError, listing, option, suggestion
-from simstudy.files.cells import Row, tidy
+from simstudy.files.cells import Meaning, Row, tidy
 from simstudy.files.r_objects import RValue, read_objects, unreadable
-from simstudy.files.table import Column, Table, check_size, compacted, factorised, make_columns
+from simstudy.files.table import (
+    Column,
+    Fields,
+    Table,
+    check_size,
+    factorised,
+    from_levels,
+    labels_by_code,
+    make_columns,
+)
 
 _MOST_OFFERED, _MOST_LISTED = 3, 12  # tables, so that a refusal fits one screen
 _ROW_NAMES = "row names"
 _NA_OF_INTEGER64 = np.iinfo(np.int64).min
 _TIME_UNITS = {"Date": "datetime64[D]", "POSIXct": "datetime64[s]"}
-
-Part = dict[str, Any]  # a column's fields, without its name
 
 
 def r_table(path: Path, name: str | None) -> Table:
@@ -112,13 +117,13 @@ def _as_table(value: RValue, source: str) -> Table:
     return Table(source, columns, np.arange(1, rows + 1), "row", notes)
 
 
-def _columns(table: RValue) -> Iterator[tuple[str, Part | None]]:
+def _columns(table: RValue) -> Iterator[tuple[str, Fields | None]]:
     """Each column under its name, or None for one that cannot hold responses, such as a list."""
     if _is_matrix(table):
         rows, count = map(int, table.numbers("dim"))
         check_size(rows, count, table.source)
         for number, name in enumerate(_dimension_names(table, 1) or [""] * count):
-            yield name, _part(table, slice(number * rows, (number + 1) * rows))
+            yield name, _fields(table, slice(number * rows, (number + 1) * rows))
         return
     # The package foreign keeps the labels on the frame. R leaves them as they are when columns are dropped.
     labels = table.attributes.get("variable.labels")
@@ -132,16 +137,16 @@ def _columns(table: RValue) -> Iterator[tuple[str, Part | None]]:
             yield name, None
         else:
             wording = " ".join(column.texts("label")) or wordings.get(name, "")
-            yield name, _part(column, slice(None)) | {"wording": tidy(wording)}
+            yield name, _fields(column, slice(None)) | {"wording": tidy(wording)}
 
 
-def _part(vector: RValue, rows: slice) -> Part:
+def _fields(vector: RValue, rows: slice) -> Fields:
     values, classes = vector.values[rows], vector.texts("class")
     if "factor" in classes:
         levels = [tidy(level) for level in vector.texts("levels")]
-        return _from_levels(values - 1, levels) | {"ordered": "ordered" in classes and _is_chosen(levels)}
+        return from_levels(values - 1, levels) | {"ordered": "ordered" in classes}
     if vector.kind == "logical":
-        return _from_levels(values, ["FALSE", "TRUE"])
+        return from_levels(values, ["FALSE", "TRUE"])
     if vector.kind == "text":
         missing = vector.texts("na_values")
         part = factorised(np.array(["" if text in missing else text for text in values], dtype=object))
@@ -156,21 +161,10 @@ def _part(vector: RValue, rows: slice) -> Part:
     return part | {"value_labels": _value_labels(vector)}
 
 
-def _from_levels(positions: np.ndarray, levels: list[str]) -> Part:
-    codes, used = compacted(np.where(np.isnan(positions), len(levels), positions).astype(int))
-    return {"codes": codes, "cells": np.array([*levels, ""], dtype=object)[used]}
-
-
-def _is_chosen(levels: list[str]) -> bool:
-    """Whether somebody chose this order. ordered() alone sorts: agree < disagree < neutral."""
-    words = [level for level in levels if len(level) > 1 and not re.search(r"\d", level)]
-    return len(words) < 3 or words not in (sorted(words), sorted(words, key=str.casefold))
-
-
-def _value_labels(vector: RValue) -> dict[Any, str]:
+def _value_labels(vector: RValue) -> dict[Meaning, str]:
     """By their codes, as the packages haven and foreign keep them."""
     labels = vector.attributes.get("labels") or vector.attributes.get("value.labels")
     if labels is None or labels.kind not in ("number", "text"):
         return {}
     codes = labels.values.tolist() if labels.kind == "number" else labels.values
-    return dict(zip(codes, labels.texts("names"), strict=False))
+    return labels_by_code(zip(codes, labels.texts("names"), strict=False))

@@ -11,10 +11,18 @@ import numpy as np
 
 from simstudy.errors import InputError, listing, option
 from simstudy.files.cells import Cell, Row, meaning, tidy
-from simstudy.files.formats import R_FILES, STATISTICAL_PACKAGES, read_rows
+from simstudy.files.formats import STATISTICAL_PACKAGES, is_r_file, read_rows
 from simstudy.files.header import find_header
 from simstudy.files.r_tables import r_table
-from simstudy.files.table import Table, check_size, compacted, factorised, make_columns
+from simstudy.files.table import (
+    Fields,
+    Table,
+    check_size,
+    compacted,
+    factorised,
+    labels_by_code,
+    make_columns,
+)
 from simstudy.responses import Responses
 
 _HEAD = 100  # rows: enough to hold the titles and the names, and to show what responses look like
@@ -25,7 +33,7 @@ def read_table(
 ) -> Table:
     if path.suffix.lower() in STATISTICAL_PACKAGES:
         return _from_package(path)
-    if path.suffix.lower() in R_FILES:
+    if is_r_file(path):
         return r_table(path, sheet)
     return _from_rows(read_rows(path, sheet, sep), str(path), header)
 
@@ -80,7 +88,8 @@ def _from_package(path: Path) -> Table:
         numeric = set(map(type, values)) <= {int, float, type(None)}
         part = factorised(np.array(values, dtype=float) if numeric else values)
         wording = tidy(about.column_names_to_labels.get(name) or "")
-        parts.append(part | {"value_labels": about.variable_value_labels.get(name, {}), "wording": wording})
+        value_labels = labels_by_code(about.variable_value_labels.get(name, {}).items())
+        parts.append(part | {"value_labels": value_labels, "wording": wording})
     rows = len(parts[0]["codes"]) if parts else 0
     return Table(str(path), make_columns(list(data), parts), np.arange(1, rows + 1), "row")
 
@@ -109,7 +118,7 @@ def _from_rows(rows: Iterator[Row], source: str, has_header: bool | None) -> Tab
         raise InputError(f"{source} has no rows below its header. It needs one row per person.")
     cells_by_code = np.array(list(vocabulary), dtype=object)
     by_column = np.frombuffer(codes, dtype=np.uint32).reshape(-1, width).T
-    parts: list[dict[str, Any]] = [
+    parts: list[Fields] = [
         {"codes": local, "cells": cells_by_code[used]}
         for local, used in (compacted(np.ascontiguousarray(column)) for column in by_column)
     ]

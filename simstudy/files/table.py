@@ -3,7 +3,7 @@
 import glob
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -13,13 +13,15 @@ from typing import Any
 import numpy as np
 
 from simstudy.errors import InputError, suggestion
-from simstudy.files.cells import Cell, interpret, meaning, tidy
+from simstudy.files.cells import Cell, Meaning, interpret, meaning, tidy
 
 MAX_ITEMS = 2_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 120_000_000
 _FEW_ENTRIES = 6  # in a command that fits a line
 _ABBREVIATED = 16  # the letters that a command keeps of a name which is a whole question
+
+Fields = dict[str, Any]  # those of a `Column`, but for its name
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,7 @@ class Column:
     cells: np.ndarray
     named: bool = True  # otherwise the name is made from the position
     ordered: bool = False  # the cells are labels in their own, declared order
-    value_labels: Mapping[float, str] = field(default_factory=dict)
+    value_labels: Mapping[Meaning, str] = field(default_factory=dict)  # by what their codes mean
     wording: str = ""  # the question, where the file has it beside the name
 
     @cached_property
@@ -189,12 +191,10 @@ def compacted(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.searchsorted(distinct, keys).astype(np.min_scalar_type(len(distinct))), distinct
 
 
-def factorised(values: Any) -> dict[str, Any]:
+def factorised(values: Any) -> Fields:
     """The fields of a `Column` that holds these values."""
-    if getattr(getattr(values, "dtype", None), "ordered", False):
-        cells = np.array([*values.dtype.categories, ""], dtype=object)
-        codes, used = compacted(values.cat.codes.to_numpy().astype(int) % len(cells))
-        return {"codes": codes, "cells": cells[used], "ordered": True}
+    if getattr(getattr(values, "dtype", None), "ordered", False):  # an ordered categorical of pandas
+        return from_levels(values.cat.codes.to_numpy(), values.dtype.categories) | {"ordered": True}
     numbers = np.asarray(values)
     if numbers.dtype.kind in "iuf" and not np.isinf(numbers).any():
         codes, cells = compacted(numbers)
@@ -205,13 +205,24 @@ def factorised(values: Any) -> dict[str, Any]:
     return {"codes": codes, "cells": np.array(list(vocabulary), dtype=object)}
 
 
+def from_levels(positions: np.ndarray, levels: Collection[object]) -> Fields:
+    """The fields of a `Column` whose rows hold the levels at these positions. -1 or NaN is an empty cell."""
+    codes, used = compacted(np.where(positions >= 0, positions, len(levels)).astype(int))
+    return {"codes": codes, "cells": np.array([*levels, ""], dtype=object)[used]}
+
+
+def labels_by_code(pairs: Iterable[tuple[object, str]]) -> dict[Meaning, str]:
+    """A column's `value_labels`, from codes and their labels. A file may store the code 6 as the text "6"."""
+    return {meaning(code): label for code, label in pairs if meaning(code) is not None}
+
+
 def by_first_appearance(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The keys numbered as they first appear, and the positions where they do."""
     _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(firsts))[numbers], np.sort(firsts)
 
 
-def make_columns(header: Sequence[str], parts: Sequence[dict[str, Any]]) -> list[Column]:
+def make_columns(header: Sequence[str], parts: Sequence[Fields]) -> list[Column]:
     """A column without a name is called by its position."""
     columns, taken = [], set(header)
     for number, (name, part) in enumerate(zip(header, parts, strict=True), start=1):

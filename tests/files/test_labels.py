@@ -1,6 +1,7 @@
 """Responses in words: their order, and the words for no answer."""
 
 import numpy as np
+import pandas as pd
 import pyreadstat
 import pytest
 from reading import assert_advice_gives, assert_reads_as, holes, refusal, run_advice, saved, select
@@ -144,7 +145,12 @@ def test_two_scales_that_share_a_label_keep_their_orders():
 
 
 @pytest.mark.parametrize(
-    "words", [["1 - Never", 2, 3, 4, "5 = Always"], [f"{w} ({n + 1})" for n, w in enumerate("edcba")]]
+    "words",
+    [
+        ["1 - Never", 2, 3, 4, "5 = Always"],
+        [f"{w} ({n + 1})" for n, w in enumerate("edcba")],
+        [f"[{n + 1}] {w}" for n, w in enumerate("edcba")],
+    ],
 )
 def test_labels_that_carry_their_numbers_need_no_order(words):
     assert_reads_as(saved(RATINGS.map(lambda code: words[code - 1])), RATINGS)
@@ -155,3 +161,50 @@ def test_words_among_numbers(words):
     gaps = holes(RATINGS)
     table = RATINGS.astype(object).mask(gaps, np.random.default_rng(0).choice(words, gaps.shape))
     assert_advice_gives(saved(table), RATINGS.mask(gaps))
+
+
+@pytest.mark.parametrize(
+    ("words", "by_alphabet"),
+    [
+        ("SD|D|N|A|SA", "A|D|N|SA|SD"),
+        ("0 days|1-2 days|3-5 days|6-10 days|11-30 days", "0 days|1-2 days|11-30 days|3-5 days|6-10 days"),
+        ("Never|2|3|4|Always", "2|3|4|Always|Never"),
+        ("jamais|rarement|parfois|souvent|énormément", "énormément|jamais|parfois|rarement|souvent"),
+    ],
+)
+def test_a_declared_order_that_is_the_alphabets_is_not_trusted(words, by_alphabet):
+    table = RATINGS.map(lambda code: words.split("|")[code - 1])
+    error = refusal(table.astype(pd.CategoricalDtype(by_alphabet.split("|"), ordered=True)))
+    order = words.casefold().split("|")
+    assert error.fix["order"] in (order, order[::-1])
+
+
+def test_declared_orders_that_differ_between_items_are_not_trusted():
+    as_they_appear = FIVE_WORDS.apply(lambda item: pd.Categorical(item, item.unique(), ordered=True))
+    assert_reads_as(as_they_appear, RATINGS)
+
+
+@pytest.mark.parametrize("words", ["ka|ki|ku|ke|ko", "A|B|C|D|E", "level 1|level 2|level 3|level 4|level 5"])
+def test_a_chosen_order_is_trusted_also_where_an_item_reverses_it(words):
+    levels = words.split("|")
+    table = RATINGS.map(lambda code: levels[code - 1]).astype(pd.CategoricalDtype(levels, ordered=True))
+    table["q2"] = table["q2"].cat.reorder_categories(levels[::-1])
+    assert not assert_reads_as(table, RATINGS.assign(q2=6 - RATINGS["q2"])).notes
+
+
+def test_value_labels_of_codes_that_are_stored_as_text():
+    gaps = holes(RATINGS, 0.001)
+    labels = {name: {"1": "never", "6": "Refused"} for name in RATINGS}
+    pyreadstat.write_sav(RATINGS.mask(gaps, 6).astype(str), "data.sav", variable_value_labels=labels)
+    assert_advice_gives("data.sav", RATINGS.mask(gaps))
+
+
+def test_a_label_on_one_of_statas_missing_values():
+    gaps = holes(RATINGS)
+    pyreadstat.write_dta(
+        RATINGS.astype(object).mask(gaps, "a"),
+        "data.dta",
+        variable_value_labels={name: {1: "never", 5: "always", "a": "Filtered out"} for name in RATINGS},
+        missing_user_values={name: ["a"] for name in RATINGS},
+    )
+    assert_reads_as("data.dta", RATINGS.mask(gaps))

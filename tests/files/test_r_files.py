@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from reading import QUICK, assert_advice_gives, assert_reads_as, refusal, run_advice, select
 
@@ -108,6 +109,17 @@ def test_a_correlation_matrix(folder, name, sheet):
     assert matrix.names == tuple(RATINGS)
     np.testing.assert_allclose(matrix.values, RATINGS.corr(), atol=1e-12)
     assert refusal(folder / name, sheet=sheet).fix["matrix"]
+
+
+def test_the_workspace_that_r_saves_on_leaving():
+    Path(".RData").write_bytes((KEPT / "one.rda").read_bytes())
+    assert_reads_as(".RData", RATINGS)
+
+
+def test_zstd_compression():
+    plain = gzip.decompress((KEPT / "haven.rds").read_bytes())
+    Path("d.rds").write_bytes(pa.compress(plain, "zstd", asbytes=True))
+    assert_reads_as("d.rds", RATINGS)
 
 
 def test_a_file_without_a_table(folder):

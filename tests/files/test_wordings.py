@@ -41,6 +41,15 @@ def test_a_second_header_row(form):
         assert wordings(pd.read_csv(path)) == wordings(path)
 
 
+def test_an_empty_cell_in_a_data_frames_first_row_is_no_wording():
+    path = survey(["id", *RATINGS], ["", *PARTS[:3], ""])
+    assert wordings(pd.read_csv(path)) == wordings(path) == dict(zip(["q1", "q2", "q3"], PARTS, strict=False))
+
+
+def test_statements_below_a_question_that_all_share():
+    assert wordings(survey(["id", *RATINGS], ["Who", *["How true?"] * 4], ["", *PARTS])) == WORDINGS
+
+
 def test_questions_that_span_their_parts():
     path = survey(["Respondent ID", "By day?", "", "At night?", ""], ["", *PARTS])
     found = wordings(path)
