@@ -86,7 +86,7 @@ def _families(scales: dict[Item, ResponseScale], users: Counter[ResponseScale]) 
     blocks = []
     for name, family in by_stem(scales).items():
         fewest = 2 if len(family) == 2 and name.endswith("#") else FEWEST_ITEMS
-        scored = all(item.categorical and item.levels[0] == 0 and not item.labels for item in family)
+        scored = all(item.counts_points for item in family)
         scattered = not scored and any(users[scales[item]] < fewest for item in family)
         for scale, size in Counter(scales[item] for item in family).items():
             if size >= fewest:
@@ -98,10 +98,9 @@ def _families(scales: dict[Item, ResponseScale], users: Counter[ResponseScale]) 
 def _mixed_families(scales: dict[Item, ResponseScale], blocks: list[ItemBlock]) -> list[ItemBlock]:
     """Families without a common scale, such as tasks with different maximum scores."""
     placed = {item for block in blocks for item in block.items}
-    return [
-        ItemBlock(
-            family, max(map(scales.__getitem__, family), key=lambda scale: scale.high), name, mixed=True
-        )
-        for name, family in by_stem(scales).items()
-        if len(family) >= FEWEST_ITEMS and placed.isdisjoint(family)
-    ]
+    mixed = []
+    for name, family in by_stem(scales).items():
+        if len(family) >= FEWEST_ITEMS and placed.isdisjoint(family):
+            widest = max((scales[item] for item in family), key=lambda scale: scale.high)
+            mixed.append(ItemBlock(family, widest, name, mixed=True))
+    return mixed

@@ -12,6 +12,7 @@ Meaning = float | str | None
 
 QUOTED = 40  # the characters of a cell that a message shows
 UNCOMPUTED = "#uncomputed!"  # stands for a worksheet's formula that has no stored value
+_MOST_DIGITS = 20  # of a number within a name, which is padded to that width for sorting
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", "."}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
 
@@ -21,6 +22,11 @@ def tidy(cell: object) -> str:
     if isinstance(cell, float):
         return f"{cell:.15g}"
     return " ".join(str(cell).replace("\u2212", "-").replace("\ufeff", "").replace("\u200b", "").split())
+
+
+def natural_key(text: str) -> str:
+    """A key by which q9 sorts before q10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(_MOST_DIGITS), text)
 
 
 def meaning(cell: object) -> Meaning:
@@ -50,6 +56,7 @@ def interpret(cells: Sequence[object]) -> tuple[np.ndarray, dict[int, str]]:
 
 
 def _plain_number(cell: object) -> float:
+    """The finite number that Python reads in it, or NaN."""
     try:
         number = float(cell)  # type: ignore[arg-type]
     except (TypeError, ValueError, OverflowError):

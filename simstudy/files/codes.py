@@ -6,19 +6,19 @@ import numpy as np
 
 from simstudy.files.cells import tidy
 from simstudy.files.coding import Item
+from simstudy.responses import MISSING
 
 CodeCounts = dict[str, int]
 
 
 def count_codes(items: list[Item], rows: np.ndarray) -> CodeCounts:
-    """Over all items, from low to high, and then `missing`. Measurements count as one range."""
+    """How often these rows have each code, from low to high, and `missing`. Measurements are one range."""
     numbers: Counter[float] = Counter()
     named: Counter[str] = Counter()
     measured, ends, missing = 0, [], 0
     for item in items:
-        blank, *counts = np.bincount(
-            item.codes[rows].astype(int) + 1, minlength=len(item.levels) + 1
-        ).tolist()
+        from_missing = item.codes[rows].astype(int) - MISSING
+        blank, *counts = np.bincount(from_missing, minlength=len(item.levels) + 1).tolist()
         missing += blank
         if item.labels:
             named.update(dict(zip(item.labels, counts, strict=True)))

@@ -65,11 +65,14 @@ class Item:
 
     @cached_property
     def categorical(self) -> bool:
-        if not _SURELY_CATEGORIES < len(self.levels) <= MOST_CATEGORIES:
-            return len(self.levels) <= _SURELY_CATEGORIES
+        if len(self.levels) <= _SURELY_CATEGORIES:
+            return True
+        if len(self.levels) > MOST_CATEGORIES:
+            return False
         # A handful of persons give few values on any scale.
         scattered = 2 * len(self.levels) > self.counts.sum() and np.median(np.diff(self.levels)) > 1
-        return not scattered and not (self.levels * 2 % 1).any()
+        in_half_points = not (self.levels % 0.5).any()
+        return in_half_points and not scattered
 
     @cached_property
     def evenly_spaced(self) -> bool:
@@ -80,9 +83,14 @@ class Item:
     def odd_fractions(self) -> np.ndarray:
         """A rare fraction or two between whole numbers: a slip, or a mean in place of a missing response."""
         fractions = self.levels % 1 != 0
-        few = fractions.sum() <= 2 <= (~fractions).sum()
+        few = fractions.sum() <= 2 and (~fractions).sum() >= 2
         rare = few and self.counts[fractions].sum() < _RARE * self.counts.sum()
         return self.levels[fractions & rare]
+
+    @property
+    def counts_points(self) -> bool:
+        """Whether its categories are numbers from 0, as a task's scores are."""
+        return bool(self.categorical and not self.labels and self.levels[0] == 0)
 
     @property
     def ticked(self) -> bool:
@@ -91,6 +99,7 @@ class Item:
 
     @property
     def step(self) -> float:
+        """The smallest distance between its levels, but for odd fractions."""
         levels = np.setdiff1d(self.levels, self.odd_fractions) if len(self.odd_fractions) else self.levels
         return float(np.diff(levels).min())
 
@@ -109,6 +118,7 @@ class Item:
 
 
 def code_item(column: Column, reading: Reading) -> Item:
+    """The column as numbers or as labels, without the user's missing codes and in any order given."""
     missing = reading.missing_meanings
     numbers = column.numbers.copy()
     labels = {cell: label for cell, label in column.labels.items() if label not in missing}
@@ -157,7 +167,7 @@ def ordered_by_meaning(items: list[Item], reading: Reading) -> list[Item]:
 
 def mostly_in(labels: Collection[str], others: Collection[object]) -> bool:
     """Whether the labels are of the others' scale. One such as "neutral" is on many."""
-    return 2 * sum(label in others for label in labels) > len(labels)
+    return sum(label in others for label in labels) > len(labels) / 2
 
 
 def _code_type(levels: int) -> np.dtype:
@@ -176,6 +186,7 @@ def _without_number(label: str) -> str:
 
 
 def _labelled(column: Column, values: dict[int, Meaning], order: list[Meaning] | None) -> Item:
+    """An item in words, from what each cell means. Without an order, they are sorted with "no" first."""
     found = list(dict.fromkeys(values[cell] for cell in sorted(values)))
     in_order = order is not None or column.ordered or len(found) == 1
     if order is not None:
@@ -199,11 +210,13 @@ def check_decimal_marks(column: Column, table: Table) -> None:
     ]
     text = "\n".join(cells)
     commas, points = text.count(","), text.count(".")
-    if not (commas and points) and not (commas + points and np.nanmax(np.abs(column.numbers)) >= 100):
+    both_marks = commas > 0 and points > 0
+    may_be_thousands = commas + points > 0 and np.nanmax(np.abs(column.numbers)) >= 100
+    if not (both_marks or may_be_thousands):
         return
     grouped = _GROUPED_DIGITS.findall(text)
     beside_hundreds = len(grouped) == commas + points and re.search(r"^\d{3}$", text, re.MULTILINE)
-    if grouped and ((commas and points) or beside_hundreds):
+    if grouped and (both_marks or beside_hundreds):
         row = next(row for row in range(len(column.codes)) if column.text(row) == grouped[0])
         raise InputError(
             f"{table.place(row)}: in column {column.name}, '{grouped[0]}' could have a decimal mark or a "

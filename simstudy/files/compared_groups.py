@@ -1,12 +1,11 @@
 """The column whose groups are compared."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from simstudy.errors import InputError, counted, listing, option
-from simstudy.files.cells import meaning, tidy
+from simstudy.files.cells import meaning, natural_key, tidy
 from simstudy.files.reading import Reading
 from simstudy.files.table import Column, Table
 
@@ -16,12 +15,12 @@ FEWEST_IN_GROUP = 50
 MOST_GROUPS = 30
 # Among more values than that, the rare ones may be stray answers as long as they hold so few of the persons.
 _STRAY_SHARE = 0.1
-_MOST_DIGITS = 20  # of a number within a label, which is padded to that width for sorting
 
 
 @dataclass(frozen=True, eq=False)
 class GroupLabels:
-    """
+    """The groups that a column names.
+
     Attributes
     ----------
     names, titles
@@ -43,9 +42,9 @@ def read_groups(table: Table, reading: Reading, name: str, rows: np.ndarray) -> 
     values = column.partition(reading.missing_meanings)[rows]
     cells, counts = np.unique(values[values >= 0], return_counts=True)
     size = dict(zip(cells.tolist(), counts.tolist(), strict=True))
-    in_order = sorted(size, key=lambda cell: _place(column, cell))
+    in_order = sorted(size, key=lambda cell: _sort_key(column, cell))
     large = [cell for cell in in_order if size[cell] >= FEWEST_IN_GROUP]
-    in_small = sum(size.values()) - sum(size[cell] for cell in large)
+    in_small = sum(size[cell] for cell in size if size[cell] < FEWEST_IN_GROUP)
     if len(large) > MOST_GROUPS or (len(size) > MOST_GROUPS and in_small > _STRAY_SHARE * counts.sum()):
         raise InputError(
             f"{table.source}: {column.name} has {len(size):,} different values, and {option('compare')} "
@@ -88,13 +87,13 @@ def _is_bare(label: str) -> bool:
     return not isinstance(value, str) or len(value) == 1 or value in ("true", "false", "yes", "no")
 
 
-def _place(column: Column, cell: int) -> tuple[bool, float | str]:
+def _sort_key(column: Column, cell: int) -> tuple[bool, float | str]:
     """Labels with a declared order keep it. Otherwise numbers come first, and then words, among which
     `grade 9` comes before `grade 10`."""
     value = float(cell) if column.ordered else meaning(column.cells[cell])
     assert value is not None
     if isinstance(value, str):
-        return True, re.sub(r"\d+", lambda digits: digits[0].zfill(_MOST_DIGITS), value)
+        return True, natural_key(value)
     return False, value
 
 
@@ -107,6 +106,5 @@ def _name(column: Column, cells: np.ndarray) -> str:
     label, written = column.value_labels.get(number), tidy(float(number))
     if not label:
         return written
-    return (
-        tidy(label) if list(column.value_labels.values()).count(label) == 1 else f"{tidy(label)} ({written})"
-    )
+    is_shared = list(column.value_labels.values()).count(label) > 1
+    return f"{tidy(label)} ({written})" if is_shared else tidy(label)

@@ -20,9 +20,10 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 def text_rows(path: Path, sep: str | None) -> Iterator[Row]:
     """Every row that is not a blank line."""
-    lines: Iterator[str] = (match[0] for match in _LINE.finditer(read_text(path, MAX_BYTES).rstrip("\x1a")))
+    text = read_text(path, MAX_BYTES).rstrip("\x1a")  # DOS marks the end of a file so
+    lines: Iterator[str] = (match[0] for match in _LINE.finditer(text))
     head = list(islice(lines, _LINES_SNIFFED))
-    separator = _sniffed(head) if sep is None else _SEPARATOR_NAMES.get(sep.casefold(), sep)
+    separator = _usual_separator(head) if sep is None else _SEPARATOR_NAMES.get(sep.casefold(), sep)
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError(f"{option('sep')} should be one character, tab or space, but is '{sep}'.")
     lines = chain(head, lines)
@@ -45,11 +46,14 @@ def text_rows(path: Path, sep: str | None) -> Iterator[Row]:
         ) from None
 
 
-def _sniffed(head: list[str]) -> str:
+def _usual_separator(head: list[str]) -> str:
     """The separator that the lines have equally often or, if they are ragged, the one that most have."""
     unquoted = re.sub(r'"[^"]*"', "x", "".join(head))
     lines = [line for line in unquoted.splitlines() if line.strip()] or [""]
-    return _sniff("\n".join(lines)) or Counter(map(_sniff, reversed(lines))).most_common(1)[0][0] or " "
+    if separator := _sniff("\n".join(lines)):
+        return separator
+    ((commonest, _),) = Counter(map(_sniff, reversed(lines))).most_common(1)
+    return commonest or " "
 
 
 def _sniff(sample: str) -> str | None:

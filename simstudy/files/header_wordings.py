@@ -40,11 +40,13 @@ def _has_headings(upper: list[str], lower: list[str]) -> bool:
 
 
 def _under_heading(heading: str, part: str, name: str) -> str:
+    """The question with its part, or "" where the name says it all."""
     has_part = part not in ("", *_PLACEHOLDERS)
     return f"{heading} - {part}" if has_part and _adds_to(heading, name) else ""
 
 
 def _adds_to(text: str, name: str) -> bool:
+    """Whether a text says more than the name, and is no placeholder, record or further code."""
     is_record = text.startswith("{") and "ImportId" in text
     return not (text in name or text in _PLACEHOLDERS or is_record or _CODE.fullmatch(text))
 

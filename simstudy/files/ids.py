@@ -14,6 +14,7 @@ _CALLED_AN_ID = re.compile(
     r"(?i:(^|[\W_]|user|case|subject|person|student|participant|respondent)id($|[\W_]))|[a-z]I[Dd]$"
     r"|(?i:(^|[\W_])(subject|person|student|participant|respondent|case|row|index|n[or]|obs|unnamed)\b)"
 )
+_MOST_CELLS_OF_RATINGS = MOST_CATEGORIES + 2  # with cells for no response
 _NEARLY_ALL = 0.9  # of the rows: remarks may repeat, and ids may be out of order in places
 _LONGEST_CHANCE_COUNT = 4  # steps of 1 that an item's responses may take in a tiny table
 _REPEATED = 0.03  # ids may have a few duplicates, and measurements in whole numbers have more
@@ -44,22 +45,23 @@ def called_an_id(column: Column) -> bool:
 
 
 def find_ids(table: Table) -> list[Column]:
-    among_categories = np.median([len(column.cells) for column in table.columns]) <= min(
-        MOST_CATEGORIES + 2, len(table.lines) / 2
-    )
-    series = Counter(stem(column.name) for column in table.columns if re.search(r"\d", column.name))
-    mostly_named = 2 * sum(column.named for column in table.columns) > len(table.columns)
+    """The columns of ids, row numbers, free text, and notes in the margin."""
+    usual_cells = np.median([len(column.cells) for column in table.columns])
+    among_categories = bool(usual_cells <= min(_MOST_CELLS_OF_RATINGS, len(table.lines) / 2))
+    numbered = {column: stem(column.name) for column in table.columns if re.search(r"\d", column.name)}
+    series = Counter(numbered.values())
+    mostly_named = sum(column.named for column in table.columns) > len(table.columns) / 2
     found = []
     for column in table.columns:
-        in_series = column.named and bool(re.search(r"\d", column.name)) and series[stem(column.name)] > 2
+        in_series = column.named and column in numbered and series[numbered[column]] > 2
         called_id = called_an_id(column) and not in_series
         in_margin = mostly_named and not column.named
-        if in_margin and _filled_rows(column) < len(table.lines) / 2:
+        if in_margin and column.filled_rows < len(table.lines) / 2:
             is_id = True
         elif column.worded:
             is_id = _is_free_text(column, called_id)
         else:
-            is_id = _numbers_rows(column, called_id or in_margin, bool(among_categories) and not in_series)
+            is_id = _numbers_rows(column, called_id or in_margin, among_categories and not in_series)
         if is_id:
             found.append(column)
     return found
@@ -68,33 +70,30 @@ def find_ids(table: Table) -> list[Column]:
 def is_sparse_id(item: Item) -> bool:
     """Whether it has whole numbers that differ in nearly every row, rising or too densely for chance."""
     persons = item.counts.sum()
-    if (
-        len(item.levels) < max(_FEWEST_IDS, (1 - _REPEATED) * persons)
-        or item.labels
-        or (item.levels % 1).any()
-    ):
+    all_but_distinct = len(item.levels) >= max(_FEWEST_IDS, (1 - _REPEATED) * persons)
+    if not all_but_distinct or item.labels or (item.levels % 1).any():
         return False
     rising = np.mean(np.diff(item.codes[item.codes >= 0]) > 0) > _NEARLY_ALL
-    return bool(rising or np.ptp(item.levels) < min(persons * _DENSE, _WIDEST_GAP) * persons)
-
-
-def _filled_rows(column: Column) -> int:
-    return int(column.counts[column.filled].sum())
+    mean_gap = np.ptp(item.levels) / persons
+    return bool(rising or mean_gap < min(persons * _DENSE, _WIDEST_GAP))
 
 
 def _is_free_text(column: Column, called_id: bool) -> bool:
-    distinct, rows = column.filled.sum(), _filled_rows(column)
-    return distinct == rows > 2 or (
-        distinct > MOST_CATEGORIES and (distinct > _NEARLY_ALL * rows or called_id)
-    )
+    """Whether its texts hardly repeat, or are too many for categories and are called ids."""
+    distinct, rows = column.filled.sum(), column.filled_rows
+    if distinct > MOST_CATEGORIES:
+        return distinct > _NEARLY_ALL * rows or called_id
+    return distinct == rows and rows > 2
 
 
 def _numbers_rows(column: Column, called_id: bool, among_categories: bool) -> bool:
+    """Whether its whole numbers identify the rows, by its name, their number or their counting up."""
     distinct = column.numbers[~np.isnan(column.numbers)]
     if len(distinct) <= 2 or (distinct % 1).any():
         return False
     many = len(distinct) > MOST_CATEGORIES
-    if column.filled.sum() < _filled_rows(column):
+    repeats = column.filled.sum() < column.filled_rows
+    if repeats:
         return called_id and many
     values = column.values()
     steps = np.diff(values[~np.isnan(values)])

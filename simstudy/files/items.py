@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -37,6 +36,8 @@ _MOST_REASONS, _MOST_NAMED = 4, 6  # so that a refusal fits one screen
 
 @dataclass(frozen=True, eq=False)
 class Selection:
+    """A table's items and ids, the names of all other columns, and what the user is told of them."""
+
     table: Table
     items: list[Item]
     ids: list[Column]
@@ -51,21 +52,30 @@ def select_items(data: Any, reading: Reading) -> Selection:
     try:
         return _select(table, reading)
     except InputError as first:
-        fix, errors = _settled(table, reading, first.fix)
-        unsettled = [error.reason for error in errors if not error.fix]
-        asked = next((error for error in (first, *errors) if error.alternatives), None)
-        alternatives = {}
-        for when, other in asked.alternatives.items() if asked else ():
-            before = takewhile(lambda error: error is not asked, (first, *errors))
-            earlier = {keyword: value for error in before for keyword, value in error.fix.items()}
+        raise _whole_refusal(first, table, reading) from None
+
+
+def _whole_refusal(first: InputError, table: Table, reading: Reading) -> InputError:
+    """One refusal in place of `first` and of those that following its advice would meet."""
+    fix, later = _settled(table, reading, first.fix)
+    errors = [first, *later]
+    unsettled = [error.reason for error in later if not error.fix]
+    alternatives = {}
+    # Only the first question gets its other readings. Each keeps what was settled before it.
+    if question := next((error for error in errors if error.alternatives), None):
+        before = errors[: errors.index(question)]
+        earlier = {keyword: value for error in before for keyword, value in error.fix.items()}
+        for when, other in question.alternatives.items():
             alternatives[when], more = _settled(table, reading, earlier | other)
-            errors += [error for error in more if error.fix and not error.fix.items() <= fix.items()]
-        reasons = list(dict.fromkeys(error.reason for error in (first, *errors)))
-        reasons = [reason for reason in reasons if reason not in unsettled][: _MOST_REASONS - len(unsettled)]
-        reasons += [
-            f"{reason}\nThe command leaves this last point for you to settle." for reason in unsettled
-        ]
-        raise InputError("\n".join(reasons), fix, alternatives) from None
+            errors += [error for error in more if not _is_included(error.fix, fix)]
+    reasons = list(dict.fromkeys(error.reason for error in errors if error.reason not in unsettled))
+    reasons = reasons[: _MOST_REASONS - len(unsettled)]
+    reasons += [f"{reason}\nThe command leaves this last point for you to settle." for reason in unsettled]
+    return InputError("\n".join(reasons), fix, alternatives)
+
+
+def _is_included(keywords: dict[str, Any], fix: dict[str, Any]) -> bool:
+    return keywords.items() <= fix.items()
 
 
 def _settled(table: Table, reading: Reading, fix: dict[str, Any]) -> tuple[dict[str, Any], list[InputError]]:
@@ -77,7 +87,7 @@ def _settled(table: Table, reading: Reading, fix: dict[str, Any]) -> tuple[dict[
             break
         except InputError as error:
             errors.append(error)
-            if error.fix.items() <= fix.items():
+            if _is_included(error.fix, fix):
                 break
             fix = fix | error.fix
     return fix, errors
@@ -111,10 +121,10 @@ def _select(table: Table, reading: Reading) -> Selection:
         shapes.refuse_fixed_width(table)
         shapes.refuse_frequencies(table)
     table = with_own_codes_blank(table, reading.missing)
-    columns, ids = _roles(table, reading)
+    columns, ids = _candidates_and_ids(table, reading)
     candidates = ordered_by_meaning(_coded(columns, table, reading), reading)
     warnings = shapes.check_orientation(candidates, table, chosen=bool(reading.columns))
-    items, notes, doubts = _among(candidates, table, reading)
+    items, notes, doubts = _items_among(candidates, table, reading)
     if ids:
         notes.insert(
             0, f"Left out {listing(c.name for c in ids)}: an id, a row number or free text, not an item."
@@ -132,7 +142,9 @@ def _select(table: Table, reading: Reading) -> Selection:
     return Selection(table, items, ids, left_out, notes + remarks, warnings + doubts)
 
 
-def _among(candidates: list[Item], table: Table, reading: Reading) -> tuple[list[Item], list[str], list[str]]:
+def _items_among(
+    candidates: list[Item], table: Table, reading: Reading
+) -> tuple[list[Item], list[str], list[str]]:
     """The items, with notes and warnings. What the user has named, or has given a key for, is taken."""
     if len(split_key(reading.key, len(candidates))) == len(candidates):
         return candidates, [], []
@@ -143,7 +155,7 @@ def _among(candidates: list[Item], table: Table, reading: Reading) -> tuple[list
     return candidates, [], [f"{found}. That can add a dimension: leave it out."] if derived else []
 
 
-def _roles(table: Table, reading: Reading) -> tuple[list[Column], list[Column]]:
+def _candidates_and_ids(table: Table, reading: Reading) -> tuple[list[Column], list[Column]]:
     """The columns that may be items, and the ids."""
     chosen = table.matching(reading.columns)
     if reading.in_table_order:
@@ -172,8 +184,9 @@ def _coded(columns: list[Column], table: Table, reading: Reading) -> list[Item]:
 def _refuse_unreadable(items: list[Item], table: Table, reading: Reading) -> None:
     for item in items:
         check_decimal_marks(item.column, table)
-    for column in (uncomputed := [i.column for i in items if UNCOMPUTED in i.column.labels.values()]):
-        row = next(row for row, cell in enumerate(column.codes) if column.labels.get(cell) == UNCOMPUTED)
+    if uncomputed := [item.column for item in items if UNCOMPUTED in item.column.labels.values()]:
+        column = uncomputed[0]
+        row = next(row for row in range(len(column.codes)) if column.label(row) == UNCOMPUTED)
         leaving_out = option(
             "exclude", [*reading.exclude, *(other.name for other in uncomputed[:_MOST_NAMED])]
         )
@@ -231,7 +244,7 @@ def all_as_items(data: Any) -> tuple[Table, list[Item]]:
 
 
 def wordings_of(items: list[Item]) -> dict[str, str] | None:
-    """By name, for the items that have one. None if no item has, or if all have the same one."""
+    """The wordings by the items' names. None if no item has one, or if all have the same."""
     found = {item.name: item.column.wording for item in items if item.column.wording not in ("", item.name)}
     tell_apart = len(set(found.values())) > 1 or len(found) == 1
     return found if tell_apart else None

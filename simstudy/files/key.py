@@ -28,12 +28,9 @@ def _key_row(items: list[Item], table: Table, unscored: bool) -> int | None:
         if any(item.codes[row] == MISSING for item in items):
             continue
         for column in (column for column in table.columns if column not in columns):
-            label = column.labels.get(column.codes[row])
-            if (
-                label is None
-                or column.counts[column.codes[row]] > 1
-                or len(column.cells) < len(table.lines) / 2
-            ):
+            label = column.label(row)
+            like_ids = len(column.cells) >= len(table.lines) / 2
+            if label is None or not (like_ids and column.is_unique(row)):
                 continue
             only_word = [text for text in column.labels.values() if not re.search(r"\d", text)] == [label]
             if _CALLED_A_KEY.search(label) or (unscored and only_word):
@@ -42,6 +39,7 @@ def _key_row(items: list[Item], table: Table, unscored: bool) -> int | None:
 
 
 def refuse_unscored(items: list[Item], table: Table) -> None:
+    """Refuse items that hold the chosen options, as a row with their key or their correlations show."""
     # Options count from 1, so 0, 1 and 2 are a binary item with a code for skipping it.
     options = [item for item in items if item.categorical and (item.labels or (item.levels > 2).any())]
     options = [item for item in options if len(item.levels) > 2]
@@ -56,7 +54,8 @@ def refuse_unscored(items: list[Item], table: Table) -> None:
     # Words that the items share are ratings, whose order is asked for later.
     words = Counter(label for item in options for label in item.labels if len(label) > 1)
     ratings = any(item.labels and item.in_order for item in options)
-    if unscored and not ratings and 2 * max(words.values(), default=0) <= len(options):
+    shared_words = max(words.values(), default=0) > len(options) / 2
+    if unscored and not (ratings or shared_words):
         raise InputError(
             f"{table.source} seems to hold the options chosen in multiple-choice items: their most "
             "popular options correlate more than their codes do. Give each item's right option "
@@ -73,19 +72,22 @@ def _one_option_stands_out(items: list[Item]) -> bool:
     # No key has one option right throughout, whereas the midpoint of ratings often is the most popular.
     if inside.mean() < _INNER_MODES or np.mean(modes == np.median(modes)) > 1 - _INNER_MODES:
         return False
-    scored, persons = correlations(np.where(np.isnan(values), np.nan, values == modes[:, None]))
     pairs = np.triu(inside[:, None] | inside, 1)
-    as_scored = (scored * np.sqrt(persons))[pairs]
-    as_coded = (correlations(values)[0] * np.sqrt(persons))[pairs]
+
+    def z_values(scores: np.ndarray) -> np.ndarray:
+        matrix, persons = correlations(np.where(np.isnan(values), np.nan, scores))
+        return (matrix * np.sqrt(persons))[pairs]
+
+    as_coded, as_scored = z_values(values), z_values(values == modes[:, None])
     evident = as_scored.sum() / np.sqrt(pairs.sum()) > _EVIDENT
     # Persons who avoid both ends of ratings choose the most popular codes throughout.
     outer = np.array([np.isin(row, item.levels[[0, -1]]) for row, item in zip(values, items, strict=True)])
-    as_style = (correlations(np.where(np.isnan(values), np.nan, outer))[0] * np.sqrt(persons))[pairs]
+    as_style = z_values(outer)
     return bool(evident and np.mean(as_scored**2) > max(np.mean(as_coded**2), as_style.mean() ** 2))
 
 
 def split_key(key: tuple[str, ...], items: int) -> tuple[str, ...]:
-    """ABDC stands for A, B, D, C."""
+    """One entry for each item, where ABDC stands for A, B, D, C."""
     return tuple(key[0]) if len(key) == 1 and len(key[0]) == items else key
 
 
@@ -135,6 +137,7 @@ def _against_the_rest(scored: list[Item]) -> list[str]:
 
 
 def _scored(item: Item, entry: str) -> Item:
+    """The item as 1 for the keyed answer, and 0 for any other."""
     column, wanted = item.column, meaning(entry)
     answers = [meaning(cell) for cell in column.cells]
     right = np.array([answer == wanted for answer in answers])[column.codes]

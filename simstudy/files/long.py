@@ -8,7 +8,7 @@ import numpy as np
 
 from simstudy.errors import InputError, option
 from simstudy.files.blocks import FEWEST_ITEMS
-from simstudy.files.cells import meaning, tidy
+from simstudy.files.cells import meaning, natural_key, tidy
 from simstudy.files.coding import MOST_CATEGORIES
 from simstudy.files.ids import called_an_id
 from simstudy.files.reading import Reading
@@ -28,7 +28,8 @@ def widened(table: Table, reading: Reading) -> Table:
         raise InputError(f"{option('long')} needs three columns: the person, the item and the response.")
     person, item, response = map(table.column, reading.long)
     rows = np.flatnonzero(np.any([c.filled[c.codes] for c in (person, item, response)], axis=0))
-    (persons, firsts), (items, item_rows) = (_numbered(column, rows, table) for column in (person, item))
+    persons, firsts = _numbered(person, rows, table)
+    items, item_rows = _numbered(item, rows, table)
     check_size(len(firsts), len(item_rows), table.source)
     source_rows = np.full((len(item_rows), len(firsts)), -1)
     source_rows[items, persons] = rows
@@ -50,23 +51,26 @@ def widened(table: Table, reading: Reading) -> Table:
         replace(padded.take(answers), name=item.text(row), named=True, wording=_wording(item, row))
         for row, answers in zip(item_rows, source_rows, strict=True)
     ]
-    numbered = all(re.search(r"\d", column.name) for column in columns)
-    appearing = [column.name for column in columns]
-    if numbered or reading.key:
-        columns.sort(key=lambda column: re.sub(r"\d+", lambda digits: digits[0].zfill(20), column.name))
-    if reading.key and not (numbered or reading.columns):
-        by_name = [column.name for column in columns]
-        raise InputError(
-            f"{table.source}: the items are not numbered, so {option('columns')} has to list them in the "
-            f"order of {option('key')}. Check that order: the first command has them as they appear.",
-            {"columns": appearing},
-            {"by the alphabet": {"columns": by_name}} if by_name != appearing else None,
-        )
+    columns = _in_order(columns, table, reading)
     reserved = [table.column(name) for name in reading.reserved]
     ids = [column for column in table.matching(reading.ids) if column not in (person, *reserved)]
     others = [_per_person(column, rows, firsts, persons, table) for column in (*ids, *reserved)]
     columns = [person.take(firsts), *columns, *others]
     return Table(table.source, columns, table.lines[firsts], f"person from {table.unit}", table.notes)
+
+
+def _in_order(items: list[Column], table: Table, reading: Reading) -> list[Column]:
+    """The items by name if all are numbered or a key is given, and otherwise as they appear."""
+    by_name = sorted(items, key=lambda column: natural_key(column.name))
+    numbered = all(re.search(r"\d", column.name) for column in items)
+    if reading.key and not (numbered or reading.columns):
+        raise InputError(
+            f"{table.source}: the items are not numbered, so {option('columns')} has to list them in the "
+            f"order of {option('key')}. Check that order: the first command has them as they appear.",
+            {"columns": [column.name for column in items]},
+            {"by the alphabet": {"columns": [c.name for c in by_name]}} if by_name != items else None,
+        )
+    return by_name if numbered or reading.key else items
 
 
 def _wording(item: Column, row: int) -> str:
@@ -87,6 +91,7 @@ def _numbered(column: Column, rows: np.ndarray, table: Table) -> tuple[np.ndarra
 def _per_person(
     column: Column, rows: np.ndarray, firsts: np.ndarray, persons: np.ndarray, table: Table
 ) -> Column:
+    """The column with one row for each person, whose rows have to agree."""
     if len(differing := rows[column.codes[rows] != column.codes[firsts][persons]]):
         raise InputError(
             f"{table.place(differing[0])}: {column.name} differs from this person's first row. "
@@ -96,11 +101,11 @@ def _per_person(
 
 
 def refuse_long(table: Table) -> None:
-    """Two columns identify the rows, though each repeats, and what else varies is no set of items."""
+    """Refuse a table in which two repeating columns identify the rows, and the rest is no set of items."""
     rows = len(table.lines)
-    repeating = [column for column in table.columns if FEWEST_ITEMS <= len(column.cells) <= rows / 2]
     if len(table.columns) > _MOST_COLUMNS:
         return
+    repeating = [column for column in table.columns if FEWEST_ITEMS <= len(column.cells) <= rows / 2]
     for pair in combinations(repeating, 2):
         if not identify_the_rows(*pair):
             continue
@@ -113,7 +118,8 @@ def refuse_long(table: Table) -> None:
             if column not in pair and all(_combinations(column, key) > len(key.cells) for key in pair)
         ]
         sizes = [len(column.cells) for column in varying]
-        if not varying or max(map(sizes.count, sizes)) >= FEWEST_ITEMS:
+        like_items = any(sizes.count(size) >= FEWEST_ITEMS for size in sizes)
+        if not varying or like_items:
             continue
         if len(varying) <= (_MOST_VARYING if min(sizes) <= MOST_CATEGORIES else _MOST_MEASURED):
             response = min(varying, key=lambda column: len(column.cells))
@@ -126,6 +132,7 @@ def refuse_long(table: Table) -> None:
 
 
 def _combinations(first: Column, second: Column) -> int:
+    """How many different pairs of cells the rows have."""
     return len(np.unique(first.codes.astype(np.int64) * len(second.cells) + second.codes))
 
 
@@ -134,8 +141,7 @@ def identify_the_rows(first: Column, second: Column) -> bool:
     rows = len(first.codes)
     if len(first.cells) * len(second.cells) < _FILLED * rows:
         return False
-    chance = ((first.counts / rows) ** 2).sum() * ((second.counts / rows) ** 2).sum()
-    expected = rows**2 / 2 * chance
+    expected = rows**2 / 2 * first.chance_of_a_tie * second.chance_of_a_tie
     if expected < _IMPROBABLE_REPEATS:
         return False
     return rows - _combinations(first, second) <= _REPEATED * min(expected, rows)

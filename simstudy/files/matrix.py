@@ -40,7 +40,7 @@ def load_matrix(data: Any, reading: Reading) -> NamedMatrix:
             f"Options that choose columns or codes need the responses. With {option('matrix')}, drop them."
         )
     if isinstance(data, str | PathLike):
-        return read_matrix(Path(data), True, reading.sheet, reading.sep)
+        return read_matrix(Path(data), bounded=True, sheet=reading.sheet, sep=reading.sep)
     return from_array(data, bounded=True)
 
 
@@ -53,7 +53,7 @@ def may_be_a_matrix(table: Table) -> bool:
 
 
 def refuse_matrix(data: Any, reading: Reading) -> None:
-    """For data that were given as responses."""
+    """Refuse data that were given as responses, but can be read as a matrix with fractions."""
     if isinstance(data, str | PathLike) and not Path(data).is_file():
         return  # a pipe cannot be read twice
     try:
@@ -110,11 +110,13 @@ def _numbered(size: int) -> list[str]:
 
 
 def _checked(matrix: NamedMatrix, bounded: bool, place: Callable[[int], str]) -> NamedMatrix:
+    """The matrix, exactly symmetric and with ones on its diagonal. `place` names where a row stands."""
+
     def refuse(wrong: np.ndarray, fault: str) -> None:
         if wrong.any():
             row, column = np.argwhere(wrong)[0]
-            wording = fault.format(here=values[row, column], there=values[column, row])
-            raise InputError(f"{place(row)}: the entry for {names[row]} and {names[column]} {wording}.")
+            said = fault.format(here=values[row, column], there=values[column, row])
+            raise InputError(f"{place(row)}: the entry for {names[row]} and {names[column]} {said}.")
 
     values, names = matrix.values, matrix.names
     refuse(~np.isfinite(values), "is missing. Fill it in")
@@ -137,7 +139,7 @@ def _checked(matrix: NamedMatrix, bounded: bool, place: Callable[[int], str]) ->
 def _as_correlations(matrix: NamedMatrix) -> NamedMatrix:
     """Rescale covariances. Correlations with a slip, reliabilities or no diagonal are left to be refused."""
     values, variances = matrix.values, matrix.values.diagonal()
-    mostly_ones = 2 * np.sum(np.abs(variances - 1) <= _ROUNDING) > len(variances)
+    mostly_ones = np.mean(np.abs(variances - 1) <= _ROUNDING) > 0.5
     if not np.isfinite(values).all() or variances.min() <= 0 or mostly_ones:
         return matrix
     scaled = values / np.sqrt(np.outer(variances, variances))

@@ -19,9 +19,10 @@ from simstudy.files.ids import stem
 from simstudy.files.response_scales import ResponseScale, shared_scales
 
 # Shares of a typical item's correlation: a weak item has the first, and an ordinary one the second.
+# A share is NaN where correlations cannot tell. So `not share < _WEAK` gives the benefit of that doubt.
 _WEAK, _ORDINARY = 0.35, 0.6
 _RECODED = 0.85  # two columns that correlate more are versions of one question
-_CATEGORIES_COUNT = 2  # times as much as measurements, since a response time may stand beside each item
+_WEIGHT_OF_CATEGORIES = 2  # against measurements, since a response time may stand beside each item
 
 
 class _Verdict(Enum):
@@ -47,11 +48,13 @@ def find_members(columns: list[Item]) -> Membership:
     blocks = find_blocks(found.scales)
     if sum(len(block.items) for block in blocks) < FEWEST_ITEMS:
         return found
-    main = max(blocks, key=lambda block: _weight(block, blocks))
+    main = max(blocks, key=lambda block: _likeness_to_a_test(block, blocks))
+    # The core is certain, and the other columns are judged by how they correlate with it.
     core = [block for block in blocks if block is main or _needs_no_evidence(block, main)]
     closeness = Closeness(columns, [item for block in core for item in block.items])
     span, stems = _span(columns, core), {block.stem for block in core}
     for block in blocks:
+        # It stands amid the core's items, and belongs to a larger family of names.
         woven_in = not span.isdisjoint(block.items) and (block.remnant or block.stem in stems)
         verdict = _Verdict.ITEM if block in core else _block_verdict(block, main, woven_in, closeness)
         # Tasks with partial credit share their maximum by chance, so each gets a verdict of its own.
@@ -71,21 +74,22 @@ def _span(columns: list[Item], blocks: list[ItemBlock]) -> set[Item]:
     return set(columns[min(places) : max(places) + 1])
 
 
-def _weight(block: ItemBlock, blocks: list[ItemBlock]) -> tuple[int, bool, int]:
+def _likeness_to_a_test(block: ItemBlock, blocks: list[ItemBlock]) -> tuple[int, bool, int]:
     """A key that is largest for the likeliest test: by the size of its scale, and then by its own."""
     size = sum(len(other.items) for other in blocks if other.scale == block.scale)
     is_scale = block.scale.categorical and size >= LARGE_BLOCK and not block.mixed
-    return size * (_CATEGORIES_COUNT if is_scale else 1), not block.ipsative, len(block.items)
+    return size * (_WEIGHT_OF_CATEGORIES if is_scale else 1), not block.ipsative, len(block.items)
 
 
 def _needs_no_evidence(block: ItemBlock, main: ItemBlock) -> bool:
+    """Whether its name and codes alone make a block one of items, beside the main one."""
     if block.uneven or (block.ipsative and not main.ipsative):
         return False
     if block.scale != main.scale:
         return block.stem is not None and len(block.items) >= LARGE_BLOCK
     if len(block.items) < FEWEST_ITEMS:
         return len(main.items) < FEWEST_ITEMS  # the whole test is named in pairs
-    if len(block.items) < LARGE_BLOCK <= len(main.items) and block.stem:
+    if block.stem and len(block.items) < LARGE_BLOCK and len(main.items) >= LARGE_BLOCK:
         return False  # it may hold the subscales' scores
     return block.stem is not None or main.stem is None
 
@@ -104,7 +108,9 @@ def _block_verdict(block: ItemBlock, main: ItemBlock, woven_in: bool, closeness:
     rejected = _Verdict.NO_ITEM if small and not (block.stem or woven_in) else _Verdict.DOUBTFUL
     twins = [closeness.between(*two) > _RECODED for two in combinations(items, 2)]
     recoded = any(twins) if uneven or pair else all(twins) and closeness.share(items[0]) < _WEAK
-    if recoded or (any if uneven and not woven_in else all)(map(closeness.is_computed, items)):
+    flags = map(closeness.is_computed, items)
+    computed = any(flags) if uneven and not woven_in else all(flags)
+    if recoded or computed:
         return rejected
     if block.stem and block.scale == main.scale and (not uneven or woven_in):
         return _Verdict.ITEM
@@ -133,6 +139,7 @@ class _Neighbours:
     closeness: Closeness
 
     def judge(self) -> None:
+        """Add to `found` the neighbours that belong, and move the blocks' doubtful ends out of its items."""
         found, columns = self.found, list(self.found.scales)
         verdicts = {}
         # Each admitted column can make the next one a neighbour, on either side.
@@ -140,14 +147,13 @@ class _Neighbours:
             item = columns[number]
             if item in found.items or item in found.doubtful:
                 continue
-            beside = sum(other in found.items for other in columns[max(number - 1, 0) : number + 2])
+            beside = sum(other in found.items for other in _with_neighbours(columns, number))
             verdicts[item] = self._verdict(item, beside)
             if verdicts[item] in (_Verdict.ITEM, _Verdict.ADMITTED):
                 found.items.add(item)
         for block in self.blocks:
-            verdicts |= self._outer_verdicts(block, block.items) | self._outer_verdicts(
-                block, block.items[::-1]
-            )
+            for inwards in (block.items, block.items[::-1]):
+                verdicts |= self._outer_verdicts(block, inwards)
             # Tick boxes and consents share a stem and the codes of binary items, but measure nothing.
             if block is not self.main and self._is_unrelated(block):
                 verdicts = dict.fromkeys(block.items, _Verdict.ADMITTED) | verdicts
@@ -158,7 +164,7 @@ class _Neighbours:
     def _outer_verdicts(self, block: ItemBlock, inwards: list[Item]) -> dict[Item, _Verdict]:
         """The doubts at one end of a block, where a background question may have its codes by chance."""
         verdicts = {}
-        exposed = self._borders_an_outsider(inwards[0])
+        at_the_border = self._borders_an_outsider(inwards[0])
         numbered = block.stem is not None and block.stem.endswith("#")
         only_items = block.stem is None and len(self.found.items) == len(self.found.scales)
         for item in inwards[: len(inwards) // 2]:
@@ -167,9 +173,9 @@ class _Neighbours:
             regular = fits if numbered else ResponseScale.of(item) == block.scale
             recoded = self._goes_with_an_outsider(item) and self.closeness.share(item) < _WEAK
             unrelated = share == 0 and not (only_items or (numbered and fits))
-            if recoded or (unrelated and exposed and not regular):
+            if recoded or (unrelated and at_the_border and not regular):
                 verdicts[item] = _Verdict.DOUBTFUL
-            elif unrelated or (exposed and not fits and not share >= _ORDINARY):
+            elif unrelated or (at_the_border and not fits and not share >= _ORDINARY):
                 verdicts[item] = _Verdict.ADMITTED
             else:
                 break
@@ -180,8 +186,7 @@ class _Neighbours:
 
     def _borders_an_outsider(self, item: Item) -> bool:
         columns = list(self.found.scales)
-        place = columns.index(item)
-        return not self.found.items.issuperset(columns[max(place - 1, 0) : place + 2])
+        return not self.found.items.issuperset(_with_neighbours(columns, columns.index(item)))
 
     def _verdict(self, item: Item, beside: int) -> _Verdict:
         """The verdict on a column that has `beside` items next to it: 0, 1 or 2."""
@@ -194,6 +199,8 @@ class _Neighbours:
         on_scale = fits or points or any(scale.holds(item) for scale in scales)
         unordered = len(item.labels) > 2 and not item.in_order
         overlaps = any(scale.overlaps(item) for scale in scales)
+
+        # First what its name, codes and place settle.
         if not on_scale and unordered and has_stem and beside == 2:
             return _Verdict.ITEM  # the check of its labels asks for their order, or leaves it out
         if not on_scale and (unordered or not (has_stem or (named_alike and overlaps))):
@@ -203,6 +210,8 @@ class _Neighbours:
         # The codes of a background question start at 0 or 1, whereas an easy item may have only high ones.
         if has_stem and inside and item.levels[0] > 1 and item.levels[-1] in {s.high for s in scales}:
             return _Verdict.ITEM
+
+        # Then its correlations: the less the rest speaks for it, the higher they have to be.
         share = self.closeness.share(item)
         if share == 0 and not (has_stem or on_scale or inside):
             return _Verdict.NO_ITEM
@@ -243,9 +252,13 @@ class _Neighbours:
         return any(self.closeness.between(item, other) > _RECODED for other in outsiders)
 
 
+def _with_neighbours(columns: list[Item], place: int) -> list[Item]:
+    return columns[max(place - 1, 0) : place + 2]
+
+
 def _is_partial_credit(item: Item, scale: ResponseScale) -> bool:
     """Whether it counts points from 0, beside items that are scored 0 or 1."""
-    return (scale.low, scale.high) == (0, 1) and item.categorical and not item.labels and item.levels[0] == 0
+    return (scale.low, scale.high) == (0, 1) and item.counts_points
 
 
 def _letters(name: str) -> str:

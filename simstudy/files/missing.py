@@ -20,19 +20,20 @@ def with_own_codes_blank(table: Table, entries: tuple[str, ...]) -> Table:
     for entry in entries:
         columns, _, code = entry.rpartition("=")
         if columns and not any(meaning(entry) in column.labels.values() for column in table.columns):
-            for column in _matching(table, columns, entry):
+            for column in _matching(table, columns, code):
                 codes[column].add(meaning(code))
     return replace(table, columns=[_blanked(c, codes[c]) if codes[c] else c for c in table.columns])
 
 
-def _matching(table: Table, columns: str, entry: str) -> list[Column]:
-    # A label such as "9 = refused" need not occur in the file, whereas a misspelt name is an error.
-    if isinstance(meaning(columns), float) or not isinstance(meaning(entry.rpartition("=")[2]), float):
-        try:
-            return table.matching([columns])
-        except InputError:
+def _matching(table: Table, columns: str, code: str) -> list[Column]:
+    """The columns that an entry names. It may instead be a label that the file lacks, as "9 = refused" is."""
+    may_be_a_label = isinstance(meaning(columns), float) or not isinstance(meaning(code), float)
+    try:
+        return table.matching([columns])
+    except InputError:
+        if may_be_a_label:
             return []
-    return table.matching([columns])
+        raise
 
 
 def _blanked(column: Column, codes: set[Meaning]) -> Column:

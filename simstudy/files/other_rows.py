@@ -30,11 +30,12 @@ _CALLED_A_SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|mean|average|summe
 
 
 def persons_only(table: Table, missing: Collection[object]) -> Table:
+    """The table without such rows, and with a note of them. A row that may be one is refused."""
     rows = np.arange(len(table.lines))
-    if wording := sorted({*_wording(table, rows), *_wording(table, rows[::-1])}):
-        if wording[0] == 0 and table.unit == "row":
-            table = _with_wordings(table, len(wording))
-        table = _without(table, wording, "text, not a person")
+    if texts := sorted({*_text_rows(table, rows), *_text_rows(table, rows[::-1])}):
+        if texts[0] == 0 and table.unit == "row":  # a file of lines has had its header read
+            table = _with_wordings(table, len(texts))
+        table = _without(table, texts, "text, not a person")
     codes = [code for code in missing if isinstance(code, float)]
     # A spreadsheet's formula may or may not have passed over the missing codes.
     for step, ignored in product((-1, 1), ([], codes) if codes else ([],)):
@@ -46,7 +47,7 @@ def persons_only(table: Table, missing: Collection[object]) -> Table:
 
 
 def _with_wordings(table: Table, text_rows: int) -> Table:
-    """A data frame that was read from a survey's export has the second header row as its first row."""
+    """The table with wordings from its first row, where a data frame has a survey's second header row."""
     first, *body = (
         [column.text(row) if column.filled[column.codes[row]] else "" for column in table.columns]
         for row in range(min(len(table.lines), _ROWS_EXAMINED))
@@ -61,13 +62,13 @@ def _without(table: Table, rows: list[int], reason: str) -> Table:
     return table.without(rows, f"Skipped {table.unit} {listing(table.lines[rows])}: {reason}.")
 
 
-def _wording(table: Table, inwards: np.ndarray) -> list[int]:
+def _text_rows(table: Table, inwards: np.ndarray) -> list[int]:
     """Outer rows that have no number, and text that no other row has in a column of responses."""
     found = []
     few_valued = [c for c in table.columns if not c.worded or len(c.cells) < len(inwards) / _USES_OF_A_CODE]
     common = {label for c in few_valued for cell, label in c.labels.items() if c.counts[cell] > 1}
     for row in inwards[: min(_MOST_ROWS, len(inwards) // 2)].tolist():
-        labels = [c.labels.get(c.codes[row]) for c in few_valued if c.filled[c.codes[row]]]
+        labels = [c.label(row) for c in few_valued if c.filled[c.codes[row]]]
         if None in labels or common.intersection(labels):
             break
         if labels:
@@ -83,44 +84,42 @@ def _summaries(table: Table, inwards: np.ndarray, ignored: list[float]) -> list[
     values = np.array([column.values()[inwards] for column in columns]).T
     outer = np.flatnonzero(np.isfinite(values).sum(axis=1) > 1)[:_MOST_ROWS]
     labelled = [_has_own_label(table, inwards[row]) for row in outer]
+    # The block ends before the first row that has no label, and mostly values that others have too.
     unique = [np.mean((values == values[row]).sum(axis=0) == 1) > 0.5 for row in outer]
     candidates = next((n for n in range(len(outer)) if not labelled[n] and not unique[n]), len(outer))
     for size in range(min(candidates, (len(values) - 1) // 2), 0, -1):
         beyond = values[outer[size - 1] + 1 :]
         beyond = np.where(np.isin(beyond, ignored), np.nan, beyond)
-        if _summarise(values[outer[:size]], labelled[:size], beyond):
+        if _is_summary(values[outer[:size]], labelled[:size], beyond):
             return inwards[outer[:size]].tolist()
     return []
 
 
 def _has_own_label(table: Table, row: int) -> bool:
-    """Text without a digit, which no other row has."""
+    """Whether the row has a text without a digit, which no other row has."""
     for column in table.columns[:_LABEL_COLUMNS] + table.columns[-1:]:
-        label = column.labels.get(column.codes[row])
-        if label and column.counts[column.codes[row]] == 1 and not re.search(r"\d", label):
+        label = column.label(row)
+        if label and column.is_unique(row) and not re.search(r"\d", label):
             return True
     return False
 
 
-def _summarise(block: np.ndarray, labelled: list[bool], persons: np.ndarray) -> bool:
+def _is_summary(block: np.ndarray, labelled: list[bool], persons: np.ndarray) -> bool:
+    """Whether each row of the block is a statistic of the persons. `labelled` rows need less evidence."""
     with warnings.catch_warnings(action="ignore"):  # of columns without a number
         count, mean = np.isfinite(persons).sum(axis=0), np.nanmean(persons, axis=0)
-        variances = np.nanvar(persons, axis=0) * np.array([count / count, count / (count - 1)])
-        spread, deviation = np.sqrt(variances)
-        moments = [
-            count,
-            mean * count,
-            mean,
-            mean * count / len(persons),  # a quiz counts an unanswered question as 0
-            100 * mean,
-            *variances,
-            spread,
-            deviation,
-            deviation / count**0.5,
-        ]
+        variance = np.nanvar(persons, axis=0)
+        unbiased = variance * (count / (count - 1))
+        spread, deviation = np.sqrt([variance, unbiased])
+        total = mean * count
+        quiz_mean = total / len(persons)  # a quiz counts an unanswered question as 0
+        error = deviation / np.sqrt(count)
+        moments = [count, total, mean, quiz_mean, 100 * mean, variance, unbiased, spread, deviation, error]
         many = len(persons) >= _MANY_PERSONS
         novel = [many or (persons == row).any(axis=0).mean() < _SELDOM_SEEN for row in block]
-        telling = [new and _is_among(row, moments, spread) for row, new in zip(block, novel, strict=True)]
+        telling = [
+            new and _equals_a_statistic(row, moments, spread) for row, new in zip(block, novel, strict=True)
+        ]
         if not any(telling):
             return False
         low, median, high = np.nanpercentile(persons, [0, 50, 100], axis=0)
@@ -128,12 +127,12 @@ def _summarise(block: np.ndarray, labelled: list[bool], persons: np.ndarray) -> 
     # So does whatever comes after a row of means.
     others = [low, median, high, high - low, len(persons) - count]
     return all(
-        telling[n] or (labelled[n] and (any(telling[n:]) or _is_among(row, others, spread)))
+        telling[n] or (labelled[n] and (any(telling[n:]) or _equals_a_statistic(row, others, spread)))
         for n, row in enumerate(block)
     )
 
 
-def _is_among(row: np.ndarray, statistics: list[np.ndarray], spread: np.ndarray) -> bool:
+def _equals_a_statistic(row: np.ndarray, statistics: list[np.ndarray], spread: np.ndarray) -> bool:
     """Whether nearly all of the row equals one of the statistics, to the row's own decimals."""
     filled, varies = np.isfinite(row), spread > 0
     exact = (d for d in range(_MOST_DECIMALS) if np.allclose(row[filled].round(d), row[filled], 0, 1e-9))
@@ -145,14 +144,13 @@ def _is_among(row: np.ndarray, statistics: list[np.ndarray], spread: np.ndarray)
 
 
 def _refuse_labelled_summaries(table: Table) -> None:
-    """A subtotal, or a total that is out of date."""
+    """Refuse a row that is still called a total: a subtotal, or a total that is out of date."""
     for column in table.columns[:2]:
         if column.worded and len(column.cells) < len(table.lines) / 2:
             continue  # labels that recur are responses
         for cell, label in column.labels.items():
-            if _CALLED_A_SUMMARY.fullmatch(label) and column.counts[cell] < _MOST_SUBTOTALS * len(
-                table.lines
-            ):
+            rare = column.counts[cell] < _MOST_SUBTOTALS * len(table.lines)
+            if rare and _CALLED_A_SUMMARY.fullmatch(label):
                 row = int((column.codes == cell).argmax())
                 raise InputError(
                     f"{table.place(row)} is labelled '{column.text(row)}', but does not hold the sums or "
@@ -161,13 +159,13 @@ def _refuse_labelled_summaries(table: Table) -> None:
 
 
 def _refuse_odd_outer_rows(table: Table) -> None:
-    """A row whose values nobody else has, among categories: some other statistic, or the items' numbers."""
+    """Refuse a row whose codes nobody else has: some other statistic, or the items' numbers."""
     rows = len(table.lines)
     columns = [
         column for column in table.columns if len(column.cells) <= min(_MOST_CODES, rows / _USES_OF_A_CODE)
     ]
     for row in (0, rows - 1):
-        own = [c.numbers[c.codes[row]] for c in columns if c.counts[c.codes[row]] == 1]
+        own = [c.numbers[c.codes[row]] for c in columns if c.is_unique(row)]
         own = [number for number in own if not np.isnan(number)]
         if len(set(own)) > 2 and len(own) > _ODD * len(columns):
             raise InputError(

@@ -39,6 +39,7 @@ class PrintedMatrix:
 
 
 def find_matrix(rows: list[Row], source: str) -> PrintedMatrix:
+    """The square of entries, without the titles, labels and further statistics around it."""
     rows = [(number, cells) for number, cells in rows if any(map(tidy, cells))]
     margin = min((next(n for n, cell in enumerate(cells) if tidy(cell)) for _, cells in rows), default=0)
     lines = [_parsed(number, cells[margin:]) for number, cells in rows]
@@ -57,38 +58,48 @@ def find_matrix(rows: list[Row], source: str) -> PrintedMatrix:
     before = [line for line in lines[: numeric[0]][-1:] if len(line.labels) == 1 and not line.values]
     after = [line for line in lines[numeric[-1] + 1 :][:1] if len(line.labels) == 1 and not line.values]
     candidates = [body, before + body, body + after] if body[0].labels else [body]
-    found = next(((c, place) for c in candidates if (place := _unit_diagonal(_grid(c)))), None)
-    body, (offset, size) = found or (body, (_numbering_columns(body), len(body)))
+    body = next((candidate for candidate in candidates if _unit_diagonal(_grid(candidate))), body)
+    values, has_extras = _square(body, source)
+    if has_extras:
+        notes.append("Left out the numbers beside or below the correlations, such as means and SDs.")
+    size = len(values)
+    above = [cells for number, cells in rows if number < body[0].number]
+    header = [tidy(cell) for cell in above[-1] if tidy(cell)][-size:] if above else []
+    names_columns = len(header) == size and not _counts_up([meaning(name) for name in header])
+    labels = [" ".join(line.labels) for line in body[:size]]
+    return PrintedMatrix(
+        values,
+        lines=[line.number for line in body],
+        row_names=labels if all(labels) else [],
+        column_names=header if names_columns else [],
+        notes=notes,
+        starred=any(str(cell).endswith("*") for _, cells in rows for cell in cells),
+    )
+
+
+def _square(body: list[_Line], source: str) -> tuple[np.ndarray, bool]:
+    """The entries around the diagonal, and whether other numbers stand beside or below them."""
     grid = _grid(body)
+    diagonal = _unit_diagonal(grid)
+    offset, size = diagonal or (_numbering_columns(body), len(body))
     beyond, columns = grid[:size, offset + size :], grid.shape[1] - offset
-    too_few = columns < (size - 1 if found else size)
-    too_many = np.isfinite(beyond).any() and not (found and _are_extras(beyond))
+    too_few = columns < (size - 1 if diagonal else size)
+    too_many = np.isfinite(beyond).any() and not (diagonal and _are_extras(beyond))
     if too_few or too_many:
         raise InputError(
             f"{source} has {size} rows of numbers, but {columns} columns. {SHAPE} For responses, drop "
             f"{option('matrix')}."
         )
-    if offset > _numbering_columns(body) or size < len(body) or np.isfinite(beyond).any():
-        notes.append("Left out the numbers beside or below the correlations, such as means and SDs.")
     values = np.full((size, size), np.nan)
     block = grid[:size, offset : offset + size]
     values[:, : block.shape[1]] = np.where(np.isinf(block), np.nan, block)
-    if found:
+    if diagonal:
         np.fill_diagonal(values, 1.0)
-    above = [cells for number, cells in rows if number < body[0].number]
-    header = [tidy(cell) for cell in above[-1] if tidy(cell)][-size:] if above else []
-    labels = [" ".join(line.labels) for line in body[:size]]
-    return PrintedMatrix(
-        values,
-        [line.number for line in body],
-        labels if all(labels) else [],
-        header if len(header) == size and not _counts_up([meaning(name) for name in header]) else [],
-        notes,
-        any(str(cell).endswith("*") for _, cells in rows for cell in cells),
-    )
+    return values, bool(offset > _numbering_columns(body) or size < len(body) or np.isfinite(beyond).any())
 
 
 def _value(cell: Cell) -> float | str:
+    """Its number without footnote marks, NaN if empty, infinity for a dash or reliability, or its text."""
     value = meaning(cell)
     if not isinstance(value, str):
         return math.nan if value is None else value
@@ -99,6 +110,7 @@ def _value(cell: Cell) -> float | str:
 
 
 def _parsed(number: int, cells: list[Cell]) -> _Line:
+    """A row as its leading labels and its values."""
     values = list(map(_value, cells))
     while isinstance(values[-1], float) and math.isnan(values[-1]) and len(values) > 1:
         values.pop()
@@ -115,7 +127,7 @@ def _parsed(number: int, cells: list[Cell]) -> _Line:
 
 
 def _holds_entries(line: _Line) -> bool:
-    """One slip in a long row does not make it a title."""
+    """Whether it has an entry, or several beside a slip: a title may have one number among its words."""
     entries = sum(not math.isnan(value) for value in line.values)
     return entries > (1 if line.slip else 0)
 
@@ -125,19 +137,23 @@ def _counts_up(values: list) -> bool:
 
 
 def _numbers_the_columns(line: _Line, rows_below: int) -> bool:
+    """Whether a first line of numbers is the header: it counts up, or has a code for each row."""
     values = [value for value in line.values if not math.isnan(value)]
     item_codes = len(set(values)) == len(values) == rows_below and all(v.is_integer() for v in values)
     return item_codes or _counts_up(values)
 
 
 def _numbering_columns(body: list[_Line]) -> int:
-    """1 if the rows open with their own numbers."""
+    """How many columns only number the rows: 1 or 0."""
     firsts = [line.values[0] for line in body if line.values and line.values[0].is_integer()]
     return int(len(set(firsts)) == len(body) and len(body[-1].values) > len(body))
 
 
 def _correlation_lines(body: list[_Line]) -> tuple[list[_Line], list[str]]:
-    """SPSS prints the significance and the N below each row, and names the statistic beside the item."""
+    """The lines of correlations, with a note if there were others.
+
+    SPSS prints the significance and the N below each row, and names the statistic beside the item.
+    """
     statistics = [line.labels[-1] if line.labels else None for line in body]
     times = statistics.count(statistics[0])
     if statistics[0] is None or times < 2 or len(body[0].labels) < 2 or len(body) < 2 * times:
@@ -151,6 +167,7 @@ def _correlation_lines(body: list[_Line]) -> tuple[list[_Line], list[str]]:
 
 
 def _grid(body: list[_Line]) -> np.ndarray:
+    """The values, padded with NaN. An upper triangle that starts at the left is moved to its diagonal."""
     lengths = [len(line.values) for line in body]
     upper_without_gaps = lengths == list(range(len(body), 0, -1))
     grid = np.full((len(body), max(lengths)), np.nan)
@@ -182,5 +199,5 @@ def _unit_diagonal(grid: np.ndarray) -> tuple[int, int] | None:
 
 
 def _are_extras(values: np.ndarray) -> bool:
-    """Means and the like give themselves away by a value that no correlation has."""
+    """Whether they are means or the like, which have a value that no correlation has."""
     return bool((np.abs(values[np.isfinite(values)]) > 1).any())

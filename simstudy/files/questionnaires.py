@@ -13,7 +13,7 @@ from simstudy.files.ids import is_sparse_id, stem
 from simstudy.files.membership import Membership, find_members
 from simstudy.files.reading import Reading
 from simstudy.files.response_scales import ResponseScale
-from simstudy.files.table import Column, Table
+from simstudy.files.table import Table
 
 # A test may have two formats, such as ratings and a true/false lie scale. More mark a whole survey.
 _MOST_FORMATS = 2
@@ -43,7 +43,7 @@ def choose_items(
             )
     items = [item for item in found.scales if item in found.items]
     others = [item for item in varying if item not in found.items and item not in derived]
-    if not warnings:
+    if not warnings:  # without a block, there are no questionnaires to tell apart
         warnings += _check_questionnaires(items, found, table, reading)
     if found.doubtful:
         raise _question(items, found.doubtful, others, table, reading)
@@ -69,9 +69,11 @@ def _ticks(candidates: list[Item], items: list[Item]) -> list[Item]:
     """Tick boxes beside a test. Among its items, or without one, they are left for a refusal."""
     stems = {stem(item.name) for item in items} - {None}
     ticks = [item for item in candidates if item.ticked and stem(item.name) not in stems]
-    named = 2 * sum(stem(item.name) in stems for item in items) > len(items)
+    if len(items) <= FEWEST_ITEMS:
+        return []
+    have_stems = sum(stem(item.name) in stems for item in items) > len(items) / 2
     # Among items that are named by words, one may have a single code and some gaps.
-    return [tick for tick in ticks if named or tick.labels] if len(items) > FEWEST_ITEMS else []
+    return [tick for tick in ticks if have_stems or tick.labels]
 
 
 def _question(
@@ -81,13 +83,13 @@ def _question(
     columns = {item.column for item in doubtful}
     names = list(dict.fromkeys(column.name for column in table.columns if column in columns))
     # Excluding a column would make the next of the others a neighbour of the items, and doubtful in turn.
-    excludable = len(doubtful) == len(others) <= _MOST_EXCLUDED
-    without = {"exclude": [*reading.exclude, *names]} if excludable else _only(items, table)
+    excludable = len(doubtful) == len(others) and len(others) <= _MOST_EXCLUDED
+    without = {"exclude": [*reading.exclude, *names]} if excludable else _choosing(items, table)
     return InputError(
         f"{table.source}: it is not clear whether to analyse {listing(names, _MOST_EXCLUDED)} with the items "
         f"({_summary(items, table)}). The name, the codes or the correlations set such a column apart.",
         without,
-        {"to analyse them too": _only(items + doubtful, table)},
+        {"to analyse them too": _choosing(items + doubtful, table)},
     )
 
 
@@ -110,9 +112,10 @@ def _check_questionnaires(items: list[Item], found: Membership, table: Table, re
             f"If they are two questionnaires, choose one with {option('columns')}."
         ]
     readings = {
-        f"for {_spelled(part, table)}": _only(part, table) for part in list(parts.values())[:_MOST_COMMANDS]
+        f"for {_spelled(part, table)}": _choosing(part, table)
+        for part in list(parts.values())[:_MOST_COMMANDS]
     }
-    together = {"for all of them as one test": _only(items, table)}
+    together = {"for all of them as one test": _choosing(items, table)}
     (first, fix), *others = (together | readings if two_formats else readings | together).items()
     listed = "".join(f"\n  {line}" for line in described[:_MOST_LISTED])
     if len(parts) > _MOST_LISTED:
@@ -139,11 +142,11 @@ def _questionnaires(items: list[Item], scales: dict[Item, ResponseScale], any_sc
     points = all(scales[item].binary or scales[item].low == 0 for item in rest)
     scored = points and len({stem(item.name) for item in rest}) == 1
     parts: Questionnaires = defaultdict(list)
-    scale = Counter(scales[item] for item in rest).most_common(1)[0][0] if rest else ResponseScale()
+    commonest = Counter(scales[item] for item in rest).most_common(1)[0][0] if rest else ResponseScale()
     with_section = {scales[section[0]] for section in sections if len(section) >= FEWEST_ITEMS}
     for section in sections:
         own = scales[section[0]] in with_section and not (alternating or scored)
-        parts[scales[section[0]] if own else scale] += section
+        parts[scales[section[0]] if own else commonest] += section
     for item in apart:
         parts[scales[item]].append(item)
     by_size = sorted(parts, key=lambda scale: -len(parts[scale]))
@@ -151,16 +154,13 @@ def _questionnaires(items: list[Item], scales: dict[Item, ResponseScale], any_sc
     return {scale: parts[scale] for scale in first + by_size}
 
 
-def _columns(items: list[Item]) -> list[Column]:
-    return [item.column for item in items]
-
-
-def _only(items: list[Item], table: Table) -> dict[str, object]:
-    return {"columns": table.shorthand(_columns(items))}
+def _choosing(items: list[Item], table: Table) -> dict[str, object]:
+    """The keyword that chooses these items."""
+    return {"columns": table.shorthand([item.column for item in items])}
 
 
 def _spelled(items: list[Item], table: Table) -> str:
-    return listing(table.shorthand(_columns(items)), 3)
+    return listing(table.shorthand([item.column for item in items]), 3)
 
 
 def _summary(items: list[Item], table: Table) -> str:

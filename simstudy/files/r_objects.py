@@ -71,16 +71,16 @@ class RValue:
         if self.kind == "text":
             return [self._decoded(text) for text in self.node.value]
         if self.kind == "list":
-            return [self._other(node) for node in self.node.value]
+            return [self._child(node) for node in self.node.value]
         return np.ma.filled(self.node.value.astype(float), np.nan)
 
     def texts(self, attribute: str) -> list[str]:
-        """Empty if there is no such attribute of text."""
+        """The texts of an attribute: none if it is absent or of another kind."""
         found = self.attributes.get(attribute)
         return found.values if found and found.kind == "text" else []
 
     def numbers(self, attribute: str) -> list[float]:
-        """Empty if there is no such attribute of numbers."""
+        """The numbers of an attribute: none if it is absent or of another kind."""
         found = self.attributes.get(attribute)
         return found.values.tolist() if found and found.kind == "number" else []
 
@@ -91,14 +91,16 @@ class RValue:
 
     @property
     def _wrapped(self) -> "RValue":
-        return self._other(self.node.value[1].value[0])
+        """The plain vector inside a compact form."""
+        return self._child(self.node.value[1].value[0])
 
-    def _other(self, node: Any) -> "RValue":
+    def _child(self, node: Any) -> "RValue":
         return RValue(node.referenced_object or node, self.encoding, self.source)
 
     def _pairs(self, node: Any) -> Iterator[tuple[str, "RValue"]]:
+        """The names and values in one of R's linked lists, such as the attributes or a workspace."""
         while node is not None and node.info.type.name == "LIST":
-            yield self._symbol(node.tag), self._other(node.value[0])
+            yield self._symbol(node.tag), self._child(node.value[0])
             node = node.value[1]
 
     def _symbol(self, node: Any) -> str:
@@ -115,7 +117,7 @@ class RValue:
 
 
 def read_objects(path: Path) -> dict[str, RValue]:
-    """By their names. The one object of an .rds file has the empty name."""
+    """The file's objects by their names. The one object of an .rds file has the empty name."""
     from rdata.parser import parse_data
 
     content = read_bytes(path, MAX_UNPACKED_BYTES)
@@ -141,7 +143,7 @@ def unreadable(path: Path) -> InputError:
 
 
 def _unpacked(content: bytes, path: Path) -> bytes:
-    """rdata would unpack it too, but without a limit."""
+    """The content without its compression. rdata would unpack it too, but without a limit."""
     for mark, opener in _OPENERS.items():
         if content.startswith(mark):
             with opener(io.BytesIO(content)) as file:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from simstudy.errors import InputError, listing, option, suggestion
+from simstudy.errors import InputError, listing, suggestion
 from simstudy.files.cells import Meaning, Row, tidy
 from simstudy.files.r_objects import RValue, read_objects, unreadable
+from simstudy.files.sheets import MOST_LISTED, which_sheet
 from simstudy.files.table import (
     Column,
     Fields,
@@ -20,7 +21,6 @@ from simstudy.files.table import (
     make_columns,
 )
 
-_MOST_OFFERED, _MOST_LISTED = 3, 12  # tables, so that a refusal fits one screen
 _ROW_NAMES = "row names"
 _NA_OF_INTEGER64 = np.iinfo(np.int64).min
 _TIME_UNITS = {"Date": "datetime64[D]", "POSIXct": "datetime64[s]"}
@@ -52,9 +52,10 @@ def r_rows(path: Path, name: str | None) -> Iterator[Row]:
 
 
 def _choose(objects: dict[str, RValue], name: str | None, path: Path) -> tuple[str, RValue]:
+    """The name of the table to read, and that table."""
     tables = dict(found for each in objects.items() for found in _tables_in(*each))
     if not tables:
-        held = f", only {listing(objects, _MOST_LISTED)}" if any(objects) else ""
+        held = f", only {listing(objects, MOST_LISTED)}" if any(objects) else ""
         raise InputError(
             f"{path} holds no data frame or matrix{held}. In R, save the responses with "
             "saveRDS(as.data.frame(...))."
@@ -63,15 +64,10 @@ def _choose(objects: dict[str, RValue], name: str | None, path: Path) -> tuple[s
         if "" in tables:
             raise InputError(f"{path} holds one table, which has no name.", {"sheet": None})
         raise InputError(f"{path} has no table '{name}'. {suggestion(name, tables)}")
-    first, *others = tables if name is None else [name]
-    if others:
-        raise InputError(
-            f"{path} has {len(tables)} tables: {listing(tables, _MOST_LISTED)}. "
-            f"Choose one with {option('sheet')}.",
-            {"sheet": first},
-            {f"for {other}": {"sheet": other} for other in others[: _MOST_OFFERED - 1]},
-        )
-    return first, tables[first]
+    if name is None and len(tables) > 1:
+        raise which_sheet(path, list(tables), "tables")
+    name = next(iter(tables)) if name is None else name
+    return name, tables[name]
 
 
 def _tables_in(name: str, value: RValue) -> Iterator[tuple[str, RValue]]:
@@ -92,6 +88,7 @@ def _is_matrix(value: RValue) -> bool:
 
 
 def _named(value: RValue) -> Iterator[tuple[str, RValue]]:
+    """A list's parts, each with its name or an empty one."""
     return zip(value.texts("names") or [""] * len(value.values), value.values, strict=True)
 
 
@@ -141,6 +138,7 @@ def _columns(table: RValue) -> Iterator[tuple[str, Fields | None]]:
 
 
 def _fields(vector: RValue, rows: slice) -> Fields:
+    """The fields of a `Column` for these rows of a vector. haven's missing codes are emptied."""
     values, classes = vector.values[rows], vector.texts("class")
     if "factor" in classes:
         levels = [tidy(level) for level in vector.texts("levels")]
@@ -157,7 +155,7 @@ def _fields(vector: RValue, rows: slice) -> Fields:
     else:
         low, high = vector.numbers("na_range") or (np.nan, np.nan)
         declared = np.isin(values, vector.numbers("na_values")) | ((low <= values) & (values <= high))
-        part = factorised(np.where(declared | np.isnan(values), np.nan, values))
+        part = factorised(np.where(declared | np.isnan(values), np.nan, values))  # R has several NaNs
     return part | {"value_labels": _value_labels(vector)}
 
 

@@ -1,7 +1,7 @@
 """What rating labels mean, by the phrases in rating_words.txt."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from importlib.resources import files
 
@@ -50,7 +50,11 @@ def by_meaning(labels: Sequence[str]) -> list[str] | None:
 def is_two_sided(labels: Sequence[str]) -> bool:
     """Whether the labels are as many degrees of a word as of its opposite."""
     ranks = _between_poles([" ".join(_words(label)) for label in labels])
-    return bool(ranks) and sum(rank < 0 for rank in ranks) == sum(rank > 0 for rank in ranks)
+    return bool(ranks) and _is_balanced(ranks)
+
+
+def _is_balanced(ranks: Collection[int]) -> bool:
+    return sum(rank < 0 for rank in ranks) == sum(rank > 0 for rank in ranks)
 
 
 def _on_ladder(labels: list[str], ladder: list[str]) -> list[int]:
@@ -68,16 +72,16 @@ def _between_poles(labels: list[str]) -> list[int]:
         poles.discard("")  # "not at all" need not repeat the word
         if sum(pole in poles for pole, _ in parsed.values()) == 1:
             return []  # the one other word is a degree that is not known
-    low = None
+    low = None  # the negative pole
     if len(poles) > 1:
-        high, low = sorted(poles, key=len)[:2]
+        high, low = sorted(poles, key=len)[:2]  # a prefix makes the negative word the longer one
         if [high, low] in _section("opposites"):
             high, low = low, high
         opposed = [low, high] in _section("opposites") or low in [p + high for p in _NEGATIVE_PREFIXES]
         if len(poles) > 2 or not opposed:
             return []
     ranks = {label: -strength if pole == low else strength for label, (pole, strength) in parsed.items()}
-    two_sided = sum(rank < 0 for rank in ranks.values()) == sum(rank > 0 for rank in ranks.values())
+    two_sided = _is_balanced(ranks.values())
     # Between "slightly" and "very", nothing says where "not sure" goes.
     return [ranks.get(label, 0) for label in labels] if two_sided or len(ranks) == len(labels) else []
 
@@ -85,6 +89,7 @@ def _between_poles(labels: list[str]) -> list[int]:
 def _parsed(label: str) -> tuple[str, int]:
     """The word that a label is a degree of, and the strength from 1, which a negation makes negative."""
     degrees = {phrase: rank for rank, line in enumerate(_section("degrees"), start=1) for phrase in line}
+    # "-" stands in the file for the word without a degree.
     found = max((phrase for phrase in degrees if f" {phrase} " in f" {label} "), key=len, default="-")
     words = f" {label} ".replace(f" {found} ", " ", 1).split()
     pole = " ".join(word for word in words if word not in _phrases("negation") + _phrases("filler"))

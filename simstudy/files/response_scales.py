@@ -78,7 +78,8 @@ class ResponseScale:
         if self.labels or not self.categorical:
             return True
         unused = np.abs(item.levels[[0, -1]] - (self.low, self.high))
-        if self.low == item.levels[0] == 0 and {self.high, item.levels[-1]} == {1, 2}:
+        both_from_zero = self.low == 0 and item.levels[0] == 0
+        if both_from_zero and {self.high, item.levels[-1]} == {1, 2}:
             return True  # full credit is rare, so some items have it and some do not
         outer = item.counts[[0, -1]]
         thin = outer <= max(_THIN_COUNT, _THIN_END * item.counts.sum())
@@ -86,6 +87,7 @@ class ResponseScale:
         return bool(((unused == 0) | (thin & near) | (outer <= _STRAGGLERS)).all())
 
     def overlaps(self, item: Item) -> bool:
+        """Whether its range meets the scale. For a scale of labels, whether it has categories."""
         if self.labels:
             return item.categorical
         return bool(item.levels[0] <= self.high and item.levels[-1] >= self.low)
@@ -109,7 +111,8 @@ def shared_scales(items: list[Item]) -> dict[Item, ResponseScale]:
     for family in by_stem(items).values():
         ((scale, users),) = Counter(map(scales.__getitem__, family)).most_common(1)
         its_own = scale.categorical and users >= max(_FEWEST_AGREEING, _SHARE_AGREEING * len(family))
-        if its_own or (scale in {found.get(item) for item in family} and 2 * users > len(family)):
+        prevails = users > len(family) / 2 and any(found.get(item) == scale for item in family)
+        if its_own or prevails:
             found |= {item: scale for item in family if scale.holds(item)}
     return {item: found.get(item) or ResponseScale.of(item) for item in items}
 

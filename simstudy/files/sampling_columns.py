@@ -44,7 +44,9 @@ def read_clusters(
     column = table.column(name)
     _refuse_unknown_clusters(table, reading, column, rows)
     numbers: dict[object, int] = {}
-    of_cell = np.array([numbers.setdefault(_label(cell), len(numbers)) for cell in column.cells.tolist()])
+    of_cell = np.array(
+        [numbers.setdefault(_cluster_name(cell), len(numbers)) for cell in column.cells.tolist()]
+    )
     clusters = by_first_appearance(of_cell[column.codes[rows]])[0]
     count = int(clusters.max()) + 1
     if count == len(rows):
@@ -59,7 +61,7 @@ def read_clusters(
     return clusters, _few_clusters(table, column, rows, clusters, weights)
 
 
-def _label(cell: object) -> object:
+def _cluster_name(cell: object) -> object:
     """What names a cluster. Read as numbers, the classes 3.1 and 3.10 would be one, as would two long ids."""
     if isinstance(cell, float):
         return cell
@@ -165,7 +167,7 @@ def _largest_ordinary(weights: np.ndarray) -> float:
 
 
 def _others(table: Table, rows: np.ndarray) -> str:
-    """What follows the mention of the first of these rows."""
+    """What follows the mention of the first of these rows: the lines of the others, if any."""
     return f" (likewise {_lines(table, rows[1:])})" if len(rows) > 1 else ""
 
 

@@ -106,7 +106,7 @@ def _from_rows(rows: Iterator[Row], source: str, has_header: bool | None) -> Tab
     vocabulary: defaultdict[Cell, int] = defaultdict(count().__next__)
     codes, lines = array("I"), array("q")
     for line, cells in chain(head[header.rows :], rows):
-        if cells == header.cells or (len(cells) != width and _is_remark(cells)):
+        if cells == header.as_written or (len(cells) != width and _is_remark(cells)):
             skipped.append(line)
             continue
         if len(cells) != width:
@@ -118,27 +118,26 @@ def _from_rows(rows: Iterator[Row], source: str, has_header: bool | None) -> Tab
         raise InputError(f"{source} has no rows below its header. It needs one row per person.")
     cells_by_code = np.array(list(vocabulary), dtype=object)
     by_column = np.frombuffer(codes, dtype=np.uint32).reshape(-1, width).T
-    parts: list[Fields] = [
-        {"codes": local, "cells": cells_by_code[used]}
-        for local, used in (compacted(np.ascontiguousarray(column)) for column in by_column)
-    ]
-    for part, wording in zip(parts, header.wordings, strict=True):
-        part["wording"] = wording
+    parts: list[Fields] = []
+    for column_codes, wording in zip(by_column, header.wordings, strict=True):
+        own_codes, used = compacted(np.ascontiguousarray(column_codes))
+        parts.append({"codes": own_codes, "cells": cells_by_code[used], "wording": wording})
     columns = [column for column in make_columns(header.names, parts) if column.named or column.filled.any()]
     notes = [f"Skipped line {listing(skipped)}: a title, a note or more names."] if skipped else []
     return Table(source, columns, np.array(lines), "line", notes)
 
 
 def _is_remark(cells: list[Cell]) -> bool:
-    """A comment, which opens with #, or a footnote: a phrase, perhaps with one separator in it."""
+    """Whether it is a comment, which opens with #, or a footnote: a phrase with one separator at most."""
     first = tidy(cells[0])
     phrase = len(cells) <= 2 and " " in first and all(isinstance(meaning(cell), str) for cell in cells)
     return first.startswith("#") or phrase
 
 
 def _fitted(cells: list[Cell], width: int, place: str) -> list[Cell]:
-    surplus = cells[width:] if len(cells) > width else cells
-    if any(map(tidy, surplus)):
+    """A row of another width, in this one. Only empty cells are cut off, and only an empty row is padded."""
+    unplaced = cells[width:] if len(cells) > width else cells
+    if any(map(tidy, unplaced)):
         raise InputError(
             f"{place} has {len(cells)} values where the table has {width} columns. Correct or delete that "
             f"line, and write a missing response as NA. If the separator was mistaken, give {option('sep')}. "

@@ -63,10 +63,19 @@ class Column:
         filled[list(self.labels)] = True
         return filled
 
+    @property
+    def filled_rows(self) -> int:
+        return int(self.counts[self.filled].sum())
+
+    @property
+    def chance_of_a_tie(self) -> float:
+        """That two rows, drawn at random, hold the same cell."""
+        return float(((self.counts / len(self.codes)) ** 2).sum())
+
     @cached_property
     def worded(self) -> bool:
         """Whether most of the filled rows hold text."""
-        return bool(2 * self.counts[list(self.labels)].sum() > self.counts[self.filled].sum())
+        return bool(self.counts[list(self.labels)].sum() > self.filled_rows / 2)
 
     def values(self) -> np.ndarray:
         """Each row's number, or NaN."""
@@ -79,11 +88,19 @@ class Column:
         numbers = {value: number for number, value in enumerate(meanings) if value not in absent}
         return np.array([numbers.get(value, -1) for value in meanings])[self.codes]
 
+    def label(self, row: int) -> str | None:
+        """The row's text in lower case, or None if it holds a number or is empty."""
+        return self.labels.get(self.codes[row])
+
+    def is_unique(self, row: int) -> bool:
+        """Whether no other row has this row's cell."""
+        return bool(self.counts[self.codes[row]] == 1)
+
     def text(self, row: int) -> str:
         return tidy(self.cells[self.codes[row]])
 
     def as_written(self) -> list[object]:
-        """Workbooks and SPSS store the id 17 as 17.0."""
+        """Each row's cell, with whole numbers as such: workbooks and SPSS store the id 17 as 17.0."""
         cells = [int(c) if isinstance(c, float) and c.is_integer() else c for c in self.cells.tolist()]
         return [cells[code] for code in self.codes]
 
@@ -126,7 +143,7 @@ class Table:
         """Columns by name, by range (`q1:q9`) or by pattern (`q*`). Letter case counts if anything has it."""
         found: list[Column] = []
         for pattern in patterns:
-            found += self._like(pattern) or self._range(pattern) or self._plainly(pattern)
+            found += self._like(pattern) or self._range(pattern) or self._named_or_refused(pattern)
         return list(dict.fromkeys(found))
 
     def shorthand(self, columns: Collection[Column]) -> list[str]:
@@ -142,8 +159,10 @@ class Table:
         # Items that alternate with other columns make no range, but their names may make a pattern.
         in_order = [column for column in self.columns if column in wanted]
         patterns = list(dict.fromkeys(re.sub(r"\d+", "*[0-9]", column.name) for column in in_order))
-        shorter = len(patterns) <= _FEW_ENTRIES < len(entries)
-        return patterns if shorter and [c for p in patterns for c in self._like(p)] == in_order else entries
+        if len(entries) <= _FEW_ENTRIES or len(patterns) > _FEW_ENTRIES:
+            return entries
+        matched = [column for pattern in patterns for column in self._like(pattern)]
+        return patterns if matched == in_order else entries
 
     def _abbreviated(self, column: Column) -> str:
         """Its name or, for a long one, a pattern of its start or its end that no other column matches."""
@@ -153,6 +172,7 @@ class Table:
         return next(short, name)
 
     def _like(self, pattern: str) -> list[Column]:
+        """The columns of this name or, failing that, of this pattern; in any letter case only at last."""
         return (
             [column for column in self.columns if column.name == pattern]
             or [column for column in self.columns if fnmatchcase(column.name, pattern)]
@@ -168,7 +188,7 @@ class Table:
                 return self.columns[first : last + 1]
         return []
 
-    def _plainly(self, pattern: str) -> list[Column]:
+    def _named_or_refused(self, pattern: str) -> list[Column]:
         """The columns of this name, or a refusal that names the end of a range which is at fault."""
         if pattern.count(":") != 1:
             return self._named(pattern)
@@ -186,7 +206,7 @@ class Table:
 
 
 def compacted(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each key's position among the distinct keys, and those in order."""
+    """Each key's position among the distinct keys, and the distinct keys in order."""
     distinct = np.unique(keys)
     return np.searchsorted(distinct, keys).astype(np.min_scalar_type(len(distinct))), distinct
 
@@ -223,7 +243,7 @@ def by_first_appearance(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def make_columns(header: Sequence[str], parts: Sequence[Fields]) -> list[Column]:
-    """A column without a name is called by its position."""
+    """The columns under these names. One without a name is called by its position."""
     columns, taken = [], set(header)
     for number, (name, part) in enumerate(zip(header, parts, strict=True), start=1):
         stand_in = f"column {number}" if f"V{number}" in taken else f"V{number}"

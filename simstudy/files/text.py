@@ -10,11 +10,11 @@ from simstudy.errors import InputError
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
-            size = path.stat().st_size  # 0 for a pipe
-            content = file.read((size or limit) + 1) if size <= limit else None
+            size = path.stat().st_size  # 0 for a pipe, whose length shows only in reading
+            content = file.read((size or limit) + 1) if size <= limit else b""
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if content is None or len(content) > limit:
+    if max(size, len(content)) > limit:
         raise InputError(f"{path} is larger than the limit of {limit // 10**6:,} MB. Use a smaller file.")
     return content
 

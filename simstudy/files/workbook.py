@@ -11,8 +11,9 @@ from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum
 
-from simstudy.errors import InputError, listing, option, suggestion
+from simstudy.errors import InputError, suggestion
 from simstudy.files.cells import UNCOMPUTED, Cell, Row
+from simstudy.files.sheets import which_sheet
 from simstudy.files.text import read_bytes
 
 MAX_UNPACKED_BYTES = 500_000_000
@@ -21,7 +22,6 @@ _MOST_GROWTH, _ALWAYS_UNPACKED_BYTES = 100, 20_000_000
 _FAR_ROW = 50_000  # up to here, a rectangle of empty cells costs little
 _SPARSE = 0.1  # of the rows up to the last value: with fewer in use, that value is astray
 _ROWS_EXAMINED = 200  # a sheet's table starts within them
-_MOST_OFFERED = 3  # sheets, so that a refusal fits one screen
 _PLACE = re.compile(rb' r="([A-Z]+)(\d+)"')
 _ENDS_OF_VALUES = (b"</v>", b"</is>", b"</f>")  # a cell that is only coloured has none
 _NO_STORED_VALUE = re.compile(rb"(?:</f>|<f\b[^>]*/>)\s*(?:<v\s*/>|<v></v>)?\s*</c>")
@@ -74,7 +74,7 @@ def _check_unpacked_size(archive: zipfile.ZipFile, path: Path) -> None:
 
 
 def _check_spread(archive: zipfile.ZipFile, path: Path) -> None:
-    """calamine holds the whole rectangle of a sheet's values, so one far out would take gigabytes."""
+    """Refuse a value far below the others: calamine holds the rectangle of all, which takes gigabytes."""
     for part in archive.infolist():
         if part.filename.startswith("xl/worksheets/") and part.file_size < _ALWAYS_UNPACKED_BYTES:
             xml = archive.read(part)
@@ -94,22 +94,21 @@ def _choose_sheet(book: CalamineWorkbook, name: str | None, path: Path) -> Calam
     sheets = [book.get_sheet_by_name(n, load_merged_cells=False) for n in names if name in (None, n)]
     tables = [sheet for sheet in sheets if _holds_table(sheet)] or sheets[:1]
     if len(tables) != 1:
-        raise InputError(
-            f"{path} has {len(tables)} sheets with data: {listing(sheet.name for sheet in tables)}. "
-            f"Choose one with {option('sheet')}.",
-            {"sheet": tables[0].name} if tables else None,
-            {f"for {sheet.name}": {"sheet": sheet.name} for sheet in tables[1:_MOST_OFFERED]},
-        )
+        raise which_sheet(path, [sheet.name for sheet in tables], "sheets with data")
     return tables[0]
 
 
 def _holds_table(sheet: CalamineSheet) -> bool:
+    """Whether more than two of its first rows have several values."""
     rows = islice(sheet.iter_rows(), _ROWS_EXAMINED) if sheet.start else ()
     return sum(len(row) - row.count("") > 1 for row in rows) > 2
 
 
 def _uncomputed_cells(archive: zipfile.ZipFile, name: str) -> dict[int, list[int]]:
-    """By row from 1, the columns from 0. A program wrote these formulas, and calamine reads them as empty."""
+    """The formulas without a stored value, as their columns from 0 under their rows from 1.
+
+    Programs write such formulas, and calamine reads them as empty.
+    """
     if not {"xl/workbook.xml", "xl/_rels/workbook.xml.rels"} <= set(archive.namelist()):
         return {}
     book, links = (
@@ -126,6 +125,8 @@ def _uncomputed_cells(archive: zipfile.ZipFile, name: str) -> dict[int, list[int
         place = _PLACE.search(opening)
         stores_empty_text = b't="str"' in opening and b"<v" in opening
         if place and not stores_empty_text:
-            column = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(place[1])))
+            column = sum(
+                (letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(place[1]))
+            )
             found.setdefault(int(place[2]), []).append(column - 1)
     return found

@@ -37,9 +37,10 @@ def output_file(
 
 
 def refuse_shared_paths(outputs: list[tuple[str, Path]]) -> None:
-    """`outputs` are the options, each with a destination."""
+    """Refuse two outputs of which one is, or lies in, the other. Each is an option and its destination."""
     for (first, one), (second, other) in combinations(outputs, 2):
-        if _same(one, other) or any(_same(one, up) for up in other.parents) or other in one.parents:
+        nested = any(_same(one, up) for up in other.parents) or any(_same(other, up) for up in one.parents)
+        if nested or _same(one, other):
             raise InputError(f"{first} and {second} would both write {one}. Give each a name of its own.")
 
 

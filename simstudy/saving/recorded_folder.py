@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from simstudy.errors import InputError, listing
-from simstudy.saving.writing import write_atomically
+from simstudy.saving.writing import holds, write_atomically
 
 _EARLIER = "earlier"
 _CHECKSUM_DIGITS = 16
@@ -36,19 +36,21 @@ class RecordedFolder:
         self.path, self.record = path, path / record
         self.removed: list[str] = []
         self._looks_like_ours = looks_like_ours
-        self._kept: list[str] = []
+        self._left_alone: list[str] = []
         self._copies: list[Path] = []
 
     def foreign(self, names: list[str]) -> list[str]:
-        """Those of the names that something of the user's has."""
+        """Those of the names that a file, folder or link of the user's has."""
         ours = self._ours(self._recorded())
         return [name for name in names if name not in ours and os.path.lexists(self.path / name)]
 
     def replace_all(self, files: Mapping[str, str | bytes]) -> None:
         """Make these all of simstudy's files in the folder, so that none keeps old numbers."""
         contents = {name: text.encode() if isinstance(text, str) else text for name, text in files.items()}
-        self._kept = [name for name in self.foreign(list(contents)) if not self._holds(name, contents[name])]
-        new = {name: _checksum(content) for name, content in contents.items() if name not in self._kept}
+        self._left_alone = [
+            name for name in self.foreign(list(contents)) if not holds(self.path / name, contents[name])
+        ]
+        new = {name: _checksum(content) for name, content in contents.items() if name not in self._left_alone}
         recorded = self._recorded()
         old = self._ours(recorded)
         if recorded is None:
@@ -59,7 +61,7 @@ class RecordedFolder:
         for name in self.removed:
             (self.path / name).unlink()
         for name in new:
-            if not self._holds(name, contents[name]):
+            if not holds(self.path / name, contents[name]):
                 write_atomically(self.path / name, contents[name])
         self._save_record(new)
 
@@ -73,15 +75,11 @@ class RecordedFolder:
         )
 
     def refuse_if_any_was_kept(self) -> None:
-        if self._kept:
+        if self._left_alone:
             raise InputError(
-                f"{self.path}: left {listing(self._kept)} as it is, because simstudy did not write it or "
-                "it was edited since. Move it away, and run this command again."
+                f"{self.path}: left {listing(self._left_alone)} as it is, because simstudy did not write it "
+                "or it was edited since. Move it away, and run this command again."
             )
-
-    def _holds(self, name: str, content: bytes) -> bool:
-        file = self.path / name
-        return file.is_file() and file.read_bytes() == content
 
     def _ours(self, recorded: dict[str, list[str]] | None) -> dict[str, str]:
         """The checksum of each file that is simstudy's."""
@@ -92,12 +90,14 @@ class RecordedFolder:
             if recorded is None:
                 if self._looks_like_ours is not None and self._looks_like_ours(file.name, file.read_bytes()):
                     ours[file.name] = _checksum(file.read_bytes())
-            elif file.name in recorded and (checksum := _checksum(file.read_bytes())) in recorded[file.name]:
-                ours[file.name] = checksum
+            elif file.name in recorded:
+                checksum = _checksum(file.read_bytes())
+                if checksum in recorded[file.name]:
+                    ours[file.name] = checksum
         return ours
 
     def _copy(self, names: list[str]) -> None:
-        """Into a new folder, so that no earlier copy is replaced."""
+        """Keep these files in a new folder, so that no earlier copy is replaced."""
         if not names:
             return
         candidates = (self.path / f"{_EARLIER}-{number}" for number in count(1))

@@ -60,12 +60,14 @@ def _copy_permissions(old: Path, new: Path) -> None:
             new.chmod(stat.S_IMODE(status.st_mode) & ~stat.S_IRWXG)
 
 
+def holds(file: Path, content: bytes) -> bool:
+    return file.is_file() and file.read_bytes() == content
+
+
 def write_new_files(folder: Path, files: Mapping[str, str], way_out: str) -> None:
     """Write all of them, or none if one would replace a file that says something else."""
     for name, text in files.items():
-        if (folder / name).exists() and not (
-            (folder / name).is_file() and (folder / name).read_bytes() == text.encode()
-        ):
+        if (folder / name).exists() and not holds(folder / name, text.encode()):
             raise InputError(f"{folder / name} already exists, and nothing was written. {way_out}")
     for name, text in files.items():
         write_atomically(folder / name, text)

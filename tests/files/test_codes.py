@@ -155,6 +155,11 @@ def test_the_advice_for_the_items_spares_the_outcome():
     assert refusal(table, reserved=("y",)).fix == {"missing": ["q1:q10=9"]}
 
 
+def test_the_advice_spares_a_constant_column_that_has_the_code():
+    table = RATINGS.mask(holes(RATINGS), 9).assign(w=9)
+    assert refusal(table, reserved=("w",)).fix == {"missing": ["q1:q10=9"]}
+
+
 @pytest.mark.parametrize(("shift", "value"), [(2, 1), (0, 7)])
 def test_one_rare_response_is_accepted(shift, value):
     table = RATINGS + shift

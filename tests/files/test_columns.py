@@ -1,5 +1,7 @@
 """Which columns are items."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,7 +41,7 @@ OTHERS = {
         "Fortschritt": np.where(DONE, 100, 25 * rng.integers(1, 4, N)),
     },
     "text": lambda t: {"sexe": rng.choice(["h", "f"], N), "pays": rng.choice(["fr", "be", "ch", "ca"], N)},
-    "sums": lambda t: {"first": t.iloc[:, :5].sum(axis=1), "second": t.iloc[:, 5:].sum(axis=1)},
+    "sums": lambda t: {"front": t.iloc[:, :5].sum(axis=1), "back": t.iloc[:, 5:].sum(axis=1)},
     "means": lambda t: {
         "m1": t.iloc[:, ::2].mean(axis=1).round(2),
         "m2": t.iloc[:, 1::2].mean(axis=1).round(2),
@@ -48,9 +50,9 @@ OTHERS = {
         "q11": t.iloc[:, 0] + t.iloc[:, 1] + t.iloc[:, 2] + 6 - t.iloc[:, 7]
     },
     "sums and their total": lambda t: {
-        "a": t.iloc[:, :5].sum(axis=1),
-        "b": t.iloc[:, 5:].sum(axis=1),
-        "c": t.sum(axis=1),
+        "upper": t.iloc[:, :5].sum(axis=1),
+        "lower": t.iloc[:, 5:].sum(axis=1),
+        "overall": t.sum(axis=1),
     },
     "copies": lambda t: {"again": t.iloc[:, 2], "q4r": 6 - t.iloc[:, 3]},
     "flags and counts": lambda t: {
@@ -75,7 +77,7 @@ def test_other_columns_are_left_out_by_name(kind, others, first):
     # Of a column and its copy, the earlier is kept.
     table = extra.join(items) if first and others != "copies" else items.join(extra)
     said = assert_leads_to(table, items, warned="25 clusters" if others == "a class" else "")
-    assert any(name in said for name in extra)
+    assert set(re.findall(r"\w+", said)) & set(extra)
 
 
 @pytest.mark.parametrize("form", FORMATS)

@@ -190,8 +190,11 @@ def test_real_categories_are_not_taken_for_stray_codes():
         assert read(content, *options)["estimator"] == "polychoric"
 
 
-@pytest.mark.parametrize("name", ["absent.csv", "bad.xlsx", "bad.sav", "bad.dta", "bad.xls", "bad.csv", "."])
+@pytest.mark.parametrize(
+    "name", ["absent.csv", "bad.xlsx", "bad.sav", "bad.dta", "bad.xls", "bad.csv", "folder"]
+)
 def test_an_unreadable_file_is_named(name):
+    Path("folder").mkdir()
     if name.startswith("bad"):
         Path(name).write_bytes(bytes(range(256)))
     assert name in refused("analyze", name)

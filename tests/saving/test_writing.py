@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from simstudy.saving.outputs import ExportFolder
+from simstudy.errors import InputError
+from simstudy.saving.outputs import ExportFolder, refuse_shared_paths
 from simstudy.saving.recorded_folder import RecordedFolder
 from simstudy.saving.writing import write_atomically
 
@@ -31,6 +32,12 @@ def test_a_new_file_has_the_usual_permissions():
     Path("plain").touch()
     write_atomically(Path("new"), "text")
     assert Path("new").stat().st_mode == Path("plain").stat().st_mode
+
+
+@pytest.mark.parametrize("paths", [("Out", "out/page.html"), ("out/page.html", "Out")])
+def test_an_output_inside_another_is_refused_in_any_letter_case(paths):
+    with pytest.raises(InputError, match="would both write"):
+        refuse_shared_paths([("--scores", Path(paths[0])), ("--report", Path(paths[1]))])
 
 
 def test_an_export_of_release_0_2_is_recognised():

@@ -28,13 +28,14 @@ def far_codes(items: list[Item]) -> Strays:
         return {}
     levels, positions = np.unique(np.concatenate([item.levels for item in items]), return_inverse=True)
     counts = np.bincount(positions, np.concatenate([item.counts for item in items]))
-    mostly_binary = 2 * len(graded) < len(items)
+    mostly_binary = len(graded) < len(items) / 2
     outside = {item: np.delete(item.levels, run).tolist() for item, run in runs.items()}
     # An item that spans a scale which most others fill has merely left some categories unused.
     filled = Counter(tuple(item.levels[runs.get(item, slice(None))][[0, -1]]) for item in graded)
     (((low, high), users),) = filled.most_common(1)
-    for item in runs if 2 * users > len(items) else ():
-        if low in item.levels and high in item.levels:
+    is_usual_scale = users > len(items) / 2
+    for item in runs:
+        if is_usual_scale and low in item.levels and high in item.levels:
             outside[item] = [code for code in outside[item] if not low <= code <= high]
     codes = {
         code
@@ -84,14 +85,15 @@ def _far_in_all(code: float, item: Item, run: slice, levels: np.ndarray, counts:
     main = item.levels[run]
     side = 1 if code > main[-1] else -1
     start, edge = main[::side][[0, -1]]
+    # The positions of the pooled levels from the main run's edge out to the code.
     way = np.flatnonzero((side * levels >= side * edge) & (side * levels <= side * code))[::side]
     gaps = np.abs(np.diff(levels[way]))
-    gap, inside = gaps.max(), way[gaps.argmax()]
-    span, step = abs(levels[inside] - start), item.step
+    gap, before_gap = gaps.max(), way[gaps.argmax()]
+    span, step = abs(levels[before_gap] - start), item.step
     if gap < _GAP * step:
         return False
     typical = bool(_TYPICAL_CODE.fullmatch(tidy(code)))
-    recurs, abrupt = counts[way[-1]] >= _OFTEN, counts[inside] >= _ABRUPT
+    recurs, abrupt = counts[way[-1]] >= _OFTEN, counts[before_gap] >= _ABRUPT
     if not item.categorical:
         return bool(gap > span / 2 and (typical or recurs))
     if code == 1 and not recurs:

@@ -31,7 +31,9 @@ def observed_orders(items: list[Item], labels: list[str]) -> list[list[str]]:
 
 def clear_order(orders: list[list[str]], without: str | None = None) -> list[str]:
     """The order on which they all agree, and any numbers among the labels too. Otherwise empty."""
-    order, *parts = [[label for label in found if label != without] for found in orders] or [[]]
+    if not orders:
+        return []
+    order, *parts = [[label for label in found if label != without] for found in orders]
     if not order or any(part not in (order, order[::-1]) for part in parts):
         return []
     numbers = [value for value in map(meaning, order) if isinstance(value, float)]

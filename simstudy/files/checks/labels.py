@@ -25,7 +25,7 @@ def check_labels(items: list[Item], table: Table, reading: Reading) -> list[str]
     """Refuse words that have no place on a scale. Return a note of each order that was taken by meaning."""
     unsettled = [i for i in items if i.stray_text or (not i.in_order and len(i.labels) > 2)]
     declared = set(map(meaning, reading.order))
-    if no_answers := [word for word in _labels(unsettled) if is_no_answer(word) and word not in declared]:
+    if no_answers := [word for word in _labels_of(unsettled) if is_no_answer(word) and word not in declared]:
         raise _no_answer_refusal(no_answers, unsettled, table, reading)
     # A declared order has to put "don't know" somewhere, which is usually at an end.
     ordered = [item for item in items if item.column.ordered and len(item.labels) > 2]
@@ -38,9 +38,9 @@ def check_labels(items: list[Item], table: Table, reading: Reading) -> list[str]
     by_words = [i for i in items if len(i.labels) > 2 and not (i.column.ordered or declared >= set(i.labels))]
     notes = []
     while by_words:
-        alike = _alike(max(by_words, key=lambda item: len(item.labels)), by_words)
+        alike = _on_its_scale(max(by_words, key=lambda item: len(item.labels)), by_words)
         by_words = [item for item in by_words if item not in alike]
-        order = by_meaning(_labels(alike)) or list(alike[0].labels)
+        order = by_meaning(_labels_of(alike)) or list(alike[0].labels)
         _refuse_contradicted(order, alike, table, reading)
         notes.append(f"Ordered the labels by their meaning: {' < '.join(order)}. See {option('order')}.")
     return notes
@@ -48,9 +48,9 @@ def check_labels(items: list[Item], table: Table, reading: Reading) -> list[str]
 
 def _no_answer_refusal(words: list[str], items: list[Item], table: Table, reading: Reading) -> InputError:
     """The refusal that declares the words missing. A scale without a middle may have one of them there."""
-    rest = by_meaning([label for label in _labels(items) if label not in words]) or []
-    middle, has_middle = divmod(len(rest), 2)
-    order = [*rest[:middle], *words, *rest[middle:]] if rest and len(words) == 1 and not has_middle else []
+    rest = by_meaning([label for label in _labels_of(items) if label not in words]) or []
+    may_be_the_middle = rest and len(words) == 1 and len(rest) % 2 == 0
+    order = _in_the_middle(words[0], rest) if may_be_the_middle else []
     return InputError(
         f"{_first_place(words, items, table)}, which is no answer.",
         {"missing": [*reading.missing, *_as_written(words, items)]},
@@ -58,10 +58,15 @@ def _no_answer_refusal(words: list[str], items: list[Item], table: Table, readin
     )
 
 
+def _in_the_middle(label: str, order: list[str]) -> list[str]:
+    return [*order[: len(order) // 2], label, *order[len(order) // 2 :]]
+
+
 def _refusal(unsettled: list[Item], items: list[Item], table: Table, reading: Reading) -> InputError:
+    """The refusal of labels without an order, with the likeliest way to read them."""
     first = max(unsettled, key=lambda item: len(item.labels))
-    alike = _alike(first, items if first.labels else unsettled)
-    labels = _labels(alike)
+    alike = _on_its_scale(first, items if first.labels else unsettled)
+    labels = _labels_of(alike)
     orders = observed_orders(alike, labels)
     suggested = clear_order(orders)
     strays = list(dict.fromkeys(word for item in unsettled for word in item.stray_text))
@@ -80,7 +85,7 @@ def _refusal(unsettled: list[Item], items: list[Item], table: Table, reading: Re
             f"it with {option('missing')}.",
             {"missing": [*reading.missing, *_as_written(strays, unsettled)]} if may_be_codes else None,
         )
-    reason = f"{table.source}: column {first.name} has the labels {listing(_labels([first]))}"
+    reason = f"{table.source}: column {first.name} has the labels {listing(_labels_of([first]))}"
     if all(len(label) == 1 and label.isalpha() for label in labels):
         return InputError(
             f"{reason}. If these are the options of multiple-choice items, give the right ones with "
@@ -115,7 +120,8 @@ def _anchored(labels: list[str], orders: list[list[str]]) -> list[str]:
         observed = observed[::-1]
     low, high = sorted(words, key=observed.index)
     at_the_ends = (observed[0], observed[-1]) == (low, high)
-    return [low, *numbers, high] if at_the_ends or numbers[0] == "2" else []
+    leaves_room_for_1 = numbers[0] == "2"
+    return [low, *numbers, high] if at_the_ends or leaves_room_for_1 else []
 
 
 def _by_their_numbers(labels: list[str]) -> list[str]:
@@ -123,8 +129,8 @@ def _by_their_numbers(labels: list[str]) -> list[str]:
     if len(labels) > MOST_CATEGORIES:  # so many are ids
         return []
     numbers = {int(match[0]): label for label in labels if (match := re.search(r"\d+", label))}
-    wordings = {re.sub(r"\d[\d\W]*", "#", label) for label in labels}
-    return [numbers[n] for n in sorted(numbers)] if len(numbers) == len(labels) and len(wordings) == 1 else []
+    forms = {re.sub(r"\d[\d\W]*", "#", label) for label in labels}
+    return [numbers[n] for n in sorted(numbers)] if len(numbers) == len(labels) and len(forms) == 1 else []
 
 
 def _counts(items: list[Item]) -> Counter[str]:
@@ -135,6 +141,7 @@ def _counts(items: list[Item]) -> Counter[str]:
 
 
 def _is_dip(label: str, order: list[str], counts: Counter[str]) -> bool:
+    """Whether a label inside the order is much rarer than both its neighbours."""
     if label not in order[1:-1]:
         return False
     place = order.index(label)
@@ -160,7 +167,7 @@ def _odd_label_refusal(
 ) -> InputError | None:
     """The refusal that offers odd labels as no answer and as points of the scale, the likelier first."""
     counts = _counts(items)
-    odd, rest = _odd_labels(_labels(items), orders, counts) if orders else ([], [])
+    odd, rest = _odd_labels(_labels_of(items), orders, counts) if orders else ([], [])
     if not odd:
         return None
     order = rest
@@ -169,8 +176,8 @@ def _odd_label_refusal(
     reason = f"{_first_place(odd, items, table)}, which may be a point of the scale or no answer."
     as_missing = {"missing": [*reading.missing, *_as_written(odd, items)]}
     as_point = _ordering(order, reading)
-    middle, has_middle = divmod(len(rest), 2)
-    rare = _is_dip(odd[0], [*rest[:middle], odd[0], *rest[middle:]], counts)
+    has_middle = len(rest) % 2 == 1
+    rare = _is_dip(odd[0], _in_the_middle(odd[0], rest), counts)
     # "Not sure" is the middle of a scale that has none, and "never used it" is not.
     hedge = may_be_no_answer(odd[0]) and (has_middle or not is_two_sided(rest))
     # Persons who skip whole sections put their label at an end too, but they scramble the others.
@@ -184,7 +191,8 @@ def _odd_label_refusal(
 
 
 def _refuse_contradicted(order: list[str], items: list[Item], table: Table, reading: Reading) -> None:
-    suggested = clear_order(observed_orders(items, _labels(items)))
+    """Refuse the order of meaning if the responses clearly give another."""
+    suggested = clear_order(observed_orders(items, _labels_of(items)))
     if set(suggested) == set(order) and suggested not in (order, order[::-1]):
         raise InputError(
             f"{table.source}: by their meaning the labels of {items[0].name} run {listing(order, 12)}, but "
@@ -207,14 +215,14 @@ def _ordering(order: list[str], reading: Reading) -> dict[str, object]:
     return {"order": merged} if order else {}
 
 
-def _labels(items: Iterable[Item]) -> list[str]:
+def _labels_of(items: Iterable[Item]) -> list[str]:
     return list(dict.fromkeys(label for item in items for label in (*item.level_names, *item.stray_text)))
 
 
-def _alike(first: Item, items: list[Item]) -> list[Item]:
-    """Those that have most of their labels from the first, which is among them."""
-    own = set(_labels([first]))
-    return [item for item in items if mostly_in(_labels([item]), own)]
+def _on_its_scale(first: Item, items: list[Item]) -> list[Item]:
+    """Those of the items that have most of their labels from `first`."""
+    own = set(_labels_of([first]))
+    return [item for item in items if mostly_in(_labels_of([item]), own)]
 
 
 def _as_written(words: list[str], items: list[Item]) -> list[str]:
@@ -223,6 +231,7 @@ def _as_written(words: list[str], items: list[Item]) -> list[str]:
 
 
 def _first_place(words: list[str], items: list[Item], table: Table) -> str:
+    """The opening of a message: where one of the words first stands, and how it is written."""
     for item in items:
         if cells := [cell for cell, label in item.column.labels.items() if label in words]:
             row = int(np.isin(item.column.codes, cells).argmax())

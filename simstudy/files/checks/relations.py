@@ -61,11 +61,15 @@ class Closeness:
     def between(self, first: Item, second: Item) -> float:
         """The size of their correlation, or 0 among too few persons."""
         pair = [self._position[first], self._position[second]]
+        # This takes back the correction beyond _LEAST_SHRINKAGE.
         kept = np.minimum(self._shrinkages[pair] / _LEAST_SHRINKAGE, 1).prod()
         return abs(self._latent[0][*pair]) * kept if self.is_telling else 0.0
 
     def share(self, item: Item, companions: list[Item] | None = None) -> float:
-        """Its share of a typical item's correlation: 0 within chance, and NaN if an item's would be too."""
+        """Its correlation with the certain items and any companions, as a share of a typical item's.
+
+        It is 0 within chance, and NaN if a typical item's would be within chance too.
+        """
         if not self.is_telling:
             return np.nan
         others = self._certain + (companions or [])

@@ -55,6 +55,7 @@ class End:
         return 2 * each < max(sum(counts[side] for counts in rests) for side in (0, -1))
 
     def falls_short(self, errors: float) -> bool:
+        """Whether `reach` is nearer to a missing code's, and so many standard errors below a response's."""
         return (
             self.count >= FEWEST_TO_JUDGE
             and not self.extreme
@@ -63,6 +64,7 @@ class End:
 
 
 def ends_of_scales(items: list[Item]) -> list[End]:
+    """The lowest and the highest codes of the items with more than two categories."""
     graded = [item for item in items if item.categorical and len(item.levels) > 2]
     ends = []
     for side in (1, -1):
@@ -70,7 +72,7 @@ def ends_of_scales(items: list[Item]) -> list[End]:
             holders = [item for item in graded if item.levels[::side][0] == outermost]
             stems = {stem(item.name) for item in holders}
             beyond = sum(outermost in item.levels[1:-1] for item in graded if stem(item.name) in stems)
-            if 2 * beyond >= len(holders):
+            if beyond >= len(holders) / 2:
                 continue  # these items merely do not reach the end of their scale
             levels = np.unique(np.concatenate([item.levels for item in holders]))[::side].tolist()
             # Two codes for missing may lie side by side.
@@ -80,6 +82,7 @@ def ends_of_scales(items: list[Item]) -> list[End]:
 
 
 def _examine(codes: list[float], next_code: float, holders: list[Item], items: list[Item]) -> End:
+    """The end of these codes. `holders` have them outermost, and all the `items` place their persons."""
     count = sum(int(item.counts[np.isin(item.levels, codes)].sum()) for item in holders)
     share = count / sum(item.counts.sum() for item in holders)
     examined, held = holders[:_ITEMS_EXAMINED], set(holders)
@@ -92,11 +95,13 @@ def _examine(codes: list[float], next_code: float, holders: list[Item], items: l
     matrix, persons = correlations(values)
     weights = np.where(np.abs(matrix) * np.sqrt(persons) > _SIGNIFICANT, matrix, 0)[: len(examined)]
     available = np.abs(weights) @ ~np.isnan(values)
-    standing = np.sign(codes[0] - next_code) * weights @ standardised(values) / np.maximum(available, 1e-9)
+    side = np.sign(codes[0] - next_code)
+    # For each item and person: how far the responses to the other items point towards this end.
+    standing = side * weights @ standardised(values) / np.maximum(available, 1e-9)
     outer, inner = outer & (available > 0), inner & (available > 0)
     if not outer.any() or inner.sum() < _FEWEST_NEXT or values.shape[1] < _FEWEST_PERSONS:
         return End(codes, holders, count, share)
-    extreme = _favour_both_ends(own, outer, side=np.sign(codes[0] - next_code), codes=codes)
+    extreme = _favour_both_ends(own, outer, side, codes)
     next_means = (standing * inner).sum(axis=1) / np.maximum(inner.sum(axis=1), 1)
     baseline = np.average(next_means, weights=outer.sum(axis=1))
     # One person's responses are not independent evidence.
@@ -106,7 +111,8 @@ def _examine(codes: list[float], next_code: float, holders: list[Item], items: l
     lead = position / max(error, 1e-9)
     if baseline <= 0:
         return End(codes, holders, count, share, lead=lead, extreme=extreme)
-    return End(codes, holders, count, share, position / baseline, error / baseline, lead, extreme)
+    reach = position / baseline
+    return End(codes, holders, count, share, reach, error / baseline, lead, extreme)
 
 
 def _favour_both_ends(own: np.ndarray, outer: np.ndarray, side: float, codes: list[float]) -> bool:

@@ -28,8 +28,10 @@ _TRANSPOSED = 4  # items for each person: no study has more
 
 
 def refuse_fixed_width(table: Table) -> None:
-    """A column of equally long strings whose last places each use a few symbols, as no ids do."""
-    for column in table.columns if len(table.columns) <= _MOST_FIELDS else ():
+    """Refuse a column of equally long strings whose last places each use a few symbols, as no ids do."""
+    if len(table.columns) > _MOST_FIELDS:
+        return
+    for column in table.columns:
         texts = [column.text(row) for row in range(min(len(table.lines), _STRINGS_EXAMINED))]
         equally_long = len(texts) >= _FEWEST_STRINGS and len(set(map(len, texts))) == 1
         if not (equally_long and all(map(_RUN_TOGETHER.fullmatch, texts))):
@@ -45,11 +47,10 @@ def refuse_fixed_width(table: Table) -> None:
 
 
 def refuse_frequencies(table: Table) -> None:
-    """Every pattern of responses occurs once, which chance would not give, beside a column of counts."""
+    """Refuse a table that has each pattern once, which chance would not give, beside a column of counts."""
     if len(table.columns) > _MOST_TABULATED or len(table.lines) < _FEWEST_COUNTS:
         return
-    numbering = [column for column in table.columns if _counts_up(column.values())]
-    columns = [column for column in table.columns if column not in numbering]
+    columns = [column for column in table.columns if not _counts_up(column.values())]
     for counts in columns:
         values = counts.values()
         shares = abs(values.sum() - 1) < _ROUNDED_SHARES or abs(values.sum() - 100) < 1
@@ -60,7 +61,7 @@ def refuse_frequencies(table: Table) -> None:
         items = [column for column in columns if 1 < len(column.cells) <= few]
         if len(items) < max(2, len(columns) - _MOST_BESIDE_PATTERNS):
             continue
-        repeats = len(values) ** 2 / 2 * np.prod([((c.counts / len(values)) ** 2).sum() for c in items])
+        repeats = len(values) ** 2 / 2 * np.prod([column.chance_of_a_tie for column in items])
         large = values.max() > max(len(column.cells) for column in items) + _BEYOND_CODES
         improbable = repeats > _IMPROBABLE_REPEATS and (shares or large)
         if (improbable or _CALLED_A_COUNT.fullmatch(counts.name)) and _all_rows_differ(items):
@@ -81,7 +82,7 @@ def _all_rows_differ(columns: list[Column]) -> bool:
 
 
 def refuse_ticks(items: list[Item], table: Table) -> None:
-    """Items that would all be dropped as constant."""
+    """Refuse items of one value or a blank, which would all be dropped as constant."""
     ticked = [item for item in items if item.ticked]
     share = _TICKED if len(table.lines) >= _MANY_PERSONS else _TICKED_AMONG_FEW
     if len(ticked) >= max(2, share * len(items)):

@@ -18,6 +18,7 @@ _FEWEST_RESPONSES = 10  # to say where their persons stand
 _USUAL_ENDS = {-3, -2, 5, 7, 10}  # like 1, far more often a scale's end than a code for no answer
 # In standard errors, how far a code's persons fall short of the scale's end for a refusal, and for a warning.
 _CLEARLY, _PROBABLY = 3.5, 2.5
+_POSSIBLY = 1  # for the warning of a rare 0
 _NEARLY_AS_FAR = 0.7  # the reach that passes for full credit, since a rare code is measured roughly
 # In standard errors: how far a third code has to fall short, to exceed 0 as full credit, and 1 below "wrong".
 _THIRD_SHORT, _CREDIT_EARNED, _BELOW_WRONG = 2, 1.5, 3
@@ -34,9 +35,9 @@ def check_codes(items: list[Item], table: Table, reading: Reading, others: Seque
     """
     numeric = [item for item in items if not item.labels and len(item.levels) > 1]
 
-    def refuse(strays: Strays, reason: str, either: bool = False) -> None:
+    def refuse(strays: Strays, reason: str, may_be_real: bool = False) -> None:
         if strays:
-            raise _refusal(strays, reason, either, [*numeric, *others], table, reading)
+            raise _refusal(strays, reason, may_be_real, [*numeric, *others], table, reading)
 
     _refuse_labelled(numeric, table, reading)
     refuse(far_codes(numeric), "far from its others")
@@ -46,15 +47,17 @@ def check_codes(items: list[Item], table: Table, reading: Reading, others: Seque
     for end in ends_of_scales(numeric):
         strays = dict.fromkeys(end.items, end.codes)
         unearned = _is_rare_third_code(end, numeric) and not _is_earned(end)
-        widespread = 2 * len(end.items) > len(numeric)
+        widespread = len(end.items) > len(numeric) / 2
         if unearned and (end.count < FEWEST_TO_JUDGE or widespread or end.falls_short(_THIRD_SHORT)):
-            refuse(strays, "in an otherwise binary test", either=True)
+            refuse(strays, "in an otherwise binary test", may_be_real=True)
         # Correlations alone never make an end point missing: its code and its rarity have to agree.
         usual = 1 in end.codes or _USUAL_ENDS.issuperset(end.codes)
         rare = end.share < _UNCOMMON and (end.outnumbered or end.codes[0] > max(_USUAL_ENDS))
         like_a_code = rare and not usual
         if like_a_code and end.count >= _FEWEST_RESPONSES and end.falls_short(_CLEARLY):
-            refuse(strays, "which a few persons give wherever they stand on the other items", either=True)
+            refuse(
+                strays, "which a few persons give wherever they stand on the other items", may_be_real=True
+            )
         if _is_doubtful(end, unearned):
             declaring = _declaring(strays, numeric, table, reading) if like_a_code else None
             warnings.append(
@@ -73,8 +76,10 @@ def _is_doubtful(end: End, unearned: bool) -> bool:
         return False
     if end.codes == [-1] and end.lead < _PROBABLY:
         return True  # the commonest code for missing has to show that it is a response
+    if unearned:
+        return end.falls_short(errors=0)
     rare_zero = end.codes == [0] and end.share < _RARE
-    return end.falls_short(0 if unearned else 1 if rare_zero else _PROBABLY)
+    return end.falls_short(_POSSIBLY if rare_zero else _PROBABLY)
 
 
 def check_lone_column(item: Item, table: Table, reading: Reading, others: list[Item]) -> list[str]:
@@ -98,9 +103,9 @@ def check_lone_column(item: Item, table: Table, reading: Reading, others: list[I
 
 
 def _refusal(
-    strays: Strays, reason: str, either: bool, items: list[Item], table: Table, reading: Reading
+    strays: Strays, reason: str, may_be_real: bool, items: list[Item], table: Table, reading: Reading
 ) -> InputError:
-    """With `either`, the codes may well be responses, and that reading gets a command too."""
+    """The refusal of these codes. If they `may_be_real` responses, that reading gets a command too."""
     codes = sorted({code for found in strays.values() for code in found})
     first = next(iter(strays))
     row = int(np.isin(first.values(), strays[first]).argmax())
@@ -125,7 +130,7 @@ def _refusal(
         f"{cause} Such values, with their counts: {found}. Correct a typing error, or declare a missing code."
     )
     fix = {"missing": _declaring(strays, items, table, reading)}
-    if either:
+    if may_be_real:
         return InputError(reason, fix, {"if it is a real response": {"keep_codes": True}})
     return InputError(f"{reason} {keep}", fix)
 
@@ -144,13 +149,15 @@ def _declaring(strays: Strays, items: list[Item], table: Table, reading: Reading
 
 def _responds_with(item: Item, code: float) -> bool:
     """Whether the item has the code, and no gap sets it apart from its others."""
-    if item.labels or code not in item.levels or len(item.levels) <= 2:
-        return code in item.levels and not item.labels and item.step == 1
+    if item.labels or code not in item.levels:
+        return False
+    if len(item.levels) <= 2:
+        return len(item.levels) == 1 or item.step == 1
     return code not in far_codes([item]).get(item, ())
 
 
 def _refuse_labelled(items: list[Item], table: Table, reading: Reading) -> None:
-    """Only at the ends of a scale: in the middle, "don't know" has its place."""
+    """Refuse an outer code whose value label means no answer. In the middle, "don't know" has its place."""
     found: dict[str, tuple[Item, float]] = {}
     for item in items:
         marked = {code: label for code, label in item.value_labels.items() if is_no_answer(label)}
@@ -159,7 +166,8 @@ def _refuse_labelled(items: list[Item], table: Table, reading: Reading) -> None:
         for code, label in marked.items():
             if code in item.levels and len(real) and not real[0] < code < real[-1]:
                 found.setdefault(label, (item, code))
-    for label, (item, code) in found.items():
+    if found:
+        label, (item, code) = next(iter(found.items()))
         row = int((item.values() == code).argmax())
         raise InputError(
             f"{table.place(row)}: {item.name} has the value {tidy(code)}, whose label reads as no answer "
@@ -190,7 +198,7 @@ def _lone_negatives(items: list[Item]) -> Strays:
     """A few whole numbers as the only negative values, where the positive ones reach twice as far."""
     holders = [item for item in items if len(item.levels) > 2 and item.levels[0] < 0]
     negatives = np.unique(np.concatenate([[], *(item.levels[item.levels < 0] for item in holders)]))
-    if not 0 < len(negatives) <= _MOST_NEGATIVES or (negatives % 1).any():
+    if not len(negatives) or len(negatives) > _MOST_NEGATIVES or (negatives % 1).any():
         return {}
     if max(item.levels[-1] for item in holders) < -2 * negatives[0]:
         return {}
