@@ -1,5 +1,6 @@
 """Minimise the discrepancy by L-BFGS, scaled by each item's own information."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,8 @@ import numpy as np
 from simstudy.fitting.ladder.discrepancy import discrepancy, implied_moments
 from simstudy.fitting.ladder.score_moments import ScoreMoments
 from simstudy.fitting.optimiser import descend
-from simstudy.numerics.jit import kernel, subroutine
-from simstudy.numerics.lapack import cholesky_each
+from simstudy.numerics.jit import kernel
+from simstudy.numerics.lapack import cholesky, invert_factored
 
 SLOPE_SD = 2.0  # of the normal prior that keeps the slopes finite
 _ROUNDS = 8  # of the optimiser, each with the information computed anew
@@ -16,81 +17,78 @@ _SMALL_GAIN = 0.001  # in chi-square per item: a step that promises less is not 
 _CELLS_AT_ONCE = 4_000_000
 
 
-class _Problem(NamedTuple):
-    """The arguments of `discrepancy`, and the inverse of each item's information."""
-
-    observed: np.ndarray
-    hermite: np.ndarray
-    attenuation: np.ndarray
-    ridge: float
-    scaling: np.ndarray
-
-
 def fit(moments: ScoreMoments, slopes: np.ndarray, slope_sd: float = SLOPE_SD) -> np.ndarray:
     """The best slopes near these."""
     ridge = 1 / (slope_sd**2 * moments.persons)
     tolerance = _SMALL_GAIN * moments.items / moments.persons
-    slopes = _admissible(moments, slopes)
+    shape = slopes.shape
+
+    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        gradient = np.empty(shape)
+        value = discrepancy(
+            flat.reshape(shape), moments.matrix, moments.hermite, moments.attenuation, ridge, gradient
+        )
+        return value, gradient.ravel()
+
     for _ in range(_ROUNDS):
-        scaling = np.linalg.inv(_item_information(moments, slopes, ridge))
-        problem = _Problem(moments.matrix, moments.hermite, moments.attenuation, ridge, scaling)
-        flat, converged = _descend(slopes.ravel(), problem, tolerance)
-        slopes = flat.reshape(slopes.shape)
+        start = _admissible(moments, slopes)
+        scaling = np.linalg.inv(_item_information(start, ridge))
+        flat, converged = descend(objective, partial(_scaled, scaling), start.slopes.ravel(), tolerance)
+        slopes = flat.reshape(shape)
         if converged:
             break
     return slopes
 
 
-def _admissible(moments: ScoreMoments, slopes: np.ndarray) -> np.ndarray:
+class _Point(NamedTuple):
+    """A model, with the inverse of its C and the derivative of C by the latent correlations."""
+
+    slopes: np.ndarray
+    loadings: np.ndarray
+    inverse: np.ndarray
+    derivative: np.ndarray
+
+
+def _admissible(moments: ScoreMoments, slopes: np.ndarray) -> _Point:
     """These slopes, halved until their C is definite. Only groups and skipped pairs can make it otherwise."""
     while np.isfinite(slopes).all():
-        implied = implied_moments(slopes, moments.hermite, moments.attenuation)[1]
-        if cholesky_each(implied[None])[0].all():
-            break
+        loadings, implied, derivative = implied_moments(slopes, moments.hermite, moments.attenuation)
+        if cholesky(implied):
+            invert_factored(implied)
+            return _Point(slopes, loadings, implied, derivative)
         slopes = slopes / 2
-    return slopes
+    raise np.linalg.LinAlgError("the factor model's slopes are not finite")
 
 
-def _item_information(moments: ScoreMoments, slopes: np.ndarray, ridge: float) -> np.ndarray:
+def _item_information(point: _Point, ridge: float) -> np.ndarray:
     """Items x factors x factors: the expected curvature of the discrepancy in each item's slopes."""
-    factors, items = slopes.shape
-    loadings, implied, derivative = implied_moments(slopes, moments.hermite, moments.attenuation)
-    inverse = np.linalg.inv(implied)
+    _, loadings, inverse, derivative = point
+    factors, items = loadings.shape
     information = np.empty((items, factors, factors))
     step = max(1, _CELLS_AT_ONCE // (items * factors))
     for start in range(0, items, step):
         part = slice(start, start + step)
         change = derivative[part, None, :] * loadings  # of the item's row of C, by each of its loadings
         weighted = (change.reshape(-1, items) @ inverse).reshape(change.shape)
-        information[part] = inverse.diagonal()[part, None, None] * (weighted @ change.transpose(0, 2, 1))
+        information[part] = inverse.diagonal()[part, None, None] * (weighted @ change.mT)
     own = (inverse * derivative) @ loadings.T
     information += own[:, :, None] * own[:, None, :]
-    chain = np.eye(factors) - loadings.T[:, :, None] * loadings.T[:, None, :]
-    uniqueness = 1 - (loadings**2).sum(axis=0)
-    return 2 * (uniqueness[:, None, None] * (chain @ information @ chain) + ridge * np.eye(factors))
+    # From loadings to slopes.
+    identity = np.eye(factors)
+    chain = identity - loadings.T[:, :, None] * loadings.T[:, None, :]
+    uniqueness = 1 - np.vecdot(loadings, loadings, axis=0)
+    return 2 * (uniqueness[:, None, None] * (chain @ information @ chain) + ridge * identity)
 
 
 @kernel
-def _descend(start: np.ndarray, problem: _Problem, tolerance: float) -> tuple[np.ndarray, bool]:
-    return descend(_objective, _precondition, problem, start, tolerance)
-
-
-@subroutine
-def _objective(flat: np.ndarray, problem: _Problem, gradient: np.ndarray) -> float:
-    observed, hermite, attenuation, ridge, scaling = problem
+def _scaled(scaling: np.ndarray, flat: np.ndarray) -> np.ndarray:
+    """The flattened factors x items, with each item's column multiplied by its own matrix in `scaling`."""
     items, factors, _ = scaling.shape
-    slopes = flat.reshape(factors, items)
-    return discrepancy(slopes, observed, hermite, attenuation, ridge, gradient.reshape(factors, items))
-
-
-@subroutine
-def _precondition(flat: np.ndarray, problem: _Problem) -> np.ndarray:
-    items, factors, _ = problem.scaling.shape
     scaled = np.empty(len(flat))
     for i in range(items):
         for f in range(factors):
             total = 0.0
             for g in range(factors):
-                total += problem.scaling[i, f, g] * flat[g * items + i]
+                total += scaling[i, f, g] * flat[g * items + i]
             scaled[f * items + i] = total
     return scaled
