@@ -307,8 +307,8 @@ def test_labels_that_a_small_sample_cannot_order(labels):
 
 def test_items_that_agree_where_few_answered_both_are_no_copies():
     table = (BIG > 3) * 1.0
-    table.loc[:39, "big2"] = table["big1"]
-    table.loc[40:, "big1"] = np.nan
+    table.loc[:99, "big2"] = table["big1"]
+    table.loc[100:, "big1"] = np.nan
     assert_reads_as(table, table)
 
 
