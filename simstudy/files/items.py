@@ -230,12 +230,20 @@ def read_outcome(selection: Selection, reading: Reading, name: str) -> tuple[Ite
 
 def all_as_items(data: Any) -> tuple[Table, list[Item]]:
     """Every column as it is, for a caller that has prepared them."""
-    table, reading = from_data(data), Reading()
+    declared, reading = from_data(data), Reading()
+    table = without_accidental_orders(declared)
     items = _coded(table.columns, table, reading)
     _refuse_unreadable(items, table, reading)
     _refuse_repeated_names(items, table)
+    categoricals = {column.name for column in declared.columns if column.ordered}
     for item in items:
-        if item.stray_text or (len(item.labels) > 2 and not item.in_order):
+        lacks_order = len(item.labels) > 2 and not item.in_order
+        if lacks_order and item.name in categoricals:
+            raise InputError(
+                f"{table.source}: the categories of column {item.name} are in the alphabet's order, or in "
+                "another than those of the other columns. List them from lowest to highest, or give numbers."
+            )
+        if item.stray_text or lacks_order:
             raise InputError(
                 f"{table.source}: column {item.name} has the text {listing(item.stray_text or item.labels)}. "
                 "Give numbers with NaN for a missing response, two labels, or an ordered categorical."

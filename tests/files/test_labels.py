@@ -7,6 +7,7 @@ import pytest
 from reading import assert_advice_gives, assert_reads_as, holes, refusal, run_advice, saved, select
 
 import simstudy
+from simstudy.errors import InputError
 from simstudy.files.rating_words import by_meaning
 from support import ratings
 
@@ -177,6 +178,15 @@ def test_a_declared_order_that_is_the_alphabets_is_not_trusted(words, by_alphabe
     error = refusal(table.astype(pd.CategoricalDtype(by_alphabet.split("|"), ordered=True)))
     order = words.casefold().split("|")
     assert error.fix["order"] in (order, order[::-1])
+
+
+def test_polychoric_refuses_the_alphabets_order_and_takes_a_chosen_one():
+    words = ["never", "rarely", "sometimes", "often", "always"]
+    table = RATINGS.map(lambda code: words[code - 1])
+    with pytest.raises(InputError, match="alphabet's order"):
+        simstudy.polychoric(table.astype(pd.CategoricalDtype(sorted(words), ordered=True)))
+    chosen = simstudy.polychoric(table.astype(pd.CategoricalDtype(words, ordered=True)))
+    assert chosen.matrix.equals(simstudy.polychoric(RATINGS).matrix)
 
 
 def test_declared_orders_that_differ_between_items_are_not_trusted():
