@@ -6,26 +6,48 @@ import importlib
 import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from importlib.util import resolve_name
+from contextlib import suppress
+from importlib.util import cache_from_source, resolve_name
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 # With one of these, code can reach a function without spelling out its name.
 _LOOKUPS = {"globals", "locals", "vars", "getattr", "eval", "exec", "modules", "__dict__", "getmembers"}
-_digest_at_import: dict[tuple[str, str], str] = {}
+_PACKAGE_FOLDERS = ("site-packages", "dist-packages")
 
 
-def import_current(module_name: str, name: str) -> ModuleType:
-    """The module as it is on disk, though this process may have imported it before an edit."""
+class SourceFile(NamedTuple):
+    module: str
+    path: Path
+    content: bytes
+
+
+# For each module that holds a user's method: its files, as they were when it was imported.
+_as_imported: dict[str, list[SourceFile]] = {}
+
+
+def import_current(module_name: str, _function_name: str = "") -> ModuleType:
+    """The module as it is on disk, though this process may have imported it, or a helper, before an edit."""
     module = importlib.import_module(module_name)
-    key, digest = (str(getattr(module, "__file__", None)), name), module_digest(module, name)
-    if _digest_at_import.get(key, digest) != digest and module_name != "__main__":
-        for stale in _own_sources(module):
-            sys.modules.pop(stale, None)
-        module = importlib.import_module(module_name)
-    _digest_at_import[key] = digest
-    return module
+    if module_name == "__main__":
+        return module
+    sources = _sources_of(module)
+    on_disk = {source.path: source.content for source in sources}
+    for name, earlier in list(_as_imported.items()):
+        if any(on_disk.get(source.path, source.content) != source.content for source in earlier):
+            _forget([*_as_imported.pop(name), *sources])
+    _as_imported[module_name] = sources
+    return importlib.import_module(module_name)
+
+
+def _forget(sources: list[SourceFile]) -> None:
+    """Have the next import read these files again."""
+    for source in sources:
+        sys.modules.pop(source.module, None)
+        # Python trusts its bytecode after an edit that keeps the file's size, within the same second.
+        with suppress(OSError):
+            Path(cache_from_source(str(source.path))).unlink()
 
 
 def module_digest(module: ModuleType, name: str) -> str:
@@ -34,36 +56,62 @@ def module_digest(module: ModuleType, name: str) -> str:
     Only plain functions that nothing leads to from `name` are left out, so that a study can gain a second
     method from the same file.
     """
-    statements = [node for tree in _own_sources(module).values() for node in tree.body]
+    statements = [node for source in _sources_of(module) for node in ast.parse(source.content).body]
     if not statements:
         return text_digest([_loose_source(module, name)])
-    counted = {node for node in statements if not isinstance(node, ast.FunctionDef) or node.decorator_list}
+    counted = {node for node in statements if not _is_plain_function(node)}
     mentioned = {name, "__getattr__"}.union(*map(_words, counted))
     while found := {node for node in statements if node not in counted and _defines(node) & mentioned}:
         counted |= found
         mentioned.update(*map(_words, found))
-    return text_digest(ast.unparse(node) for node in statements if node in counted or mentioned & _LOOKUPS)
+    if mentioned & _LOOKUPS:
+        counted = set(statements)
+    return text_digest(ast.unparse(node) for node in statements if node in counted)
 
 
-def _own_sources(module: ModuleType) -> dict[str, ast.Module]:
-    """By name: the module, and those that its imports lead to in its package or its folder."""
-    file = Path(getattr(module, "__file__", None) or "")
-    if file.suffix != ".py" or not file.is_file():
-        return {}
-    root = file.parents[module.__name__.count(".") + (file.stem == "__init__")]
-    installed = root.name in ("site-packages", "dist-packages")
-    sources: dict[str, ast.Module] = {}
-    waiting = [(module.__name__, file)]
+def _is_plain_function(statement: ast.stmt) -> bool:
+    """Whether it defines a function that no decorator can put to use."""
+    return isinstance(statement, ast.FunctionDef) and not statement.decorator_list
+
+
+def import_root(module_name: str, file: Path) -> Path:
+    """The folder on Python's path through which this file is that module."""
+    return file.parents[module_name.count(".") + (file.stem == "__init__")]
+
+
+def is_package_folder(root: Path) -> bool:
+    """Whether pip installs there, so that its modules are not all one user's."""
+    return root.name in _PACKAGE_FOLDERS
+
+
+def module_files(module_name: str, root: Path) -> list[Path]:
+    """The files under this folder that are that module, in the order that Python prefers them."""
+    place = root.joinpath(*module_name.split("."))
+    return [file for file in (place / "__init__.py", place.with_suffix(".py")) if file.is_file()]
+
+
+def own_sources(module_name: str, file: Path) -> Iterator[SourceFile]:
+    """The module's file, and then those that its imports lead to in its package or its folder."""
+    root, own_package = import_root(module_name, file), module_name.partition(".")[0]
+    seen = set()
+    waiting = [(module_name, file)]
     for name, path in waiting:
-        if name in sources or not path.is_file():
+        if name in seen:
             continue
-        sources[name] = ast.parse(path.read_bytes())
+        seen.add(name)
+        source = SourceFile(name, path, path.read_bytes())
+        yield source
         package = name if path.stem == "__init__" else name.rpartition(".")[0]
-        for imported in _imports(sources[name], package):
-            top, place = imported.partition(".")[0], root.joinpath(*imported.split("."))
-            if top != "simstudy" and (top == module.__name__.partition(".")[0] or not installed):
-                waiting += [(imported, place / "__init__.py"), (imported, place.with_suffix(".py"))]
-    return sources
+        for imported in _imports(ast.parse(source.content), package):
+            top = imported.partition(".")[0]
+            if top != "simstudy" and (top == own_package or not is_package_folder(root)):
+                waiting += [(imported, found) for found in module_files(imported, root)]
+
+
+def _sources_of(module: ModuleType) -> list[SourceFile]:
+    """Its `own_sources`, or none if it has no source file."""
+    file = Path(getattr(module, "__file__", None) or "")
+    return list(own_sources(module.__name__, file)) if file.suffix == ".py" and file.is_file() else []
 
 
 def _imports(tree: ast.Module, package: str) -> Iterator[str]:
@@ -83,7 +131,7 @@ def _words(statement: ast.stmt) -> set[str]:
 
 
 def _loose_source(module: ModuleType, name: str) -> str:
-    """For a module without a source file, such as a notebook."""
+    """The text of one function, in a module without a source file, such as a notebook."""
     try:
         return inspect.getsource(getattr(module, name))
     except (OSError, TypeError, AttributeError):
@@ -105,10 +153,12 @@ def function_digest(function: Callable[..., Any]) -> str:
     while found := [node for node in module.body if node not in used and _defines(node) & wanted]:
         used.update(found)
         wanted.update(name.id for node in found for name in ast.walk(node) if isinstance(name, ast.Name))
-    return text_digest(ast.unparse(node) for node in module.body if node in used or not used)
+    used = used or set(module.body)  # a lambda, say, is not defined under its name
+    return text_digest(ast.unparse(node) for node in module.body if node in used)
 
 
 def _defines(statement: ast.stmt) -> set[str]:
+    """The names that a statement binds."""
     if isinstance(statement, ast.FunctionDef | ast.ClassDef):
         return {statement.name}
     if isinstance(statement, ast.Import | ast.ImportFrom):

@@ -100,5 +100,19 @@ def test_comments_and_functions_out_of_reach_change_nothing(change):
     assert UserMethod(method="own:state").definition() == definition
 
 
+def test_an_edit_takes_effect_in_a_function_that_had_not_been_used():
+    UserMethod(method="own:state").definition()
+    edit("16", "61")  # of the same size, and perhaps in the same second
+    assert UserMethod(method="own:anonymous").function()(None) == 61
+
+
+def test_an_edited_helper_takes_effect_in_every_module_that_imports_it():
+    methods = [UserMethod(method=name) for name in ("own_package:moved", "own:moved")]
+    methods[0].definition()
+    for number in (119, 1119):
+        edit("19", str(number))
+        assert [method.function()(None) for method in reversed(methods)] == [number, number]
+
+
 def test_the_version_is_the_one_that_format_1_stored():
     assert UserMethod(method="own:state").definition()["version"] == "c29b0cef42f7080a"

@@ -1,6 +1,5 @@
 """From a YAML file or a mapping to a checked config, with the files and code that it names."""
 
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
@@ -11,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import PydanticCustomError
 from threadpoolctl import threadpool_limits
 
+from simstudy.config.own_code import look_for_code_in
 from simstudy.config.populations import own_modules
 from simstudy.config.published import Cell, read_published
 from simstudy.config.readiness import ready_to_run
@@ -29,12 +29,6 @@ class Request:
     config: Config
     published: list[Cell]
     code_folder: str | None = None
-
-
-def look_for_code_in(folder: str | None) -> None:
-    # Last on the path, so that a stray file beside a config cannot stand in for a library.
-    if folder and folder not in sys.path:
-        sys.path.append(folder)
 
 
 def load_request(source: Source, **overrides: int | None) -> Request:
@@ -56,8 +50,9 @@ def load_request(source: Source, **overrides: int | None) -> Request:
 
 
 def _request(config: Config, folder: Path) -> Request:
-    code_folder = str(folder.resolve()) if own_modules(config) else None
-    look_for_code_in(code_folder)
+    modules = own_modules(config)
+    code_folder = str(folder.resolve()) if modules else None
+    look_for_code_in(code_folder, modules)
     for _, place, method in config.methods():
         try:
             if isinstance(method, UserMethod):

@@ -11,8 +11,8 @@ import numpy as np
 
 from simstudy.config.columns import METHOD_KEYS
 from simstudy.config.design import Condition
-from simstudy.config.loading import look_for_code_in
-from simstudy.config.populations import bank_name, population_of
+from simstudy.config.own_code import look_for_code_in
+from simstudy.config.populations import bank_name, own_modules, population_of
 from simstudy.config.real_data import bank_of
 from simstudy.config.schema import Config
 from simstudy.errors import InputError, MethodError, RunError, listing, option
@@ -56,7 +56,7 @@ def replay(
         raise InputError(
             f"{option('replication')} should be from 1 to {config.replications}, but is {replication}."
         )
-    look_for_code_in(code_folder)
+    look_for_code_in(code_folder, own_modules(config))
     config = _with_real_data(manifest, condition, data_file)
     for _, _, method in config.methods():
         if code_folder and isinstance(method, UserMethod):

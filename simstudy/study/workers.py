@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 
 from threadpoolctl import threadpool_limits
 
-from simstudy.config.loading import look_for_code_in
+from simstudy.config.own_code import look_for_code_in
 from simstudy.errors import RunError
 from simstudy.numerics.work import ONE_BLAS_THREAD
 from simstudy.r.session import end_r
