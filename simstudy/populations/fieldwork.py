@@ -67,7 +67,7 @@ class Fieldwork:
         taken = clusters = 0
         while taken < persons:
             found = self._candidates(self._draw_clusters(batch, rate, rng), rng)
-            chance = chances.of(selection.scores(found.traits, found.values, rng))
+            chance = chances.of(self._scores(selection, found, rng))
             found = found._replace(cluster=found.cluster + clusters, weight=1 / chance)
             parts.append(found.take(np.flatnonzero(rng.random(len(chance)) < chance)[: persons - taken]))
             taken, clusters = taken + len(parts[-1].weight), found.cluster[-1] + 1
@@ -75,7 +75,12 @@ class Fieldwork:
 
     def _chances(self, selection: UnequalSelection, rng: np.random.Generator) -> SelectionChances:
         pilot = self._candidates(np.arange(_PILOT_PERSONS), rng)
-        return selection.chances(selection.scores(pilot.traits, pilot.values, rng))
+        return selection.chances(self._scores(selection, pilot, rng))
+
+    def _scores(
+        self, selection: UnequalSelection, found: _Candidates, rng: np.random.Generator
+    ) -> np.ndarray:
+        return selection.scores(found.traits[: self.model.dimensions], found.values, rng)
 
     def _draw_clusters(self, persons: int, rate: float, rng: np.random.Generator) -> np.ndarray:
         """Each candidate's cluster, rising, for about that many persons to be left at this rate of selection.

@@ -11,7 +11,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from simstudy.errors import MethodError
+from simstudy.errors import MethodError, counted
 from simstudy.methods import Options, Real, Whole, problem
 from simstudy.populations.faults.selection import Numbers
 
@@ -38,10 +38,13 @@ class UnequalSelection(Options):
         return self
 
     def scores(self, traits: np.ndarray, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """What selection goes by, for persons with these factor scores and complete responses."""
+        """What selection goes by, for persons with these scores on the major factors and these responses."""
         if self.factor:
             if self.factor > len(traits):
-                raise MethodError(f"`selection` names factor {self.factor}, but there are {len(traits)}.")
+                raise MethodError(
+                    f"`selection` names factor {self.factor}, but the population has "
+                    f"{counted(len(traits), 'major factor')}. Lower it, or select by `items`."
+                )
             return traits[self.factor - 1]
         if self.items:
             if max(self.items) > len(values):

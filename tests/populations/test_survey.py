@@ -146,6 +146,11 @@ def test_replay_writes_what_the_methods_were_given(tmp_path, withhold, given):
         ({"groups": {"of": "clusters"}}, "needs `clusters`"),
         ({"clusters": {"size": 200, "icc": 0.1}}, "would hold all 200"),
         ({"selection": {"design_effect": 2, "factor": 3}}, "names factor 3"),
+        ({"selection": {"design_effect": 2, "factor": 3}, "minor_factors": {"share": 0.1}}, "has 2 major"),
+        (
+            {"selection": {"design_effect": 2, "factor": 2}, "factors": {"choice": [1, *[2] * 99]}},
+            "only 1 major",
+        ),
         ({"selection": {"design_effect": 2, "items": [1]}, "thresholds": [5]}, "vary too little"),
     ],
 )
