@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
+from simstudy.errors import counted
 from simstudy.methods import Options, Real, Whole, problem
 from simstudy.model import FactorModel, ImpossibleModel, Link
 from simstudy.populations.dependence import Pairs, Testlets
@@ -108,6 +109,10 @@ class Factors(ItemPopulation):
         work = max(1.0, self._count / _FACTORS_OF_A_FULL_TRIAL) ** 3
         return max(_FEWEST_TRIAL_ATTEMPTS, int(super().trial_attempts / work))
 
+    def check(self) -> None:
+        rough = self.minor_factors and self.minor_factors.for_trial()
+        ItemPopulation.check(self.model_copy(update={"minor_factors": rough}))
+
     def item_range(self) -> tuple[int, int]:
         if self._rows:
             return (len(self._rows) + self.noise_items,) * 2
@@ -166,6 +171,12 @@ class Factors(ItemPopulation):
             )
         if (self.dimensions or 0) > factors.support[0] + (self.general_loadings is not None):
             raise problem("is more than a data set may have factors. Leave it out.", "dimensions")
+        facets_are_major = self.facets and self.facets.verdict == "narrow"
+        if self.selection and self.selection.factor and not facets_are_major:
+            fewest_major = int(factors.support[0]) if self.dimensions is None else self.dimensions
+            if self.selection.factor > fewest_major:
+                message = f"a data set may have only {counted(fewest_major, 'major factor')}. Lower it."
+                raise problem(message, "selection", "factor")
 
     def _check_facets(self) -> None:
         if self._rows or not self._count:

@@ -106,9 +106,12 @@ class ModelPopulation(Population):
         raise NotImplementedError
 
     def draw_clean(self, persons: int, rng: np.random.Generator) -> DataSet:
-        model, impossible_draws = self._fixed_model, 0
-        if model is None:
-            model, impossible_draws = first_possible(self.draw_model, rng, MAX_ATTEMPTS)
+        if self._fixed_model:
+            return self.sample_of(self._fixed_model, 0, persons, rng)
+        start = rng.bit_generator.state
+        model, impossible_draws = first_possible(self.draw_model, rng, MAX_ATTEMPTS)
+        if rng.bit_generator.state == start:
+            vars(self)["_fixed_model"] = model
         return self.sample_of(model, impossible_draws, persons, rng)
 
     def sample_of(
@@ -152,14 +155,8 @@ class ModelPopulation(Population):
 
     @cached_property
     def _fixed_model(self) -> FactorModel | None:
-        """The one model of a population that takes no random number to make it."""
-        rng = seeds.stream("trial")
-        start = rng.bit_generator.state
-        try:
-            model = self.draw_model(rng)
-        except ImpossibleModel:
-            return None
-        return model if rng.bit_generator.state == start else None
+        """The model of all its data sets. `draw_clean` sets it, once one has taken no random number."""
+        return None
 
 
 def first_possible(

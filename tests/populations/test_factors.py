@@ -1,4 +1,5 @@
 import pickle
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from scipy.optimize import minimize
 from simstudy.correlations import Polychoric
 from simstudy.errors import InputError
 from simstudy.methods import explain
-from simstudy.populations import parse_population
+from simstudy.populations import minor, parse_population
 
 BASE = {"factors": 3, "items_per_factor": 4, "loadings": 0.6}
 
@@ -237,6 +238,20 @@ def test_an_impossible_population_is_refused(text, message, monkeypatch):
     monkeypatch.setattr("simstudy.populations.modelled.TRIAL_ATTEMPTS", 20)
     with pytest.raises(InputError, match=message):
         population(text).check()
+
+
+def test_the_trial_of_an_rmsea_fits_two_models_and_a_data_set_no_more_than_its_own(monkeypatch):
+    fits = Mock(wraps=minor.population_rmsea)
+    monkeypatch.setattr(minor, "population_rmsea", fits)
+    source = population("minor_factors: {rmsea: 0.02}")
+    source.check()
+    assert fits.call_count == 2
+    counts = []
+    for _ in range(2):
+        fits.reset_mock()
+        source.draw(3, np.random.default_rng(0))
+        counts.append(fits.call_count)
+    assert counts[0] == counts[1] > 2
 
 
 def test_impossible_draws_are_drawn_again_and_counted():
