@@ -12,6 +12,7 @@ from simstudy.methods import Method
 from simstudy.model import FactorModel, ImpossibleModel
 from simstudy.numerics import seeds
 from simstudy.populations.faults import Administration, Faults, apply_faults
+from simstudy.populations.faults.base import definition_as_stated
 from simstudy.responses import Responses
 
 TRIAL_ATTEMPTS = 100  # impossible draws in a row, after which a population is taken to have no other
@@ -51,9 +52,11 @@ class DataSet(Protocol):
     def impossible_draws(self) -> int:
         """How many sets of parameters were drawn and put aside before the model's."""
 
-    def item_parameters(self) -> Columns: ...
+    def item_parameters(self) -> Columns:
+        """A value for each item, by the name of its column in a replay."""
 
-    def person_parameters(self) -> Columns: ...
+    def person_parameters(self) -> Columns:
+        """A value for each person, by the name of its column in a replay."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +111,8 @@ def sampling_columns(responses: Responses) -> dict[str, list[Any]]:
 
 
 class Population(Method):
+    """A subclass gives `draw_clean` and `shapes`."""
+
     faults: Faults = ()
 
     if TYPE_CHECKING:  # a field in some populations and derived in others
@@ -194,8 +199,7 @@ class Population(Method):
         """Raise `InputError` if it can give no data set of this size."""
 
     def definition(self) -> dict[str, Any]:
-        # Without the defaults, so that a new setting does not set a stored study apart.
-        settings = self.model_dump(mode="json", exclude={"label"}, exclude_defaults=True)
+        definition = definition_as_stated(self)
         if self.faults:
-            settings["faults"] = [fault.definition() for fault in self.faults]
-        return {**settings, "method": self.method, "version": self.version}
+            definition["faults"] = [fault.definition() for fault in self.faults]
+        return definition

@@ -9,10 +9,10 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from simstudy.errors import listing
 from simstudy.methods import Options, Whole, problem
-from simstudy.populations.values import by_depth
+from simstudy.populations.values import Numbers, by_depth
 
 _MAX_BOOKLETS = 10_000
-_MAX_PATTERN = 50_000_000
+_MAX_PATTERN = 50_000_000  # the cells of a `pattern`
 
 
 class Blocks(Options):
@@ -33,19 +33,23 @@ class Blocks(Options):
         return self
 
     def pattern(self, items: int) -> np.ndarray:
+        """Items x booklets, true where a booklet holds an item."""
         if self.rotation == "cyclic":
-            held = np.add.outer(np.arange(self.blocks), np.arange(self.per_booklet)) % self.blocks
+            blocks_of_booklet = (
+                np.add.outer(np.arange(self.blocks), np.arange(self.per_booklet)) % self.blocks
+            )
         else:
-            held = np.array(list(combinations(range(self.blocks), self.per_booklet)))
-        by_block = np.zeros((self.blocks, len(held)), dtype=bool)
-        by_block[held, np.arange(len(held))[:, None]] = True
+            blocks_of_booklet = np.array(list(combinations(range(self.blocks), self.per_booklet)))
+        by_block = np.zeros((self.blocks, len(blocks_of_booklet)), dtype=bool)
+        for booklet, blocks in enumerate(blocks_of_booklet):
+            by_block[blocks, booklet] = True
         return by_block[np.arange(items) % self.blocks]
 
 
 class Booklet(Options):
     """`persons` is its size relative to the other booklets'."""
 
-    items: tuple[Annotated[Whole, Field(ge=1)], ...] = Field(min_length=1)
+    items: Numbers
     persons: Whole = Field(default=1, ge=1)
 
 
@@ -58,6 +62,7 @@ Booklets = Annotated[Blocks | tuple[Booklet, ...], by_depth(Blocks | None, _List
 
 
 def check_booklets(booklets: Blocks | tuple[Booklet, ...], fewest_items: int, items: int | None) -> None:
+    """Refuse booklets that do not fit the items. `items` is None where their number is drawn."""
     if isinstance(booklets, Blocks):
         if booklets.blocks > fewest_items:
             raise problem(f"cannot be more than the {fewest_items} items.", "booklets", "blocks")

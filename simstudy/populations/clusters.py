@@ -11,7 +11,7 @@ from simstudy.model import LOGISTIC_SD, FactorModel
 from simstudy.numerics.normals import standard_normal
 from simstudy.populations.values import Share, Value, draw, draw_whole, support, whole_from
 
-_LARGEST = 10_000
+_LARGEST_SIZE = 10_000
 
 
 class Clusters(Options):
@@ -20,7 +20,7 @@ class Clusters(Options):
     A `size` that is a distribution is drawn for each cluster.
     """
 
-    size: Annotated[Value, whole_from(1, _LARGEST)]
+    size: Annotated[Value, whole_from(1, _LARGEST_SIZE)]
     icc: Share
     unique_icc: Share = 0.0
 
@@ -34,14 +34,18 @@ class Clusters(Options):
 
     def draw_sizes(self, persons: int, rng: np.random.Generator) -> np.ndarray:
         """The sizes of as many clusters as it takes to hold these persons."""
-        sizes = draw_whole(self.size, rng, math.ceil(persons / support(self.size)[0]))
-        return sizes[: np.searchsorted(sizes.cumsum(), persons) + 1]
+        smallest, _ = support(self.size)
+        sizes = draw_whole(self.size, rng, math.ceil(persons / smallest))
+        last = np.searchsorted(sizes.cumsum(), persons)
+        return sizes[: last + 1]
 
     def traits(self, model: FactorModel, cluster: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Factors x persons: their cluster's part plus their own."""
         icc = draw(self.icc, rng)[0]
         own = model.trait_part(1 - icc, len(cluster), rng)
-        return own + model.trait_part(icc, cluster.max() + 1, rng)[:, cluster] if icc else own
+        if not icc:
+            return own
+        return own + model.trait_part(icc, cluster.max() + 1, rng)[:, cluster]
 
     def errors(self, model: FactorModel, cluster: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Items x persons: standardised errors with the distribution of the model's link."""

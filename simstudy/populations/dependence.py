@@ -7,14 +7,12 @@ from pydantic import Field, model_validator
 
 from simstudy.methods import Options, Whole, problem
 from simstudy.populations.values import (
-    MAX_ITEMS,
+    Count,
     Shares,
-    Value,
     draw,
     draw_whole,
     require_one_each,
     support,
-    whole_from,
 )
 
 _ItemSet = Annotated[tuple[Annotated[Whole, Field(ge=1)], ...], Field(min_length=2)]
@@ -28,7 +26,7 @@ class Testlets(Options):
 
     correlation: Shares
     items: tuple[_ItemSet, ...] | None = None
-    count: Annotated[Value, whole_from(0, MAX_ITEMS)] | None = None
+    count: Count | None = None
     size: Whole = Field(default=4, ge=2)
 
     example: ClassVar[str] = "{count: 2, correlation: 0.3}"
@@ -39,7 +37,7 @@ class Testlets(Options):
             raise problem("give either `count`, or `items` such as [[1, 2], [5, 6]].")
         if any(len(set(members)) < len(members) for members in self.items or ()):
             raise problem("a set names an item twice.", "items")
-        fewest, most = (len(self.items or ()),) * 2 if self.count is None else support(self.count)
+        fewest, most = support(len(self.items or ()) if self.count is None else self.count)
         require_one_each(self.correlation, int(most) if fewest == most else None, "sets", "correlation")
         return self
 
@@ -62,5 +60,7 @@ class Testlets(Options):
 
 
 class Pairs(Testlets):
+    """Testlets of two items."""
+
     items: tuple[Annotated[_ItemSet, Field(max_length=2)], ...] | None = None
     size: Whole = Field(default=2, ge=2, le=2)

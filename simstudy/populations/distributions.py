@@ -73,13 +73,15 @@ class Distribution(Options):
         if isinstance(self.uniform, Range):
             return self.uniform.low, self.uniform.high
         if self.uniform:
-            reach = math.sqrt(3) * self.uniform.sd
-            return self.uniform.mean - reach, self.uniform.mean + reach
+            half_width = math.sqrt(3) * self.uniform.sd
+            return self.uniform.mean - half_width, self.uniform.mean + half_width
         if self.choice:
             return min(self.choice), max(self.choice)
         if self.fixed is not None:
             return self.fixed, self.fixed
-        return 0 if self.lognormal else -math.inf, math.inf
+        if self.lognormal:
+            return 0, math.inf
+        return -math.inf, math.inf
 
     def draw(self, rng: np.random.Generator, size: int) -> np.ndarray:
         if self.uniform:
@@ -94,5 +96,7 @@ class Distribution(Options):
 
 
 class ScaleType(Options):
+    """What the items of a scale are drawn from, in the `scales` population."""
+
     difficulty: Distribution
     discrimination: Distribution

@@ -1,16 +1,14 @@
 """Facets: uncorrelated group factors within each factor, which give a population two levels."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
 
 from simstudy.methods import Options, problem
-from simstudy.model import ImpossibleModel
+from simstudy.model import FactorModel, ImpossibleModel
 from simstudy.populations.distributions import Distribution
-from simstudy.populations.values import MAX_ITEMS, Share, Value, draw, draw_whole, support, whole_from
-
-_AtLeastTwo = Annotated[Value, whole_from(2, MAX_ITEMS)]
+from simstudy.populations.values import Length, Share, draw, draw_whole, support
 
 
 class Facets(Options):
@@ -20,8 +18,8 @@ class Facets(Options):
     the `cross_loading` on the next facet, and its other loadings shrink so that it keeps its communality.
     """
 
-    count: _AtLeastTwo
-    items: _AtLeastTwo
+    count: Length
+    items: Length
     loadings: Share
     verdict: Literal["broad", "narrow"]
     spaced: bool = False
@@ -47,23 +45,24 @@ class Facets(Options):
         """For each factor, its facets' numbers of items."""
         return [draw_whole(self.items, rng, count) for count in draw_whole(self.count, rng, factors)]
 
-    def beside(
-        self, general: np.ndarray, communalities: np.ndarray, lengths: np.ndarray, rng: np.random.Generator
+    def draw_loadings(
+        self, upper: FactorModel, lengths: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The loadings on the general factors, which give these communalities, and those on the facets."""
-        general, facets = general.copy(), np.zeros((len(general), len(lengths)))
-        crossing = draw(self.cross_loading, rng, len(lengths))
-        for facet, (end, length) in enumerate(zip(lengths.cumsum(), lengths, strict=True)):
-            low, high = support(self.loadings)
+        """The loadings on the `upper` model's factors, and items x facets, for facets of these lengths."""
+        general, facets = upper.loadings.copy(), np.zeros((upper.items, len(lengths)))
+        cross_loadings = draw(self.cross_loading, rng, len(lengths))
+        low, high = support(self.loadings)
+        for facet, (first, length) in enumerate(zip(lengths.cumsum() - lengths, lengths, strict=True)):
             own = np.linspace(high, low, length) if self.spaced else draw(self.loadings, rng, length)
-            facets[end - length : end, facet] = own
-            strongest = end - length + own.argmax()
-            kept = 1 - crossing[facet] ** 2 / (communalities[strongest] + own.max() ** 2)
+            facets[first : first + length, facet] = own
+            strongest = first + own.argmax()
+            communality = upper.communalities[strongest] + own.max() ** 2
+            kept = 1 - cross_loadings[facet] ** 2 / communality
             if kept <= 0:
                 raise ImpossibleModel(
                     "a facet's cross_loading takes all of its item's communality. Lower it."
                 )
             general[strongest] *= np.sqrt(kept)
             facets[strongest] *= np.sqrt(kept)
-            facets[strongest, (facet + 1) % len(lengths)] = crossing[facet]
+            facets[strongest, (facet + 1) % len(lengths)] = cross_loadings[facet]
         return general, facets

@@ -6,8 +6,9 @@ import numpy as np
 from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
 from simstudy.errors import counted
-from simstudy.methods import Options, Real, Whole, problem
+from simstudy.methods import Whole, problem
 from simstudy.model import FactorModel, ImpossibleModel, Link
+from simstudy.populations.cross_loadings import CrossLoadings
 from simstudy.populations.dependence import Pairs, Testlets
 from simstudy.populations.distributions import Distribution
 from simstudy.populations.facets import Facets
@@ -15,11 +16,10 @@ from simstudy.populations.items import ItemPopulation
 from simstudy.populations.minor import MinorFactors
 from simstudy.populations.values import (
     MAX_ITEMS,
-    Several,
+    Lengths,
     Value,
     Values,
     ValueTable,
-    by_depth,
     draw,
     draw_whole,
     is_rows,
@@ -28,7 +28,6 @@ from simstudy.populations.values import (
     whole_from,
 )
 
-_Length = Annotated[Value, whole_from(2, MAX_ITEMS)]
 # A draw's work grows as the cube of the factors. The whole trial of this many takes about a second.
 _FACTORS_OF_A_FULL_TRIAL = 250
 # A population that is possible in half of its draws is then refused once in 1,000 times.
@@ -42,31 +41,10 @@ def _fixed_or_drawn(entry: Any) -> Any:
     return (_DRAWN_COUNT if isinstance(entry, dict | Distribution) else _FIXED_COUNT).validate_python(entry)
 
 
-class CrossLoadings(Options):
-    """A `share` of the items, evenly spaced, also load on the next factor, on a random one, or on all."""
-
-    loadings: Value
-    share: Real = Field(default=1.0, ge=0, le=1)
-    factors: Literal["next", "random", "all"] = "next"
-
-    example: ClassVar[str] = "{loadings: 0.3, share: 0.25}"
-
-    def add_to(self, loadings: np.ndarray, own_factor: np.ndarray, rng: np.random.Generator) -> None:
-        factors, count = loadings.shape[1], int(self.share * len(own_factor) + 0.5)
-        if factors < 2:
-            return
-        chosen = np.arange(1, count + 1) * len(own_factor) // max(count, 1) - 1
-        if self.factors == "all":
-            chosen, steps = chosen.repeat(factors - 1), np.tile(np.arange(1, factors), count)
-        else:
-            steps = rng.integers(1, factors, count) if self.factors == "random" else np.ones(count, dtype=int)
-        loadings[chosen, (own_factor[chosen] + steps) % factors] = draw(self.loadings, rng, len(chosen))
-
-
 class Factors(ItemPopulation):
     method: Literal["factors"] = "factors"
     factors: Annotated[int | Distribution | None, BeforeValidator(_fixed_or_drawn)] = None
-    items_per_factor: Annotated[Several, by_depth(_Length, tuple[_Length, ...])] | None = None
+    items_per_factor: Lengths | None = None
     loadings: ValueTable | None = None
     factor_correlations: ValueTable = 0.0
     cross_loadings: CrossLoadings | None = None
@@ -85,17 +63,17 @@ class Factors(ItemPopulation):
     )
 
     @property
-    def _rows(self) -> Any:
-        """The loadings, if they are given as a full matrix."""
+    def _loading_rows(self) -> Any:
+        """The loadings, if they are given as a full matrix; otherwise None."""
         return self.loadings if is_rows(self.loadings) else None
 
     @property
-    def _count(self) -> int:
+    def _factor_count(self) -> int:
         """The number of factors, without the general one; the most, if it is drawn."""
         if isinstance(self.factors, Distribution):
             return int(self.factors.support[1])
-        if self._rows:
-            return len(self._rows[0])
+        if self._loading_rows:
+            return len(self._loading_rows[0])
         if self.factors is None and isinstance(self.items_per_factor, tuple):
             return len(self.items_per_factor)
         return self.factors or 0
@@ -106,7 +84,7 @@ class Factors(ItemPopulation):
 
     @property
     def trial_attempts(self) -> int:
-        work = max(1.0, self._count / _FACTORS_OF_A_FULL_TRIAL) ** 3
+        work = max(1.0, self._factor_count / _FACTORS_OF_A_FULL_TRIAL) ** 3
         return max(_FEWEST_TRIAL_ATTEMPTS, int(super().trial_attempts / work))
 
     def check(self) -> None:
@@ -114,19 +92,24 @@ class Factors(ItemPopulation):
         ItemPopulation.check(self.model_copy(update={"minor_factors": rough}))
 
     def item_range(self) -> tuple[int, int]:
-        if self._rows:
-            return (len(self._rows) + self.noise_items,) * 2
-        lengths = self.items_per_factor or ()
-        ends = [
-            support(length)
-            for length in (lengths if isinstance(lengths, tuple) else (lengths,) * self._count)
-        ]
-        if self.facets:
-            ends = [self.facets.length_range] * self._count
-        fewest_factors = int(self.factors.support[0]) if isinstance(self.factors, Distribution) else len(ends)
-        fewest = int(sum(low for low, _ in ends[:fewest_factors]))
-        most = int(sum(high for _, high in ends))
+        if self._loading_rows:
+            items = len(self._loading_rows) + self.noise_items
+            return items, items
+        ranges = self._length_ranges()
+        fewest_factors = (
+            int(self.factors.support[0]) if isinstance(self.factors, Distribution) else len(ranges)
+        )
+        fewest = int(sum(low for low, _ in ranges[:fewest_factors]))
+        most = int(sum(high for _, high in ranges))
         return fewest + self.noise_items, most + self.noise_items
+
+    def _length_ranges(self) -> list[tuple[float, float]]:
+        """For each factor of a simple structure, its fewest and its most items."""
+        if self.facets:
+            return [self.facets.length_range] * self._factor_count
+        if isinstance(self.items_per_factor, tuple):
+            return [support(length) for length in self.items_per_factor]
+        return [support(self.items_per_factor or 0)] * self._factor_count
 
     @model_validator(mode="after")
     def _settings_fit(self) -> Self:
@@ -134,7 +117,7 @@ class Factors(ItemPopulation):
             self._check_drawn_count(self.factors)
         if self.facets:
             self._check_facets()
-        if self._rows:
+        if self._loading_rows:
             self._check_loading_matrix()
         else:
             self._check_simple_structure()
@@ -145,13 +128,14 @@ class Factors(ItemPopulation):
         if most > MAX_ITEMS:
             raise problem(f"{most:,} items are over the limit of {MAX_ITEMS:,}. Use fewer.")
         has_general = self.general_loadings is not None
+        with_general = self._factor_count + has_general
         if has_general and self.dimensions is None:
             raise problem(
-                f"needs `dimensions`: 1 if only the general factor is major, {self._count + 1} if all are.",
+                f"needs `dimensions`: 1 if only the general factor is major, {with_general} if all are.",
                 "general_loadings",
             )
         require_one_each(self.general_loadings, self._loaded_items(), "items", "general_loadings")
-        require_one_each(self.trait_skew, self._count + has_general, "factors", "trait_skew")
+        require_one_each(self.trait_skew, with_general, "factors", "trait_skew")
         for key in ("dependent_pairs", "testlets"):
             if (sets := getattr(self, key)) and sets.items_needed > fewest:
                 raise problem(f"needs {sets.items_needed} items, but a data set may have only {fewest}.", key)
@@ -159,6 +143,7 @@ class Factors(ItemPopulation):
         return self
 
     def _loaded_items(self) -> int | None:
+        """The number of items without the noise items, or None if it is drawn."""
         fewest, most = self.item_range()
         return most - self.noise_items if fewest == most else None
 
@@ -169,50 +154,52 @@ class Factors(ItemPopulation):
             raise problem(
                 "can only be 1, the general factor, as the number of factors is drawn.", "dimensions"
             )
-        if (self.dimensions or 0) > factors.support[0] + (self.general_loadings is not None):
+        fewest = int(factors.support[0])
+        if self.general_loadings is None and (self.dimensions or 0) > fewest:
             raise problem("is more than a data set may have factors. Leave it out.", "dimensions")
         facets_are_major = self.facets and self.facets.verdict == "narrow"
         if self.selection and self.selection.factor and not facets_are_major:
-            fewest_major = int(factors.support[0]) if self.dimensions is None else self.dimensions
+            fewest_major = fewest if self.dimensions is None else self.dimensions
             if self.selection.factor > fewest_major:
                 message = f"a data set may have only {counted(fewest_major, 'major factor')}. Lower it."
                 raise problem(message, "selection", "factor")
 
     def _check_facets(self) -> None:
-        if self._rows or not self._count:
+        if self._loading_rows or not self._factor_count:
             raise problem("needs `factors` of 1 or more, and no full matrix of `loadings`.", "facets")
         for key in ("items_per_factor", "general_loadings", "dimensions"):
             if getattr(self, key) is not None:
                 raise problem("does not go with `facets`, which set the items and the levels.", key)
 
     def _check_loading_matrix(self) -> None:
-        for index, row in enumerate(self._rows):
-            if len(row) != self._count:
-                raise problem(f"has {len(row)} loadings, and the first row {self._count}.", "loadings", index)
-        if self.factors not in (None, self._count):
-            raise problem(f"is {self.factors}, but `loadings` has {self._count} columns.", "factors")
+        for index, row in enumerate(self._loading_rows):
+            if len(row) != self._factor_count:
+                raise problem(
+                    f"has {len(row)} loadings, and the first row {self._factor_count}.", "loadings", index
+                )
+        if self.factors not in (None, self._factor_count):
+            raise problem(f"is {self.factors}, but `loadings` has {self._factor_count} columns.", "factors")
         for key in ("items_per_factor", "cross_loadings"):
             if getattr(self, key) is not None:
                 raise problem("does not go with a full matrix of `loadings`, which says it all.", key)
 
     def _check_simple_structure(self) -> None:
-        if self.factors is None and not self._count:
+        if self.factors is None and not self._factor_count:
             raise problem("this key is required, unless `loadings` is a full matrix. Add it.", "factors")
-        for key in ("loadings",) if self.facets else ("items_per_factor", "loadings"):
-            if self._count and getattr(self, key) is None:
+        required = ("loadings",) if self.facets else ("items_per_factor", "loadings")
+        for key in required:
+            if self._factor_count and getattr(self, key) is None:
                 raise problem("this key is required. Add it.", key)
-        require_one_each(self.items_per_factor, self._count, "factors", "items_per_factor")
-        items = self._loaded_items()
-        if isinstance(self.loadings, tuple) and len(self.loadings) not in (self._count, items):
+        require_one_each(self.items_per_factor, self._factor_count, "factors", "items_per_factor")
+        count, items = self._factor_count, self._loaded_items()
+        if isinstance(self.loadings, tuple) and len(self.loadings) not in (count, items):
             by_item = f", or for each of the {items} items" if items else ""
-            raise problem(
-                f"lists {len(self.loadings)}. Give one for each of the {self._count} factors{by_item}.",
-                "loadings",
-            )
+            message = f"lists {len(self.loadings)}. Give one for each of the {count} factors{by_item}."
+            raise problem(message, "loadings")
 
     def _check_factor_correlations(self) -> None:
         given: Any = self.factor_correlations
-        count, key = self._count, "factor_correlations"
+        count, key = self._factor_count, "factor_correlations"
         if not is_rows(given):
             require_one_each(given, count * (count - 1) // 2, "pairs of factors", key)
         elif len(given) != count or any(len(row) != count for row in given):
@@ -223,7 +210,8 @@ class Factors(ItemPopulation):
     def draw_model(self, rng: np.random.Generator) -> FactorModel:
         # The order of these draws is part of every stored result.
         if isinstance(self.factors, Distribution):
-            return self.model_copy(update={"factors": int(draw_whole(self.factors, rng)[0])}).draw_model(rng)
+            count = int(draw_whole(self.factors, rng)[0])
+            return self.model_copy(update={"factors": count}).draw_model(rng)
         major = self._draw_levels(self.facets, rng) if self.facets else self._draw_one_level(rng)
         # Facets are part of the model that the minor factors are misfit to, whichever level is the verdict.
         fitted = major.loadings.shape[1] if self.facets else major.dimensions
@@ -263,19 +251,19 @@ class Factors(ItemPopulation):
 
     def _draw_levels(self, facets: Facets, rng: np.random.Generator) -> FactorModel:
         """The factors and their facets, with those of the verdict's level first."""
-        lengths = facets.draw_lengths(self._count, rng)
+        lengths = facets.draw_lengths(self._factor_count, rng)
         items_per_factor = tuple(float(of_factor.sum()) for of_factor in lengths)
         upper = self.model_copy(update={"items_per_factor": items_per_factor})._draw_one_level(rng)
-        general, group = facets.beside(upper.loadings, upper.communalities, np.concatenate(lengths), rng)
-        above, narrow = upper.dimensions, group.shape[1]
-        broad = above or narrow  # without a general loading there is one level
-        order = np.arange(above + narrow)
+        general, of_facets = facets.draw_loadings(upper, np.concatenate(lengths), rng)
+        narrow = of_facets.shape[1]
+        broad = upper.dimensions or narrow  # without a general loading there is one level
+        order = np.arange(upper.dimensions + narrow)
         if facets.verdict == "narrow":
             order = np.roll(order, narrow)
-        correlations = np.eye(above + narrow)
-        correlations[:above, :above] = upper.factor_correlations
+        correlations = np.eye(len(order))
+        correlations[: upper.dimensions, : upper.dimensions] = upper.factor_correlations
         return FactorModel(
-            np.hstack([general, group])[:, order],
+            np.hstack([general, of_facets])[:, order],
             correlations[np.ix_(order, order)],
             dimensions=broad if facets.verdict == "broad" else narrow,
             skew=np.pad(upper.skew, (0, narrow))[order],
@@ -284,6 +272,7 @@ class Factors(ItemPopulation):
         )
 
     def _draw_factors(self, rng: np.random.Generator) -> FactorModel:
+        """The factors as they are stated, with any general one first."""
         loadings, correlations = self._draw_loadings(rng), self._draw_correlations(rng)
         if self.general_loadings is not None:
             loadings = np.column_stack([draw(self.general_loadings, rng, len(loadings)), loadings])
@@ -293,18 +282,19 @@ class Factors(ItemPopulation):
         return FactorModel(loadings, correlations, skew=draw(self.trait_skew, rng, len(correlations)))
 
     def _draw_loadings(self, rng: np.random.Generator) -> np.ndarray:
-        if self._rows:
-            return np.array([draw(row, rng) for row in self._rows])
-        if not self._count or self.items_per_factor is None:
+        """Items x factors, without the noise items and the general factor."""
+        if self._loading_rows:
+            return np.array([draw(row, rng) for row in self._loading_rows])
+        if not self._factor_count or self.items_per_factor is None:
             return np.zeros((0, 0))
-        lengths = draw_whole(self.items_per_factor, rng, self._count)
-        own_factor = np.arange(self._count).repeat(lengths)
-        if isinstance(self.loadings, tuple) and len(self.loadings) == self._count:
+        lengths = draw_whole(self.items_per_factor, rng, self._factor_count)
+        own_factor = np.arange(self._factor_count).repeat(lengths)
+        if isinstance(self.loadings, tuple) and len(self.loadings) == self._factor_count:
             by_factor = zip(self.loadings, lengths, strict=True)
             own = np.concatenate([draw(value, rng, length) for value, length in by_factor])
         else:
             own = draw(self.loadings, rng, len(own_factor))
-        loadings = np.zeros((len(own), self._count))
+        loadings = np.zeros((len(own), self._factor_count))
         loadings[np.arange(len(own)), own_factor] = own
         if self.cross_loadings:
             self.cross_loadings.add_to(loadings, own_factor, rng)
@@ -314,18 +304,19 @@ class Factors(ItemPopulation):
         given: Any = self.factor_correlations
         if is_rows(given):
             given = tuple(value for k, row in enumerate(given) for value in row[k + 1 :])
-        above = ~np.tri(self._count, dtype=bool)
+        above = ~np.tri(self._factor_count, dtype=bool)
         upper = np.zeros(above.shape)
         upper[above] = draw(given, rng, above.sum())
-        return upper + upper.T + np.eye(self._count)
+        return upper + upper.T + np.eye(self._factor_count)
 
 
 def _distinct_factors(model: FactorModel) -> FactorModel:
-    """Factors that correlate perfectly are one, and a factor without a loading is none."""
+    """The model with perfectly correlated factors merged into the first, and without any that is empty."""
     correlations = model.factor_correlations
     twins = np.abs(correlations) == 1
     loadings = model.loadings @ (correlations * twins)
-    keep = ~np.tril(twins, -1).any(axis=1) & loadings.any(axis=0)
+    has_earlier_twin = np.tril(twins, -1).any(axis=1)
+    keep = ~has_earlier_twin & loadings.any(axis=0)
     if keep.all():
         return model
     return FactorModel(loadings[:, keep], correlations[np.ix_(keep, keep)], skew=model.skew[keep])

@@ -55,7 +55,7 @@ class Fieldwork:
         return responses, found.traits
 
     def _selected(self, selection: UnequalSelection, persons: int, rng: np.random.Generator) -> _Candidates:
-        """Each candidate is taken or passed over independently, until there are enough.
+        """That many persons. Each candidate is taken or passed over independently, until there are enough.
 
         A cluster of favoured persons so gives more of them. Were all filled to one size, the weights
         would be wrong.
@@ -64,13 +64,15 @@ class Fieldwork:
         rate = chances.rate
         batch = math.ceil(rate * max(persons, _PILOT_PERSONS))  # so that the candidates fit in memory
         parts: list[_Candidates] = []
-        taken = clusters = 0
+        taken = next_cluster = 0
         while taken < persons:
             found = self._candidates(self._draw_clusters(batch, rate, rng), rng)
             chance = chances.of(self._scores(selection, found, rng))
-            found = found._replace(cluster=found.cluster + clusters, weight=1 / chance)
-            parts.append(found.take(np.flatnonzero(rng.random(len(chance)) < chance)[: persons - taken]))
-            taken, clusters = taken + len(parts[-1].weight), found.cluster[-1] + 1
+            found = found._replace(cluster=found.cluster + next_cluster, weight=1 / chance)
+            selected = np.flatnonzero(rng.random(len(chance)) < chance)[: persons - taken]
+            parts.append(found.take(selected))
+            taken += len(selected)
+            next_cluster = found.cluster[-1] + 1
         return _Candidates(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
 
     def _chances(self, selection: UnequalSelection, rng: np.random.Generator) -> SelectionChances:
@@ -89,10 +91,12 @@ class Fieldwork:
         """
         if not self.clusters:
             return np.arange(math.ceil(persons / rate))
-        ends = np.round(self.clusters.draw_sizes(persons, rng).cumsum() / rate).astype(int)
+        sizes = self.clusters.draw_sizes(persons, rng)
+        ends = np.round(sizes.cumsum() / rate).astype(int)
         return np.arange(len(ends)).repeat(np.diff(ends, prepend=0))
 
     def _candidates(self, cluster: np.ndarray, rng: np.random.Generator) -> _Candidates:
+        """A person from the population for each entry of `cluster`, with the weight 1."""
         model, persons = self.model, len(cluster)
         if self.clusters:
             traits = self.clusters.traits(model, cluster, rng)

@@ -37,11 +37,8 @@ class GivenSample:
                 f"{function} returned {rows:,} rows of {items:,} items. Let it take `persons`, without a "
                 f"default, and return that many rows ({persons:,}) of 2 to {MAX_ITEMS:,} items"
             )
-        if (
-            isinstance(dimensions, bool)
-            or not isinstance(dimensions, Integral)
-            or not 0 <= int(dimensions) <= items
-        ):
+        is_whole = isinstance(dimensions, Integral) and not isinstance(dimensions, bool)
+        if not (is_whole and 0 <= int(dimensions) <= items):
             raise MethodError(
                 f"{function} returned {dimensions!r:.40} dimensions. Return a whole number from 0 to its "
                 f"{items} items"
@@ -60,13 +57,14 @@ class GivenSample:
         given = Administration.of(self.responses)
         if not self.responses.coded:
             return given
-        floor, ceiling = np.fmin.reduce(given.values, axis=1, initial=_MOST_CATEGORIES), given.ceiling
-        floor = np.minimum(floor, ceiling - 1)
+        ceiling = given.ceiling
+        lowest_given = np.fmin.reduce(given.values, axis=1, initial=_MOST_CATEGORIES)
+        floor = np.minimum(lowest_given, ceiling - 1)  # every item has at least two answers
         answers = ceiling - floor + 1
         fullest = answers.argmax()
         within = (floor >= floor[fullest]) & (ceiling <= ceiling[fullest])
-        # Two answers are a format of their own.
-        alike = within & (answers > 2) & (2 * answers > answers[fullest])
+        has_most = 2 * answers > answers[fullest]
+        alike = within & has_most & (answers > 2)  # two answers are a format of their own
         floor, ceiling = np.where(alike, floor[fullest], floor), np.where(alike, ceiling[fullest], ceiling)
         return replace(given, floor=floor, ceiling=ceiling, middle=(floor + ceiling) / 2)
 
@@ -104,7 +102,8 @@ def _in_standard_coding(values: np.ndarray) -> np.ndarray:
     """
     if np.nanmax(values % 1) > 0 or np.nanmax(np.abs(values)) > _LARGEST_CODE:
         return values
-    for lowest in (np.nanmin(values), np.fmin.reduce(values, axis=1)[:, None]):
+    lowest_of_all, lowest_of_each = np.nanmin(values), np.fmin.reduce(values, axis=1)[:, None]
+    for lowest in (lowest_of_all, lowest_of_each):
         steps = values - lowest
         step = np.gcd.reduce(np.nan_to_num(steps).astype(int), axis=None) or 1  # -1 and 1 are two categories
         if np.nanmax(steps) / step < _MOST_CATEGORIES:

@@ -8,8 +8,9 @@ from pydantic import BeforeValidator, Field, model_validator
 from simstudy.errors import InputError, MethodError
 from simstudy.methods import Options, Real, Whole, problem
 from simstudy.model import FactorModel, GroupDifferences
-from simstudy.populations.faults.selection import Count, Numbers
 from simstudy.populations.values import (
+    Count,
+    Numbers,
     Several,
     Value,
     Values,
@@ -85,6 +86,7 @@ class GroupPlan(Options):
 
     @property
     def concern_factors(self) -> bool:
+        """Whether the groups differ in more than shifts of items."""
         return bool(self.means or self.sds or any(bias.loading_change for bias in self.biased))
 
     @model_validator(mode="after")
@@ -126,12 +128,13 @@ class GroupPlan(Options):
         sds = self._by_factor("sds", 1.0, model, rng)
         shifts, changes = np.zeros((2, self.number, model.items))
         main_factor = np.zeros(model.items, dtype=int)
-        direction = np.ones(model.items)
+        direction = np.ones(model.items)  # a change is to the size of a loading, whatever its sign
         if model.dimensions:
             main_factor = np.abs(model.loadings[:, : model.dimensions]).argmax(axis=1)
             direction[model.loadings[np.arange(model.items), main_factor] < 0] = -1
         for bias in self.biased:
-            group, chosen = (bias.group or self.number) - 1, bias.choose(model.items, rng)
+            group = (bias.group or self.number) - 1
+            chosen = bias.choose(model.items, rng)
             shifts[group, chosen] += draw(bias.shift, rng, len(chosen))
             changes[group, chosen] += direction[chosen] * draw(bias.loading_change, rng, len(chosen))
         return GroupDifferences(self.proportions, means, sds, shifts, changes, main_factor)

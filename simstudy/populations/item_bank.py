@@ -15,7 +15,7 @@ MEASURED = 0  # in place of a number of categories
 
 @dataclass(frozen=True, eq=False)
 class ItemBank:
-    """It stays in memory. A stored study has only its two digests.
+    """A file's responses and key, in memory. A stored study has only `file_digest` and `digest`.
 
     Attributes
     ----------
@@ -55,6 +55,7 @@ class ItemBank:
         return {name: value for name, value in vars(self).items() if name != "_answered"}
 
     def members(self, scale: int) -> np.ndarray:
+        """The positions of the items of this scale."""
         return np.flatnonzero(self.signs[:, scale])
 
     def respondents(self, items: np.ndarray) -> np.ndarray:

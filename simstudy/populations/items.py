@@ -53,7 +53,7 @@ class ItemPopulation(ModelPopulation):
         return [Shape(items, categories) for items in sorted(set(self.item_range()))]
 
     def check_items(self) -> None:
-        """For a subclass's validator, once it knows its number of items."""
+        """Refuse settings that do not fit the items. A subclass calls it once `item_range` can be asked."""
         fewest, most = self.item_range()
         items = most if fewest == most else None
         for key in ("categories", "threshold_shift", "guessing", "missing"):
@@ -65,7 +65,8 @@ class ItemPopulation(ModelPopulation):
         for row in self._threshold_rows():
             if len(row) > MAX_CUTS:
                 raise problem(f"an item can have at most {MAX_CUTS}.", "thresholds")
-            if any(low >= high for low, high in pairwise(cut for cut in row if isinstance(cut, float))):
+            fixed = [cut for cut in row if isinstance(cut, float)]  # drawn ones are sorted
+            if any(low >= high for low, high in pairwise(fixed)):
                 raise problem(
                     "an item's thresholds must rise. To give each item its own, write a list for each, as "
                     "in [[0.5], [-0.5]].",
@@ -80,7 +81,8 @@ class ItemPopulation(ModelPopulation):
         """The keywords of `FactorModel` that these settings decide."""
         cuts = self._draw_cuts(items, rng) + draw(self.threshold_shift, rng, items)[:, None]
         if self.alternate_thresholds:
-            cuts[1::2] = np.where(np.isfinite(cuts[1::2]), -cuts[1::2], np.inf)
+            every_second = cuts[1::2]
+            every_second[np.isfinite(every_second)] *= -1
         return {
             "thresholds": np.sort(cuts, axis=1),
             "guessing": draw(self.guessing, rng, items),
@@ -89,12 +91,15 @@ class ItemPopulation(ModelPopulation):
         }
 
     def _threshold_rows(self) -> tuple[Any, ...]:
-        """One row for each item, or one for all."""
+        """One row for each item, or one for all. An empty row is that of continuous items."""
+        if self.thresholds is None:
+            return ((),)
         if not isinstance(self.thresholds, tuple):
-            return ((),) if self.thresholds is None else ((self.thresholds,),)
+            return ((self.thresholds,),)
         return self.thresholds if is_rows(self.thresholds) else (self.thresholds,)
 
     def _draw_cuts(self, items: int, rng: np.random.Generator) -> np.ndarray:
+        """Items x cuts, padded with +inf."""
         if self.categories is not None:
             categories = draw_whole(self.categories, rng, items)[:, None]
             steps = np.arange(1, categories.max())

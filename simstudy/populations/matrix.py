@@ -36,7 +36,7 @@ class Matrix(ItemPopulation):
         if any(len(row) != len(self.matrix) for row in self.matrix):
             raise problem("should be square.", "matrix")
         matrix = np.array(self.matrix)
-        if max(np.abs(matrix - matrix.T).max(), np.abs(matrix.diagonal() - 1).max()) > _ROUNDING:
+        if np.abs(matrix - matrix.T).max() > _ROUNDING or np.abs(matrix.diagonal() - 1).max() > _ROUNDING:
             raise problem("should be symmetric, with ones on the diagonal.", "matrix")
         if self.dimensions > len(matrix):
             raise problem(f"cannot be more than the {len(matrix)} items.", "dimensions")

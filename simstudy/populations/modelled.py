@@ -122,8 +122,8 @@ class ModelPopulation(Population):
             return ModelSample(model.respond(traits, rng), model, traits, impossible_draws)
         if self.groups:
             model = model.with_groups(self.groups.draw_differences(model, rng))
-        fieldwork = Fieldwork(model, self.groups, self.clusters and self.clusters.drawn(rng), self.selection)
-        responses, traits = fieldwork.sample(persons, rng)
+        clusters = self.clusters.drawn(rng) if self.clusters else None
+        responses, traits = Fieldwork(model, self.groups, clusters, self.selection).sample(persons, rng)
         return ModelSample(responses, model, traits, impossible_draws)
 
     @property
@@ -169,6 +169,6 @@ def first_possible(
             return attempt(rng), impossible
         except ImpossibleModel as error:
             reason = str(error)
-        if rng.bit_generator.state == start:
+        if rng.bit_generator.state == start:  # nothing was drawn, so every attempt would end alike
             raise MethodError(f"the population is impossible: {reason}")
     raise MethodError(f"{attempts:,} draws of the population were impossible. In the last, {reason}")

@@ -17,7 +17,7 @@ from simstudy.populations.item_bank import MEASURED, ItemBank
 from simstudy.populations.values import (
     MAX_ITEMS,
     Drawn,
-    Several,
+    Lengths,
     Share,
     Value,
     by_depth,
@@ -29,8 +29,7 @@ from simstudy.populations.values import (
 )
 from simstudy.responses import MISSING, Responses
 
-_Count = Annotated[Value, whole_from(1, MAX_ITEMS)]
-_Length = Annotated[Value, whole_from(2, MAX_ITEMS)]
+_ScaleCount = Annotated[Value, whole_from(1, MAX_ITEMS)]
 _Names = Annotated[tuple[Text, ...], Field(min_length=1)]
 _Words = Annotated[tuple[Text, ...], BeforeValidator(one_or_several)]
 # A study of all a file's persons may lose a few, who answered none of the items drawn. With fewer than this
@@ -68,8 +67,8 @@ class RealData(Population):
     data: str = Field(min_length=1)
     scales: JsonValue = None
     reading: ReadingOptions = ReadingOptions()
-    factors: Annotated[Drawn | tuple[str, ...], by_depth(_Count, _Names)] | None = None
-    items_per_factor: Annotated[Several, by_depth(_Length, tuple[_Length, ...])] | None = None
+    factors: Annotated[Drawn | tuple[str, ...], by_depth(_ScaleCount, _Names)] | None = None
+    items_per_factor: Lengths | None = None
     dimensions: Whole | None = Field(default=None, ge=0)
     categories: Whole | None = Field(default=None, ge=2, le=MAX_CUTS + 1)
     missing: Share = 0.0
@@ -91,6 +90,7 @@ class RealData(Population):
         return self
 
     def drawing_from(self, bank: ItemBank | None) -> Self:
+        """A copy that draws from this bank."""
         twin = self.model_copy()
         twin._bank = bank
         return twin
@@ -123,7 +123,7 @@ class RealData(Population):
         return list(range(len(self.bank.scales)))
 
     @property
-    def _count_range(self) -> tuple[int, int]:
+    def _scale_range(self) -> tuple[int, int]:
         """The fewest and the most scales of a data set."""
         if self.factors is None or isinstance(self.factors, tuple):
             return len(self._pool), len(self._pool)
@@ -140,14 +140,14 @@ class RealData(Population):
 
     @property
     def _item_sets(self) -> list[np.ndarray]:
-        """The items of each scale that a data set may be left with; or of all, if it has all."""
+        """The items of each scale of the pool. If every data set has all the scales, they are one set."""
         by_scale = [self.bank.members(scale) for scale in self._pool]
-        return by_scale if self._count_range[0] < len(by_scale) else [np.unique(np.concatenate(by_scale))]
+        return by_scale if self._scale_range[0] < len(by_scale) else [np.unique(np.concatenate(by_scale))]
 
     def check(self) -> None:
         self._check_scales()
         self._check_lengths()
-        if (self.dimensions or 0) > (fewest := self.shapes()[0].items):
+        if (self.dimensions or 0) > (fewest := self._item_range[0]):
             raise problem(f"cannot be more than the {fewest} items of a data set.", "dimensions")
         bank = self.bank
         items = np.concatenate(self._item_sets)
@@ -163,10 +163,11 @@ class RealData(Population):
 
     def _check_scales(self) -> None:
         known = self.bank.scales
-        for index, name in enumerate(self.factors if isinstance(self.factors, tuple) else ()):
+        named = self.factors if isinstance(self.factors, tuple) else ()
+        for index, name in enumerate(named):
             if name not in known:
                 raise problem(f"the key has no scale '{name}'. {suggestion(name, known)}", "factors", index)
-        if (most := self._count_range[1]) > len(known):
+        if (most := self._scale_range[1]) > len(known):
             raise problem(f"asks for {most} scales, but the key has {len(known)}. Lower it.", "factors")
 
     def _check_lengths(self) -> None:
@@ -175,7 +176,7 @@ class RealData(Population):
             message = f"lists {len(given)} for {counted(len(pool), 'scale')}. Give one each, or one for all."
             raise problem(message, "items_per_factor")
         # An item of two scales may have gone to the other one.
-        shared = (np.count_nonzero(bank.signs[:, pool], axis=1) > 1) & (self._count_range[1] > 1)
+        shared = (np.count_nonzero(bank.signs[:, pool], axis=1) > 1) & (self._scale_range[1] > 1)
         for scale, length in self._lengths.items():
             members = bank.members(scale)
             own = len(members) - shared[members].sum()
@@ -195,9 +196,11 @@ class RealData(Population):
                 f"`persons` is {persons:,}, but {self.data} has the responses of only {available:,}{which}, "
                 "and nobody is drawn twice. Lower `persons`."
             )
+        if self.bank.responses.complete:
+            return
         rng = seeds.stream("trial")
         try:
-            for _ in range(0 if self.bank.responses.complete else _TRIALS_OF_THE_GAPS):
+            for _ in range(_TRIALS_OF_THE_GAPS):
                 drawn = self._draw_items(self._draw_scales(rng), rng) != NO_SCALE
                 self._respondents(np.flatnonzero(drawn), persons)
         except MethodError as error:
@@ -214,17 +217,24 @@ class RealData(Population):
         return respondents
 
     def shapes(self) -> list[Shape]:
-        ends = [
-            (len(self.bank.members(scale)),) * 2 if length is None else support(length)
+        most_categories = dict.fromkeys(
+            None if MEASURED in counts else int(counts.max())
+            for counts in map(self._categories_of, self._item_sets)
+        )
+        return [Shape(items, most) for items in sorted(set(self._item_range)) for most in most_categories]
+
+    @property
+    def _item_range(self) -> tuple[int, int]:
+        """The fewest and the most items of a data set."""
+        length_ranges = [
+            support(len(self.bank.members(scale)) if length is None else length)
             for scale, length in self._lengths.items()
         ]
-        shortest, longest = np.sort(ends, axis=0).T
-        fewest, most = self._count_range
-        in_pool = len(np.unique(np.concatenate(self._item_sets)))
-        sizes = {min(int(total), in_pool) for total in (shortest[:fewest].sum(), longest[-most:].sum())}
-        by_set = (self._categories_of(items) for items in self._item_sets)
-        kinds = dict.fromkeys(None if MEASURED in counts else int(counts.max()) for counts in by_set)
-        return [Shape(items, kind) for items in sorted(sizes) for kind in kinds]
+        shortest, longest = np.sort(length_ranges, axis=0).T
+        fewest_scales, most_scales = self._scale_range
+        fewest, most = int(shortest[:fewest_scales].sum()), int(longest[-most_scales:].sum())
+        distinct = len(np.unique(np.concatenate(self._item_sets)))  # an item may be in two scales
+        return min(fewest, distinct), min(most, distinct)
 
     def _categories_of(self, items: np.ndarray) -> np.ndarray:
         """Their numbers of categories in a data set."""
@@ -281,11 +291,8 @@ class RealData(Population):
     def administration(self, clean: DataSet) -> Administration:
         """The file tells each item's scale, direction and categories, whatever this sample shows of them."""
         assert isinstance(clean, RealSample)
-        given, measured, top = (
-            super().administration(clean),
-            clean.categories == MEASURED,
-            clean.categories - 1,
-        )
+        given = super().administration(clean)
+        measured, top = clean.categories == MEASURED, clean.categories - 1
         return replace(
             given,
             measured=measured,

@@ -22,9 +22,11 @@ def population_rmsea(matrix: np.ndarray, factors: int, start: np.ndarray) -> flo
     items = len(matrix)
 
     def discrepancy(log_uniqueness: np.ndarray) -> tuple[float, np.ndarray]:
+        """F, and its gradient."""
         scale = np.exp(-log_uniqueness / 2)
         values, vectors = np.linalg.eigh(matrix * np.outer(scale, scale))
-        left = (np.arange(items) < items - factors) | (values < 1)
+        is_leading = np.arange(items) >= items - factors
+        left = ~is_leading | (values < 1)  # a factor cannot take up an eigenvalue below 1
         values = values[left]
         return (values - np.log(values) - 1).sum(), np.square(vectors[:, left]) @ (1 - values)
 

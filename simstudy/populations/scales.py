@@ -45,10 +45,15 @@ class Scales(Population):
     citation: ClassVar[str] = "Debelak & Tran (2013)"
 
     @cached_property
+    def discriminating(self) -> list[int]:
+        """The positions of the scales that are not noise."""
+        return [k for k, scale in enumerate(self.scales) if scale.discrimination.fixed != 0]
+
+    @cached_property
     def dimensions(self) -> int:
-        """Perfectly correlated scales are one dimension; a scale of noise is none."""
-        measured = sum(scale.discrimination.fixed != 0 for scale in self.scales)
-        return min(measured, 1) if self.correlation == 1 else measured
+        """The number of scales that are not noise. Perfectly correlated ones count as one."""
+        count = len(self.discriminating)
+        return min(count, 1) if self.correlation == 1 else count
 
     @cached_property
     def layout(self) -> _Layout:
@@ -97,17 +102,15 @@ class ScalesSample:
 
     @property
     def traits(self) -> np.ndarray:
-        measured = [scale.discrimination.fixed != 0 for scale in self.population.scales]
-        return self.theta[measured][: self.dimensions]
+        return self.theta[self.population.discriminating[: self.dimensions]]
 
     @cached_property
     def model(self) -> FactorModel:
         """The same population: a * theta plus an error from F, standardised, and cut at a * (b + step)."""
         population, layout, a = self.population, self.population.layout, self.discrimination
         slope = a / np.hypot(a, LOGISTIC_SD if population.link == "logistic" else 1.0)
-        measured = [k for k, scale in enumerate(population.scales) if scale.discrimination.fixed != 0]
-        loadings = slope[:, None] * (layout.scale_of_item[:, None] == measured)
-        if len(measured) > self.dimensions:
+        loadings = slope[:, None] * (layout.scale_of_item[:, None] == population.discriminating)
+        if len(population.discriminating) > self.dimensions:  # they correlate perfectly
             loadings = loadings.sum(axis=1, keepdims=True)
         return FactorModel(
             loadings,
@@ -142,6 +145,7 @@ def _respond(
     guessing: float,
     normal_ogive: bool,
 ) -> np.ndarray:
+    """Items x persons: how many of the item's boundaries each uniform `chance` lets its person pass."""
     codes = np.zeros(chance.shape, dtype=np.int8)
     for i in range(len(codes)):
         ability, u, code, slope = theta[scale_of_item[i]], chance[i], codes[i], a[i]
@@ -153,7 +157,7 @@ def _respond(
                     code[n] += u[n] < guessing + (1 - guessing) * ogive
             else:
                 for n in range(len(u)):
-                    code[n] += (u[n] - guessing) * (
-                        1 + exp64(-slope * (ability[n] - location))
-                    ) < 1 - guessing
+                    # The same comparison, multiplied through to spare a division.
+                    inverse = 1 + exp64(-slope * (ability[n] - location))
+                    code[n] += (u[n] - guessing) * inverse < 1 - guessing
     return codes

@@ -13,12 +13,12 @@ from pydantic import Field, model_validator
 
 from simstudy.errors import MethodError, counted
 from simstudy.methods import Options, Real, Whole, problem
-from simstudy.populations.faults.selection import Numbers
+from simstudy.populations.values import Numbers
 
 Favoured = Literal["high", "low", "extremes"]
 # Below this, drawing the persons who are passed over would be nearly all of a study's work.
 _LOWEST_RATE = 0.01
-_STEEPEST = 100.0
+_STEEPEST = 100.0  # where the search for a steepness ends
 
 
 class UnequalSelection(Options):
@@ -89,6 +89,7 @@ class SelectionChances:
         return float(self.of(self.pilot).mean())
 
     def of(self, scores: np.ndarray) -> np.ndarray:
+        """The chance of each of these scores. The most favoured score of the pilot has 1."""
         shortfall = self._standing(self.pilot).max() - self._standing(scores)
         return np.exp(-self.steepness * np.maximum(shortfall, 0))
 

@@ -36,30 +36,30 @@ class UserPopulation(UserMethod, ModelPopulation):
     arguments: ClassVar[tuple[str, ...]] = ("rng",)
 
     def function(self) -> Callable[..., Any]:
+        """The function, which may take `persons` beside its options."""
         try:
             return super().function()
         except InputError:
             with suppress(InputError):
-                return UserMethod.function(self._told_of(_TRIAL_PERSONS))
+                return UserMethod.function(self._with_persons(_TRIAL_PERSONS))
             raise
 
-    def _told_of(self, persons: int) -> Self:
+    def _with_persons(self, persons: int) -> Self:
         return self.model_copy(update={"options": self.options | {"persons": persons}})
 
     @property
     def _asks_for_persons(self) -> bool:
-        """A parameter with a default, or one that is among the options, is the function's own affair."""
+        """Whether it needs to be given `persons`: it has no default for them, and they are no option."""
         module, name = self.method.split(":")
         function = getattr(sys.modules.get(module), name, None) or self.function()
         parameter = inspect.signature(function).parameters.get("persons")
-        return (
-            parameter is not None and parameter.default is parameter.empty and "persons" not in self.options
-        )
+        is_required = parameter is not None and parameter.default is parameter.empty
+        return is_required and "persons" not in self.options
 
     def _returned(self, persons: int, rng: np.random.Generator) -> FactorModel | GivenSample:
         """One attempt, which may raise `ImpossibleModel`."""
         try:
-            result = (self._told_of(persons) if self._asks_for_persons else self).call(rng)
+            result = (self._with_persons(persons) if self._asks_for_persons else self).call(rng)
         except MethodError as error:
             if isinstance(error.__cause__, ImpossibleModel):
                 raise error.__cause__ from None
@@ -94,12 +94,12 @@ class UserPopulation(UserMethod, ModelPopulation):
         return model
 
     def draw(self, persons: int, rng: np.random.Generator) -> DataSet:
-        """The methods of the user's model may use the global generators too."""
+        """One data set, with the global generators seeded for the methods of the user's model too."""
         with seeded(seeds.derive(seed_for(rng), "responses")):
             return super().draw(persons, rng)
 
     def draw_clean(self, persons: int, rng: np.random.Generator) -> DataSet:
-        """The model's `traits` and `respond` may be the user's code too."""
+        """One data set, or a `MethodError`. It is checked, since `traits` and `respond` may be the user's."""
         result, impossible_draws = first_possible(partial(self._returned, persons), rng, MAX_ATTEMPTS)
         if isinstance(result, GivenSample):
             return replace(result, impossible_draws=impossible_draws)
@@ -133,7 +133,8 @@ class UserPopulation(UserMethod, ModelPopulation):
                 "Return floats with NaN for a missing response, or give the model thresholds"
             )
         codes = np.where(np.isnan(values), MISSING, values) if values.dtype.kind == "f" else values
-        if len(strays := codes[~np.isin(codes, range(MISSING, categories))]):
+        strays = codes[~np.isin(codes, range(MISSING, categories))]
+        if len(strays):
             raise MethodError(
                 f"the model of {self.method} responds with {strays[0]}, but its thresholds give the codes "
                 f"0 to {categories - 1}. Return those, with -1 or NaN for a missing response"
@@ -141,11 +142,11 @@ class UserPopulation(UserMethod, ModelPopulation):
         return codes.astype(np.int8, copy=False)
 
     def check(self) -> None:
-        self.shapes()
+        self.shapes()  # makes the trial, in place of that of a `draw_model`
         Population.check(self)
 
     def _trials(self) -> Iterator[FactorModel | GivenSample]:
-        """Several, since the function may draw the kind of its items, or of its result."""
+        """Several of its results, since it may draw their kind, or that of their items."""
         rng = seeds.stream("trial")
         for _ in range(_TRIALS_OF_THE_ITEMS):
             start = rng.bit_generator.state
@@ -167,5 +168,5 @@ class UserPopulation(UserMethod, ModelPopulation):
 
 
 def _shape(result: FactorModel | GivenSample) -> Shape:
-    items = result.responses if isinstance(result, GivenSample) else result
-    return Shape(items.items, items.categories)
+    described = result.responses if isinstance(result, GivenSample) else result
+    return Shape(described.items, described.categories)

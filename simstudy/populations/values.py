@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, TypeAdapter
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter
 
-from simstudy.methods import problem
+from simstudy.methods import Whole, problem
 from simstudy.populations.distributions import Distribution, Number, Range
 
 MAX_ITEMS = 2_000
@@ -24,6 +24,7 @@ def _number_or_distribution(entry: Any) -> Drawn:
 
 
 def support(value: Drawn) -> tuple[float, float]:
+    """The lowest and the highest number that it can give."""
     return value.support if isinstance(value, Distribution) else (value, value)
 
 
@@ -41,14 +42,21 @@ def _is_share(value: Drawn) -> Drawn:
     return value
 
 
+def _is_portion(value: Drawn) -> Drawn:
+    low, high = support(value)
+    if low < 0 or high > 1:
+        raise problem("should be from 0 to 1: a number, or a `uniform` or `choice` within that range.")
+    return value
+
+
 def whole_from(lowest: int, highest: int) -> AfterValidator:
     """Restricts a `Value` to whole numbers. A `uniform` then includes both of its ends."""
 
     def check(value: Drawn) -> Drawn:
-        named: tuple[float, ...] = support(value)
+        written: tuple[float, ...] = support(value)  # a number, or the ends of a range
         if isinstance(value, Distribution) and not isinstance(value.uniform, Range):
-            named = value.choice or ()
-        if not named or not all(lowest <= number <= highest and number % 1 == 0 for number in named):
+            written = value.choice or ()  # the other kinds give fractions
+        if not written or not all(lowest <= number <= highest and number % 1 == 0 for number in written):
             raise problem(
                 f"should be a whole number from {lowest} to {highest:,}, or `{{uniform: [low, high]}}` or "
                 "`{choice: [...]}` of such."
@@ -76,13 +84,19 @@ def by_depth(*forms: Any) -> BeforeValidator:
     return BeforeValidator(read)
 
 
-Value = Annotated[Drawn, BeforeValidator(_number_or_distribution)]
-Share = Annotated[Value, AfterValidator(_is_share)]
+# `Drawn`, `Several` and `Rows` are what a setting holds. The annotated types also read it from a config.
 Several = Drawn | tuple[Drawn, ...]
-Values = Annotated[Several, by_depth(Value, tuple[Value, ...])]
-Shares = Annotated[Several, by_depth(Share, tuple[Share, ...])]
 Rows = tuple[tuple[Drawn, ...], ...]
+Value = Annotated[Drawn, BeforeValidator(_number_or_distribution)]
+Values = Annotated[Several, by_depth(Value, tuple[Value, ...])]
 ValueTable = Annotated[Several | Rows, by_depth(Value, tuple[Value, ...], tuple[tuple[Value, ...], ...])]
+Share = Annotated[Value, AfterValidator(_is_share)]
+Shares = Annotated[Several, by_depth(Share, tuple[Share, ...])]
+Portion = Annotated[Value, AfterValidator(_is_portion)]  # unlike a `Share`, it may be the whole
+Count = Annotated[Value, whole_from(0, MAX_ITEMS)]
+Length = Annotated[Value, whole_from(2, MAX_ITEMS)]
+Lengths = Annotated[Several, by_depth(Length, tuple[Length, ...])]
+Numbers = Annotated[tuple[Annotated[Whole, Field(ge=1)], ...], Field(min_length=1)]  # of items or scales
 
 
 def one_or_several(written: Any) -> list[Any]:
@@ -92,6 +106,7 @@ def one_or_several(written: Any) -> list[Any]:
 
 
 def is_rows(setting: Any) -> bool:
+    """Whether it is a list of lists."""
     return isinstance(setting, tuple) and bool(setting) and isinstance(setting[0], tuple)
 
 
@@ -112,6 +127,11 @@ def draw_whole(setting: Several, rng: np.random.Generator, size: int = 1) -> np.
         low, high = setting.support
         return rng.integers(int(low), int(high), size, endpoint=True)
     return draw(setting, rng, size).astype(int)
+
+
+def nearest_count(share: float, total: int) -> int:
+    """That share of the total, with a half rounded up."""
+    return int(share * total + 0.5)
 
 
 def require_one_each(setting: Any, count: int | None, what: str, *place: str) -> None:

@@ -51,9 +51,8 @@ def apply_faults(faults: Iterable[Fault], given: Administration, rng: np.random.
     return given
 
 
-_ENTRIES = TypeAdapter(
-    tuple[Annotated[Any, BeforeValidator(lambda entry: None if entry is None else FAULTS.parse(entry))], ...]
-)
+_Entry = Annotated[Any, BeforeValidator(lambda entry: None if entry is None else FAULTS.parse(entry))]
+_ENTRIES = TypeAdapter(tuple[_Entry, ...])  # with the nulls, so that an error has its position as written
 
 
 def _read(written: Any) -> tuple[Fault, ...]:
@@ -72,6 +71,6 @@ def require_reversed_items(faults: tuple[Fault, ...], *place: str) -> tuple[Faul
     return faults
 
 
-# A real test may have reversed items of its own.
+# `AnyFaults` is for a real test, which may have reversed items of its own.
 AnyFaults = Annotated[tuple[SerializeAsAny[Fault], ...], BeforeValidator(_read)]
 Faults = Annotated[AnyFaults, AfterValidator(require_reversed_items)]

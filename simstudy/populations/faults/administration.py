@@ -33,7 +33,7 @@ class Administration:
     model, traits
         The true model, for the items in the direction that the file holds them; and factors x persons, if
         the responses are those of its loadings and its errors.
-    styled, taken
+    style_effect, style_variance
         What response styles have added to the latent responses, as items x persons, and its variances.
     persons, items
         What the faults did, by name: a value for each person, or for each item.
@@ -49,8 +49,8 @@ class Administration:
     reverse_worded: np.ndarray
     recoded: np.ndarray
     scale: np.ndarray
-    styled: np.ndarray
-    taken: np.ndarray
+    style_effect: np.ndarray
+    style_variance: np.ndarray
     model: FactorModel | None = None
     traits: np.ndarray | None = None
     persons: dict[str, np.ndarray] = field(default_factory=dict)
@@ -63,8 +63,7 @@ class Administration:
         """An administration without a fault, with the model and the factor scores behind it if known."""
         values, items = responses.as_floats(), responses.items
         measured = np.full(items, not responses.coded)
-        top = np.fmax.reduce(values, axis=1, initial=1)
-        centre = np.nansum(values, axis=1) / np.maximum(responses.answered.sum(axis=1), 1)
+        top, centre = np.fmax.reduce(values, axis=1, initial=1), item_means(values)
         # A subclass with its own `respond` may give any values, whatever its thresholds say.
         as_modelled = type(model).respond is FactorModel.respond if model else False
         if model and as_modelled:
@@ -83,8 +82,8 @@ class Administration:
             reverse_worded=np.zeros(items, dtype=bool),
             recoded=np.zeros(items, dtype=bool),
             scale=_scales(model) if model and has_factors else np.full(items, NO_SCALE),
-            styled=np.broadcast_to(0.0, values.shape),
-            taken=np.zeros(items),
+            style_effect=np.broadcast_to(0.0, values.shape),
+            style_variance=np.zeros(items),
             model=model,
             traits=traits if as_modelled and has_factors else None,
         )
@@ -143,10 +142,17 @@ class Administration:
         return replace(self, items=_with_column(self.items, name, column))
 
 
+def item_means(values: np.ndarray) -> np.ndarray:
+    """The mean of each row's responses, or 0 without any."""
+    return np.nansum(values, axis=1) / np.maximum((~np.isnan(values)).sum(axis=1), 1)
+
+
 def _scales(model: FactorModel) -> np.ndarray:
-    """For each item, the major factor on which it loads most."""
+    """For each item, the major factor on which it loads most, or NO_SCALE if it loads on none."""
+    if not model.dimensions:
+        return np.full(model.items, NO_SCALE)
     major = np.abs(model.loadings[:, : model.dimensions])
-    return np.column_stack([np.zeros(model.items), major]).argmax(axis=1) + NO_SCALE
+    return np.where(major.any(axis=1), major.argmax(axis=1), NO_SCALE)
 
 
 def _with_column(columns: dict[str, np.ndarray], name: str, column: np.ndarray) -> dict[str, np.ndarray]:

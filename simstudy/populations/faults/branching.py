@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import Field
 
 from simstudy.methods import Whole
-from simstudy.populations.faults.administration import Administration
-from simstudy.populations.faults.base import Fault, Portion
-from simstudy.populations.faults.selection import ItemChoice, Numbers, listed_items
-from simstudy.populations.values import by_depth, draw
+from simstudy.populations.faults.administration import Administration, item_means
+from simstudy.populations.faults.base import Fault
+from simstudy.populations.faults.item_choice import ItemChoice, listed_items
+from simstudy.populations.values import Numbers, Portion, by_depth, draw
 
 _ModuleCount = Annotated[Whole, Field(ge=2)]
 _Modules = Annotated[tuple[Numbers, ...], Field(min_length=2)]
@@ -34,7 +34,9 @@ class Routing(Fault):
         router = self.router.choose(given, rng)
         held = self._modules(given, router)
         module = (_standing(self, given, router) * len(held)).astype(int)
-        withheld = (held.any(axis=0) & ~router)[:, None] & ~held[module].T
+        in_some_module = held.any(axis=0) & ~router
+        in_own_module = held[module].T
+        withheld = in_some_module[:, None] & ~in_own_module
         routed = given.overwritten(withheld, np.nan).noting_items("router", router)
         return routed.noting_persons(self.name, module + 1)
 
@@ -45,7 +47,7 @@ class Routing(Fault):
         others = np.flatnonzero(~router)
         if len(others) < self.modules:
             raise self.refusal(f"leaves {len(others)} items for {self.modules} modules. Shorten the router.")
-        easiest_first = others[np.argsort(-_item_means(given.keyed[others]), kind="stable")]
+        easiest_first = others[np.argsort(-item_means(given.keyed[others]), kind="stable")]
         parts = np.array_split(easiest_first, self.modules)
         return np.array([np.isin(np.arange(len(router)), part) for part in parts])
 
@@ -71,9 +73,8 @@ class Skipping(Fault):
         if not skipped.any():
             raise self.refusal("has no item to skip beside those of its screener.")
         affected = _standing(self, given, screener) < draw(self.share, rng)[0]
-        given = given.overwritten(
-            skipped[:, None] & affected, np.nan if self.rest == "missing" else given.least
-        )
+        rest = np.nan if self.rest == "missing" else given.least
+        given = given.overwritten(skipped[:, None] & affected, rest)
         return given.noting_items("screener", screener).noting_persons(self.name, affected)
 
 
@@ -85,11 +86,7 @@ def _standing(fault: Fault, given: Administration, items: np.ndarray) -> np.ndar
     if not items.any():
         raise fault.refusal("has no item to go by. Choose at least one.")
     keyed = given.keyed[items]
-    score = np.where(np.isnan(keyed), _item_means(keyed)[:, None], keyed).sum(axis=0)
-    _, group, counts = np.unique(score, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - counts / 2)[group] / len(score)
-
-
-def _item_means(values: np.ndarray) -> np.ndarray:
-    """The mean of each row's responses, or 0 without any."""
-    return np.nansum(values, axis=1) / np.maximum((~np.isnan(values)).sum(axis=1), 1)
+    score = np.where(np.isnan(keyed), item_means(keyed)[:, None], keyed).sum(axis=0)
+    _, tie, counts = np.unique(score, return_inverse=True, return_counts=True)
+    middle_ranks = counts.cumsum() - counts / 2
+    return middle_ranks[tie] / len(score)

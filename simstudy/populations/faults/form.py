@@ -7,7 +7,7 @@ import numpy as np
 
 from simstudy.populations.faults.administration import Administration
 from simstudy.populations.faults.base import Fault
-from simstudy.populations.faults.selection import ItemChoice
+from simstudy.populations.faults.item_choice import ItemChoice
 
 
 class ShuffledItems(Fault):

@@ -9,7 +9,7 @@ from pydantic import model_validator
 from simstudy.methods import problem
 from simstudy.populations.faults.administration import Administration
 from simstudy.populations.faults.base import Fault
-from simstudy.populations.faults.selection import ItemChoice
+from simstudy.populations.faults.item_choice import ItemChoice
 from simstudy.populations.values import Value, draw, draw_whole, is_positive, support, whole_from
 
 _MOST_WILD_PERSONS = 10_000

@@ -6,8 +6,8 @@ import numpy as np
 
 from simstudy.populations.distributions import Distribution, Range
 from simstudy.populations.faults.administration import Administration
-from simstudy.populations.faults.base import Fault, Portion, some_persons
-from simstudy.populations.values import Drawn, draw
+from simstudy.populations.faults.base import Fault
+from simstudy.populations.values import Drawn, Portion, draw, nearest_count
 
 _PLACE_OF_ANSWER = {"lowest": 0.0, "middle": 0.5, "highest": 1.0}
 
@@ -18,7 +18,7 @@ class _OfPersons(Fault):
     citation: ClassVar[str] = "simstudy"
 
     def apply(self, given: Administration, rng: np.random.Generator) -> Administration:
-        affected = some_persons(self.share, given.size, rng)
+        affected = rng.permutation(given.size) < nearest_count(draw(self.share, rng)[0], given.size)
         values = self.answers(given, rng)
         return given.overwritten(affected, values).noting_persons(self.name, affected)
 

@@ -15,9 +15,9 @@ from scipy.special import expit, logit, ndtr, ndtri
 from simstudy.methods import problem
 from simstudy.model import LOGISTIC_SD, ImpossibleModel, Link
 from simstudy.populations.faults.administration import Administration
-from simstudy.populations.faults.base import Fault, Portion
-from simstudy.populations.faults.selection import ItemChoice, Numbers, items_by_scale, listed_items
-from simstudy.populations.values import Share, by_depth, draw
+from simstudy.populations.faults.base import Fault
+from simstudy.populations.faults.item_choice import ItemChoice, items_by_scale, listed_items
+from simstudy.populations.values import Numbers, Portion, Share, by_depth, draw
 
 # Keeps a quantile finite where a category is all but impossible for a person.
 _LEAST_CHANCE = 1e-15
@@ -88,59 +88,65 @@ def _with_styles(
 ) -> Administration:
     """The administration with these styles: by name, the items' loadings and the persons' scores."""
     loadings, scores = (np.array(part) for part in zip(*styles.values(), strict=True))
-    pull = np.where(given.recoded, -1, 1)[:, None] * (loadings.T @ scores)
-    taken = np.square(loadings).sum(axis=0)
+    effect = np.where(given.recoded, -1, 1)[:, None] * (loadings.T @ scores)
+    variance = np.square(loadings).sum(axis=0)
     values = given.values.copy()
-    for item in np.flatnonzero(taken):
+    for item in np.flatnonzero(variance):
         if given.model and given.model.guessing[item]:
             raise fault.refusal("cannot act on items that are guessed. Remove `guessing`.")
         answered = ~np.isnan(values[item])
         if answered.any():
             values[item, answered] = _styled(
-                given, int(item), answered, taken[item], pull[item, answered], rng
+                given, int(item), answered, variance[item], effect[item, answered], rng
             )
     for name, (by_item, by_person) in styles.items():
         given = given.noting_items(name, by_item).noting_persons(name, by_person)
-    return replace(given, values=values, styled=given.styled + pull, taken=given.taken + taken)
+    return replace(
+        given,
+        values=values,
+        style_effect=given.style_effect + effect,
+        style_variance=given.style_variance + variance,
+    )
 
 
 def _styled(
     given: Administration,
     item: int,
     answered: np.ndarray,
-    taken: float,
-    pull: np.ndarray,
+    variance: float,
+    effect: np.ndarray,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """One item's responses, once `pull`, of the variance `taken`, has replaced as much of its error."""
+    """One item's responses, once the styles' `effect` has replaced this `variance` of its error."""
     values, model, traits = given.values[item, answered], given.model, given.traits
     link: Link = "normal"
+    unique, unit = 1.0, 1.0  # the error's variance, and the latent response's SD in the values' units
     if model is not None and traits is not None:
-        common = model.loadings[item] @ traits[:, answered] + given.styled[item, answered]
+        common = model.loadings[item] @ traits[:, answered] + given.style_effect[item, answered]
         if model.groups and given.original.compared is not None:
             common += model.groups.bias(item, traits, given.original.compared)[answered]
-        unique = 1 - model.communalities[item] - given.taken[item]
-        cuts, link, unit = model.thresholds[item], model.link, 1.0
+        unique = 1 - model.communalities[item] - given.style_variance[item]
+        cuts, link = model.thresholds[item], model.link
     elif given.measured[item]:
-        common, unique, cuts, unit = values.mean(), 1.0, np.empty(0), values.std()
+        common, unit = values.mean(), values.std()
     else:
         below = np.bincount(values.astype(int)).cumsum()[:-1] / len(values)
-        common, unique, cuts, unit = 0.0, 1.0, ndtri(below), 1.0
-    if taken > unique:
+        common, cuts = 0.0, ndtri(below)
+    if variance > unique:
         raise ImpossibleModel(
             f"{given.original.names[item]} has a unique variance of {unique:.3g}, and a response style would "
-            f"take {taken:.3g}. Use lower loadings."
+            f"take {variance:.3g}. Use lower loadings."
         )
-    kept = np.sqrt(1 - taken / unique)
+    kept = np.sqrt(1 - variance / unique)
     if given.measured[item]:
-        return common + kept * (values - common) + unit * pull
+        return common + kept * (values - common) + unit * effect
     edges, codes = np.concatenate([[-np.inf], cuts, [np.inf]]), values.astype(int)
     spread = np.sqrt(unique)
-    error = _between((edges[codes] - common) / spread, (edges[codes + 1] - common) / spread, link, rng)
-    return np.searchsorted(cuts, common + kept * spread * error + pull)
+    error = _errors_between((edges[codes] - common) / spread, (edges[codes + 1] - common) / spread, link, rng)
+    return np.searchsorted(cuts, common + kept * spread * error + effect)
 
 
-def _between(low: np.ndarray, high: np.ndarray, link: Link, rng: np.random.Generator) -> np.ndarray:
+def _errors_between(low: np.ndarray, high: np.ndarray, link: Link, rng: np.random.Generator) -> np.ndarray:
     """Standardised errors, drawn on the condition that each lies between its bounds."""
     cdf, quantile, sd = (ndtr, ndtri, 1.0) if link == "normal" else (expit, logit, LOGISTIC_SD)
     start, end = cdf(sd * low), cdf(sd * high)

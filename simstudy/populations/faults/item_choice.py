@@ -3,17 +3,22 @@
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from simstudy.errors import MethodError
-from simstudy.methods import Options, Whole, problem
+from simstudy.methods import Options, problem
 from simstudy.populations.distributions import Distribution
 from simstudy.populations.faults.administration import NO_SCALE, Administration
-from simstudy.populations.faults.base import Portion, nearest_count
-from simstudy.populations.values import MAX_ITEMS, Value, by_depth, draw, draw_whole, support, whole_from
-
-Numbers = Annotated[tuple[Annotated[Whole, Field(ge=1)], ...], Field(min_length=1)]
-Count = Annotated[Value, whole_from(0, MAX_ITEMS)]
+from simstudy.populations.values import (
+    Count,
+    Numbers,
+    Portion,
+    by_depth,
+    draw,
+    draw_whole,
+    nearest_count,
+    support,
+)
 
 
 class ItemChoice(Options):
@@ -57,15 +62,17 @@ class ItemChoice(Options):
         chosen = np.zeros(len(given.values), dtype=bool)
         share = 1.0 if self.share is None else draw(self.share, rng)[0]
         count = None if self.count is None else draw_whole(self.count, rng)[0]
-        pools = [~chosen] if self.scales is None else items_by_scale(given, self.scales)
+        pools = [np.ones_like(chosen)] if self.scales is None else items_by_scale(given, self.scales)
         for pool in pools:
             members = self._in_order(np.flatnonzero(pool), given.position, rng)
             if count is not None and count > len(members):
                 raise MethodError(f"a fault asks for {count} items of {len(members)}. Lower its `count`.")
-            chosen[members[: nearest_count(share, len(members)) if count is None else count]] = True
+            wanted = nearest_count(share, len(members)) if count is None else count
+            chosen[members[:wanted]] = True
         return chosen
 
     def _in_order(self, members: np.ndarray, position: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """These items, with those first that the `placement` takes first."""
         if self.placement == "scattered":
             return rng.permutation(members)
         on_form = members[position[members].argsort()]
