@@ -8,7 +8,7 @@ _BINARY, _ORDINAL, _CONTINUOUS = Tetrachoric(), Polychoric(), Pearson()
 
 
 def suited_estimator(categories: int | None) -> Estimator:
-    """`categories` is the most that an item has, or None if any is continuous."""
+    """The estimator for items of at most this many `categories`, which is None if any is continuous."""
     if categories is None:
         return _CONTINUOUS
     return _BINARY if categories == 2 else _ORDINAL

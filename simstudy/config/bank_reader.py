@@ -26,7 +26,8 @@ def read_bank(path: Path, key: WrittenKey | None, options: ReadingOptions) -> It
     try:
         return _read(path, key, Reading.of(**dict(options)))
     except InputError as error:
-        if key and any("columns" in way for way in (error.fix, *error.alternatives.values())):
+        advises_columns = any("columns" in fix for fix in (error.fix, *error.alternatives.values()))
+        if key and advises_columns:
             raise InputError(f"{error.reason} To leave a column out, take it out of the key.") from None
 
         def spelled(fix: Mapping[str, object]) -> str:
@@ -47,9 +48,10 @@ def file_digest(path: Path) -> str:
 
 
 def _as_setting(keyword: str, value: object) -> str:
+    """An option of the reader, as a message to the writer of a config names it."""
     if keyword == "scales":
         return "`scales`"
-    if keyword not in ReadingOptions.model_fields:
+    if keyword not in ReadingOptions.model_fields:  # a study does not have it
         return f"`analyze --{keyword}`" if value is None else f"`analyze --{keyword} {value}`"
     return f"`reading: {{{keyword}: {'...' if value is None else _as_yaml(value)}}}`"
 
@@ -64,7 +66,8 @@ def _read(path: Path, key: WrittenKey | None, reading: Reading) -> ItemBank:
     if key:
         reading = replace(reading, columns=tuple(key.patterns), in_table_order=True)
     selection = select_items(path, reading)
-    table, items = selection.table, [item for item in selection.items if len(item.levels) > 1]
+    table = selection.table
+    items = [item for item in selection.items if len(item.levels) > 1]
     names = [item.name for item in items]
     if len(items) < 2:
         raise InputError(f"{table.source} has {counted(len(items), 'varying item')}. It needs at least 2.")
@@ -98,10 +101,12 @@ def _coded(items: list[Item], rows: np.ndarray, members: np.ndarray) -> tuple[Re
         if not item.categorical:
             values[number] = item.values()[rows]
             continue
-        scale = members[:, members[number].argmax()]
-        offered = _offered(item, [items[other] for other in np.flatnonzero(scale)])
+        first_scale = members[number].argmax()
+        offered = _offered(item, [items[other] for other in np.flatnonzero(members[:, first_scale])])
+        # A missing response has the code -1, and so takes the last entry.
         codes = [*map(offered.index, item.level_names), MISSING if coded else np.nan]
-        values[number], categories[number] = np.array(codes)[item.codes[rows]], len(offered)
+        values[number] = np.array(codes)[item.codes[rows]]
+        categories[number] = len(offered)
     return Responses(values, tuple(item.name for item in items)), categories
 
 
@@ -111,9 +116,10 @@ def _offered(item: Item, scale: list[Item]) -> list[str]:
     Merged categories and careless answers then mean the same in all the items.
     """
     own = item.level_names
+    if len(own) <= 2:  # two answers are a format of their own
+        return own
     for other in sorted(scale, key=lambda other: -len(other.levels)):
         has_most = other.categorical and len(own) < len(other.levels) < 2 * len(own)
-        # Two answers are a format of their own.
-        if has_most and len(own) > 2 and [name for name in other.level_names if name in own] == own:
+        if has_most and [name for name in other.level_names if name in own] == own:
             return other.level_names
     return own

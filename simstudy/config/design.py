@@ -19,6 +19,7 @@ from simstudy.numerics import seeds
 
 MAX_CONDITIONS = 20_000
 MAX_FACTORS = 100  # every condition holds a level of each, and every row a column
+_BEYOND_INT32 = 2**31  # stored rows hold whole numbers in 32 bits
 
 Level = Name | None  # None where a condition's design lacks the factor
 Crossing = dict[str, dict[Name, Any]]  # each factor's levels: their names, and what they stand for
@@ -85,7 +86,8 @@ class Design:
         kept: list[Crossing] = []
         for crossing in (*self.crossings, *other.crossings):
             if not any(_covers(earlier, crossing) for earlier in kept):
-                kept = [*(earlier for earlier in kept if not _covers(crossing, earlier)), crossing]
+                kept = [earlier for earlier in kept if not _covers(crossing, earlier)]
+                kept.append(crossing)
         return Design.parse(Design(tuple(kept), self.own).written(), self.own)
 
     @cached_property
@@ -110,15 +112,13 @@ class Design:
     def find_level(self, factor: str, written: Any) -> Name | None:
         """The level that a filter, a command or a file means, if the design has it."""
         try:
-            name = (
-                level_name(written) if self.own else scales.level_reader(factor).validate_python(written)[0]
-            )
+            name = level_name(written) if self.own else scales.level_name(factor, written)
         except ValidationError:
             return None
         known = [level for level in self.levels(factor) if level is not None]
         exact = [level for level in known if level == name or (self.own and level_name(level) == name)]
-        loose = [level for level in known if str(level).casefold() == str(name).casefold()]
-        found = exact or loose
+        in_any_case = [level for level in known if str(level).casefold() == str(name).casefold()]
+        found = exact or in_any_case
         return found[0] if len(found) == 1 else None
 
     def find_condition(self, levels: Mapping[str, Any]) -> Condition:
@@ -132,7 +132,8 @@ class Design:
             if factor not in self.factors:
                 raise InputError(f"'{factor}' is not a factor. {suggestion(factor, self.factors)}")
             level = self.find_level(factor, written)
-            if level is None and not (written in ("", None) and None in self.levels(factor)):
+            asks_for_lack = written in ("", None) and None in self.levels(factor)
+            if level is None and not asks_for_lack:
                 known = listing(level for level in self.levels(factor) if level is not None)
                 raise InputError(f"The design has no {factor}={written}. Choose from: {known}.")
             found = [condition for condition in found if condition.levels[factor] == level]
@@ -157,12 +158,14 @@ class Design:
         return [factor for factor in self.factors if len(self.levels(factor)) > 1]
 
     def describe(self, condition: Condition) -> str:
+        """Its levels as `factor=level` words, without those at their default."""
         levels = condition.levels.items()
         return " ".join(
             f"{factor}={level}" for factor, level in levels if not self._is_default(factor, level)
         )
 
     def _is_default(self, factor: str, level: Level) -> bool:
+        """Whether a condition with this level is the same as one without the factor."""
         return level is None or (not self.own and level == scales.DEFAULTS.get(factor))
 
     @cached_property
@@ -183,14 +186,19 @@ class Design:
         levels: dict[str, Level] = dict.fromkeys(self.factors)
         levels |= {factor: _typed(name, self.factors[factor]) for factor, name in names.items()}
         values = dict.fromkeys(self.factors) | {factor: crossing[factor][n] for factor, n in names.items()}
-        identity: Any = {factor: name for factor, name in names.items() if not self._is_default(factor, name)}
+        identity: Any
         if self.own:
             # Tagged, so that it is never a condition of scales; in floats, so that 1 and 1.0 are one level.
-            identity = [
-                "own",
-                {f: name if isinstance(name, str) else float(name) for f, name in names.items()},
-            ]
-        return Condition(levels, values, identity, f"{seeds.derive(identity):032x}"[:16])
+            as_floats = {f: name if isinstance(name, str) else float(name) for f, name in names.items()}
+            identity = ["own", as_floats]
+        else:
+            identity = {f: name for f, name in names.items() if not self._is_default(f, name)}
+        return Condition(levels, values, identity, short_digest(identity))
+
+
+def short_digest(value: Any) -> str:
+    """16 hexadecimal digits that stand for this JSON value."""
+    return f"{seeds.derive(value):032x}"[:16]
 
 
 def _crossing(section: Mapping[str, Any]) -> Crossing:
@@ -207,6 +215,7 @@ def _written_levels(levels: dict[Name, Any]) -> Any:
 
 
 def _covers(outer: Crossing, inner: Crossing) -> bool:
+    """Whether `outer` has every condition of `inner`."""
     return outer.keys() == inner.keys() and all(
         name in outer[factor] and outer[factor][name] == value
         for factor, levels in inner.items()
@@ -215,11 +224,13 @@ def _covers(outer: Crossing, inner: Crossing) -> bool:
 
 
 def _common_type(names: Iterable[Name]) -> type:
-    types = {float if isinstance(name, int) and abs(name) >= 2**31 else type(name) for name in names}
+    """The widest of their types."""
+    types = {float if isinstance(name, int) and abs(name) >= _BEYOND_INT32 else type(name) for name in names}
     return next(kind for kind in (str, float, int) if kind in types)
 
 
 def _typed(name: Name, kind: type) -> Name:
+    """The name in its factor's common type. As text, 1.0 is 1."""
     if kind is str and isinstance(name, float):
         return str(name).removesuffix(".0")
     return kind(name)

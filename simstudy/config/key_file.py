@@ -14,7 +14,8 @@ BY_NAMES = "names"
 FEWEST_ITEMS = 2  # one item cannot tell its factor from its error
 _MINUS = "-\N{MINUS SIGN}\N{EN DASH}"  # a word processor turns the first into the others
 _SECTIONS = ("scales", "dependent")
-_NO_SCALES = {
+# Names that stand among the scales only by mistake, each with its way out.
+_NOT_SCALES = {
     "dependent": "For pairs of items, remove its indent. If it is a scale, give it another name.",
     **dict.fromkeys(
         ("reversed", "reverse"), "Remove it, and put a minus before each reversed item in its own scale."
@@ -22,7 +23,7 @@ _NO_SCALES = {
 }
 _SHAPE = 'Write it as:\n  scales:\n    Mood: [mood1, mood2, -mood3]\n    Sleep: ["sleep*"]'
 
-Matcher = Callable[[str], list[str]]
+Matcher = Callable[[str], list[str]]  # from a name, a range or a pattern to its columns
 
 
 class KeyEntry(NamedTuple):
@@ -79,7 +80,8 @@ def read_key(given: object) -> WrittenKey:
     if not isinstance(content, Mapping) or not content:
         raise InputError(f"{source} lists no scales. {_SHAPE}")
     sections = {str(name).casefold(): value for name, value in content.items()}
-    if not any(isinstance(value, Mapping) for value in sections.values()) and "scales" not in sections:
+    has_heading = "scales" in sections or any(isinstance(value, Mapping) for value in sections.values())
+    if not has_heading:
         bare = {name: value for name, value in content.items() if str(name).casefold() != "dependent"}
         sections = {"scales": bare, "dependent": sections.get("dependent")}
     if unknown := next((name for name in sections if name not in _SECTIONS), None):
@@ -90,14 +92,14 @@ def read_key(given: object) -> WrittenKey:
     if any(not str(name).strip() for name in scales):
         raise InputError(f"{source} has a scale without a name. Give it one.")
     for name in scales:
-        if advice := _NO_SCALES.get(str(name).casefold()):
+        if advice := _NOT_SCALES.get(str(name).casefold()):
             raise InputError(f"{source} has `{name}` among its scales. {advice}")
     entries = {str(name): _entries(items, f"{source}: scale {name}") for name, items in scales.items()}
     return WrittenKey(source, entries, _pairs(sections.get("dependent") or [], source))
 
 
 def refuse_as_answers(key: object) -> None:
-    """For what was given as the right options of multiple-choice items."""
+    """Raise `InputError` if a key of scales was given as the right options of multiple-choice items."""
     only = key[0] if isinstance(key, list | tuple) and len(key) == 1 else key
     is_file = isinstance(only, str | PathLike) and Path(only).suffix.lower() in (".yaml", ".yml", ".json")
     if is_file or isinstance(only, Mapping) or (isinstance(only, str) and only == BY_NAMES):
@@ -109,16 +111,18 @@ def refuse_as_answers(key: object) -> None:
 
 
 def _directions(entries: list[KeyEntry], matching: Matcher) -> dict[str, int]:
-    """The narrower entry holds, whichever comes first: in `[-A1, "A*"]`, A1 is reversed."""
+    """Each item's sign. The narrower entry holds, whichever comes first: `[-A1, "A*"]` reverses A1."""
     matched = [(matching(pattern), sign) for pattern, sign in entries]
+    # Later entries overwrite earlier ones. Of two that are as wide, the one with a minus comes last.
     widest_first = sorted(matched, key=lambda entry: (len(entry[0]), entry[1]), reverse=True)
     return {item: sign for items, sign in widest_first for item in items}
 
 
 def _refuse_totals(members: np.ndarray, scales: list[str], source: str) -> None:
-    """A scale that only joins others has no factor of its own. `members` is items x scales."""
+    """Refuse a scale that only joins others: it has no factor of its own. `members` is items x scales."""
     for scale, own in enumerate(members.T):
-        parts = np.flatnonzero(~members[~own].any(axis=0) & (np.arange(len(scales)) != scale))
+        lies_within = ~members[~own].any(axis=0)
+        parts = [other for other in np.flatnonzero(lies_within) if other != scale]
         if np.array_equal(members[:, parts].any(axis=1), own):
             raise InputError(
                 f"{source}: scale {scales[scale]} has just the items of "
@@ -142,10 +146,12 @@ def _require_items(scale: str, usable: list[str], named: list[str], source: str)
 def _entries(items: Any, place: str) -> list[KeyEntry]:
     if isinstance(items, str):
         items = [word for word in items.split(",") if word.strip()]
-    if items is not None and (isinstance(items, Mapping) or not hasattr(items, "__iter__")):
+    if items is None:
+        items = []
+    if isinstance(items, Mapping) or not hasattr(items, "__iter__"):
         raise InputError(f"{place} needs a list of items. {_SHAPE}")
     entries = []
-    for item in () if items is None else items:
+    for item in items:
         if isinstance(item, Mapping | list | tuple) or not str(item).strip().lstrip(_MINUS):
             raise InputError(
                 f'{place} has the entry {item!r}. Give a name, a pattern or a range such as "q1:q5", with no '

@@ -32,15 +32,15 @@ class Request:
 
 
 def load_request(source: Source, **overrides: int | None) -> Request:
+    """The study, ready to run, or an `InputError` that names the place. An override of None is none."""
     document = None if isinstance(source, Mapping) else Document(Path(source))
     data = document.data if document else source
     given = {key: value for key, value in overrides.items() if value is not None}
     try:
         if not isinstance(data, Mapping):
             raise problem("needs `key: value` entries. `simstudy init` writes a config to start from.")
-        return _request(
-            Config.model_validate({**data, **given}), document.path.parent if document else Path()
-        )
+        folder = document.path.parent if document else Path()
+        return _request(Config.model_validate({**data, **given}), folder)
     except (ValidationError, PydanticCustomError) as error:
         place, message = explain_any(error)
     if place and place[0] in given:
@@ -73,10 +73,11 @@ def _request(config: Config, folder: Path) -> Request:
 
 
 def _as_written(place: Place, data: Any) -> Place:
-    """Leave out the list positions where the user wrote a single value."""
+    """The place, without the list positions where the user wrote a single value."""
     written: list[str | int] = []
     for part in place:
-        if (isinstance(part, int) and not isinstance(data, list | tuple)) or part == "[key]":
+        is_single_value = isinstance(part, int) and not isinstance(data, list | tuple)
+        if is_single_value or part == "[key]":  # pydantic's mark for an error in a key, not in its value
             continue
         written.append(part)
         if isinstance(part, int):

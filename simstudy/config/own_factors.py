@@ -26,7 +26,7 @@ _DEEPEST = 100
 
 
 def as_json(value: Any) -> Any:
-    """A config given from Python may hold tuples and numpy values."""
+    """The value in the types of JSON. A config given from Python may hold tuples and numpy values."""
     try:
         return to_jsonable_python(value, fallback=lambda array: array.tolist())
     except (AttributeError, PydanticSerializationError):
@@ -46,11 +46,11 @@ def level_name(value: Any) -> Name:
 
 
 def _named_levels(written: Any) -> dict[Name, JsonValue]:
+    """A factor's levels by name, from `name: value` entries or from a list of bare values."""
     written = as_json(written)
     if isinstance(written, dict) and written:
-        if written.keys() <= Distribution.model_fields.keys() and any(
-            isinstance(v, list) for v in written.values()
-        ):
+        named_like_distributions = written.keys() <= Distribution.model_fields.keys()
+        if named_like_distributions and any(isinstance(value, list) for value in written.values()):
             raise problem(
                 f"`{next(iter(written))}` would be the name of a level here. Name a distribution, as in "
                 "`{drawn: {uniform: [0.3, 0.6]}}`, or give the level another name."
@@ -119,14 +119,14 @@ class Filler:
         return section
 
     def _fill(self, template: Any, place: Place) -> Any:
-        """A key whose value is null is left out, and the entries of `<<` join their neighbours."""
+        """The template filled in. A null's key is left out, and the entries of `<<` join their neighbours."""
         if len(place) > _DEEPEST:
             raise problem(f"with each $name filled in, it is over {_DEEPEST} deep. Flatten it.", *place[:2])
         if isinstance(template, str) and template.startswith("$"):
             return self._look_up(template, place)
         if isinstance(template, list):
             if not any(isinstance(entry, str | list | dict) for entry in template):
-                return template
+                return template  # such as a row of a large matrix
             return [self._fill(entry, (*place, index)) for index, entry in enumerate(template)]
         if not isinstance(template, dict):
             return template
@@ -145,6 +145,7 @@ class Filler:
         return filled
 
     def _look_up(self, reference: str, place: Place) -> Any:
+        """What `$factor` or `$factor.part` stands for."""
         match = _REFERENCE.fullmatch(reference)
         if not match:
             raise problem(f"'{reference[:60]}' must be a factor's name alone, such as $loading.", *place)
@@ -162,17 +163,17 @@ class Filler:
             self._open.append(factor)
             self._filled[factor] = self._fill(self._values[factor], place)
             self._open.pop()
-        value = self._filled[factor]
+        value, written = self._filled[factor], self._values[factor]
         for part in parts:
-            if value is not None and not (isinstance(value, dict) and part in self._keys(factor, value)):
+            if value is None:
+                break
+            # A key whose value is null is only in the level as it is written.
+            written = written if isinstance(written, dict) else {}
+            if not isinstance(value, dict) or part not in value | written:
                 message = f"a level of {factor} has no `{part}`. Give it one; null leaves the key out."
                 raise problem(message, *place)
-            value = value and value.get(part)
+            value, written = value.get(part), written.get(part)
         return value
-
-    def _keys(self, factor: str, filled: dict[str, Any]) -> set[str]:
-        written = self._values[factor]
-        return {*filled, *(written if isinstance(written, dict) else ())}
 
 
 def _size(value: Any, known: dict[int, int]) -> int:

@@ -25,15 +25,15 @@ def population_of(config: Config, condition: Condition) -> Population:
 
 
 def bank_name(population: RealData) -> str:
-    """Populations that read the same files in the same way share a bank, and this name."""
+    """The name that populations share if they read the same files in the same way."""
     return population.model_dump_json(include={"data", "scales", "reading"})
 
 
 def population_name(condition: Condition) -> str:
-    """Conditions that differ only in `persons` share a population, and its name."""
+    """Its levels other than `persons`, as words: the name of its population among the definitions."""
     _, levels = condition.identity
-    named = (f"{factor}={str(level).removesuffix('.0')}" for factor, level in sorted(levels.items()))
-    return " ".join(level for level in named if not level.startswith("persons="))
+    others = sorted(levels.keys() - {"persons"})
+    return " ".join(f"{factor}={str(levels[factor]).removesuffix('.0')}" for factor in others)
 
 
 def sharing_a_population(conditions: Iterable[Condition]) -> list[list[Condition]]:
@@ -53,8 +53,7 @@ def by_population(conditions: Iterable[Condition]) -> list[Condition]:
 def own_modules(config: Config) -> set[str]:
     """The modules of the user's own code that a run would import."""
     names = [m.method for _, _, m in config.methods() if isinstance(m, UserMethod) and not m.in_r]
-    for condition in by_population(config.design.conditions()) if config.design.own else ():
-        section = section_of(config, condition)
+    for section in sections_of(config):
         names.append(str(section.get("method") if isinstance(section, dict) else section))
     return {name.partition(":")[0] for name in names if ":" in name}
 
@@ -64,9 +63,18 @@ def filler_of(condition: Condition) -> Filler:
 
 
 def section_of(config: Config, condition: Condition) -> Any:
+    """The config's `population`, with this condition's levels filled in."""
     return filler_of(condition).fill(config.population)
 
 
+def sections_of(config: Config) -> list[Any]:
+    """The filled section of each population. A design of scales has none."""
+    if not config.design.own:
+        return []
+    return [section_of(config, condition) for condition in by_population(config.design.conditions())]
+
+
 def matrix_file(section: Any) -> str | None:
+    """The file that a section names as its `matrix`, if it names one."""
     matrix = section.get("matrix") if isinstance(section, dict) else None
     return matrix if isinstance(matrix, str) else None

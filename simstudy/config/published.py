@@ -13,6 +13,8 @@ from simstudy.methods import Options
 MAX_ROWS = 100_000
 _OTHER_NAMES = {"mean_error": "bias", "mean_absolute_error": "mae"}
 _NO_FACTOR = ("overall", "all")
+# The columns that give a factor's name and its level. No factor can have a name in brackets.
+_BY, _LEVEL = "(by)", "(level)"
 
 
 class Cell(Options):
@@ -25,7 +27,7 @@ class Cell(Options):
 
 
 def read_published(path: Path, config: Config, declared_only: bool = False) -> list[Cell]:
-    """With `declared_only`, a config that declares tables must have each table of the file."""
+    """The file's cells. With `declared_only`, a config that shows tables must show each that they name."""
     from simstudy.files.formats import read_rows
 
     rows = [(line, list(map(tidy, row))) for line, row in islice(read_rows(path, None, None), MAX_ROWS + 1)]
@@ -49,9 +51,9 @@ def read_published(path: Path, config: Config, declared_only: bool = False) -> l
 
 
 def _column_names(written: list[str], config: Config, path: Path) -> list[str]:
-    """A factor that has the name of one of the file's other columns takes it."""
+    """What each column of the header holds. A factor called `value` or `level`, say, takes that column."""
     known = {name: name for name in ("table", "measure", "percent", "")}
-    known |= {"value": "percent", "method": "rule", "by": "(by)", "level": "(level)"}
+    known |= {"value": "percent", "method": "rule", "by": _BY, "level": _LEVEL}
     known |= {key.casefold(): key for key in config.table_keys}
     for name in written:
         if name.casefold() not in known:
@@ -75,16 +77,17 @@ def _cell(texts: dict[str, str], config: Config, declared_only: bool) -> Cell:
     if declared_only and shown and table not in shown:
         raise InputError(f"the config shows no table '{table}'. {suggestion(table, shown)}")
     spec = shown.get(table)
-    by = texts.get("(by)", _NO_FACTOR[0])
+    by = texts.get(_BY, _NO_FACTOR[0])
     if by.casefold() not in _NO_FACTOR:
-        if by not in config.table_keys or "(level)" not in texts:
+        if by not in config.table_keys or _LEVEL not in texts:
             raise InputError(f"`by` needs a factor, and its `level`. {suggestion(by, config.table_keys)}")
-        texts = texts | {by: texts["(level)"]}
+        texts = texts | {by: texts[_LEVEL]}
     levels = {key: _levels(key, texts[key], config) for key in config.table_keys if key in texts}
     measure = _measure(texts, spec, config)
-    for key in (*spec.rows, *spec.columns) if spec and spec.measure == measure else ():
-        if key not in levels:
-            raise InputError(f"table {table} needs a value for {key}. Add it.")
+    if spec and spec.measure == measure:
+        for key in (*spec.rows, *spec.columns):
+            if key not in levels:
+                raise InputError(f"table {table} needs a value for {key}. Add it.")
     value = meaning(texts.get("percent", "").removesuffix("%"))
     if not isinstance(value, float) or (measure in RATES and not 0 <= value <= 100):
         wanted = "a percent from 0 to 100" if measure in RATES else "a number"
@@ -101,7 +104,7 @@ def _measure(texts: dict[str, str], spec: TableSpec | None, config: Config) -> s
 
 
 def _levels(key: str, text: str, config: Config) -> tuple[str | float, ...]:
-    """`2,4,6` is three levels. `0,4` is one where the design has 0.4."""
+    """The levels that a text names: `2,4,6` is three, but `0,4` is one where the design has 0.4."""
     if key in METHOD_KEYS:
         return (text,)
     number = meaning(text)

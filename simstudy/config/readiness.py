@@ -1,6 +1,5 @@
 """What a config needs to be run, and not only to be read: its files, and populations that suit it."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from simstudy.config.populations import (
     filler_of,
     matrix_file,
     population_of,
-    section_of,
+    sections_of,
     sharing_a_population,
 )
 from simstudy.config.real_data import stored_name, with_real_data
@@ -25,17 +24,14 @@ from simstudy.measures import Measure
 from simstudy.methods import problem
 from simstudy.populations.base import Population, Shape
 
-MAX_CELLS = 50_000_000
+MAX_CELLS = 50_000_000  # persons x items
 
 
 def ready_to_run(config: Config, folder: Path) -> Config:
     """The config with its files read and its default estimator chosen, unless it cannot be run."""
     if config.design.own:
         _refuse_unused_factors(config)
-        if matrices := dict(_read_matrices(config, folder)):
-            config = _without_matrix_folder(
-                config.model_copy(update={"matrices": config.matrices | matrices})
-            )
+        config = _with_matrices(config, folder)
         config = with_real_data(config, folder)
     shapes = {}
     for conditions in sharing_a_population(config.design.conditions()):
@@ -67,22 +63,25 @@ def _with_default_estimator(config: Config) -> Config:
 
 
 def _where(config: Config, condition: Condition) -> str:
+    """A remark for the end of a message, with the levels that tell this population from the others."""
     varied = [factor for factor in config.design.varied_factors() if factor != "persons"]
     levels = [f"{f}={condition.levels[f]}" for f in varied if condition.levels[f] is not None]
     return f" (Where {' '.join(levels)}.)" if levels else ""
 
 
 def _refuse_unused_factors(config: Config) -> None:
-    """A factor that changes nothing would pass for one without an effect. In a list of designs, one with a
-    single level may be idle if another design uses it, or if it names the designs or tells them apart."""
+    """Refuse a factor that changes nothing: it would pass for one without an effect.
+
+    In a list of designs, one with a single level may be idle if another design uses it, or if it names the
+    designs or tells them apart.
+    """
     design = config.design
     used = [_used_factors(config, crossing) for crossing in design.crossings]
     for number, crossing in enumerate(design.crossings):
         for factor in (factor for factor in crossing if factor not in used[number]):
             names_designs = len(set(design.levels(factor)) - {None}) > 1
-            is_label = (
-                names_designs or any(factor in others for others in used) or _tells_apart(factor, design)
-            )
+            used_elsewhere = any(factor in others for others in used)
+            is_label = names_designs or used_elsewhere or _tells_apart(factor, design)
             if len(crossing[factor]) > 1 or not is_label:
                 message = f"this factor is not used. Write ${factor} in `population`, or remove the factor."
                 raise problem(message, "design", number, factor)
@@ -108,26 +107,29 @@ def _tells_apart(factor: str, design: Design) -> bool:
     return False
 
 
-def _read_matrices(config: Config, folder: Path) -> Iterator[tuple[str, list[list[float]]]]:
-    conditions = by_population(config.design.conditions())
-    for name in dict.fromkeys(matrix_file(section_of(config, condition)) for condition in conditions):
-        if name is not None and name not in config.matrices:
-            from simstudy.files.matrix import read_matrix
-
-            try:
-                yield name, read_matrix(folder / name, bounded=True).values.tolist()
-            except InputError as error:
-                raise problem(error.reason, "population", "matrix") from None
-
-
-def _without_matrix_folder(config: Config) -> Config:
-    """The config with the matrix file that its `population` names itself under the name to store."""
-    path = matrix_file(config.population)
-    if path is None or path not in config.matrices or stored_name(path) == path:
+def _with_matrices(config: Config, folder: Path) -> Config:
+    """The config with the matrix files read that it names. One that `population` names loses its folder."""
+    matrices = dict(config.matrices)
+    for path in map(matrix_file, sections_of(config)):
+        if path is not None and path not in matrices:
+            matrices[path] = _read_matrix(folder / Path(path).expanduser())
+    if matrices == config.matrices:
         return config
+    path = matrix_file(config.population)
+    if path is None or path not in matrices or stored_name(path) == path:
+        return config.model_copy(update={"matrices": matrices})
     name = stored_name(path)
     population = config.population | {"matrix": name}
-    return config.model_copy(update={"population": population, "matrices": {name: config.matrices[path]}})
+    return config.model_copy(update={"population": population, "matrices": {name: matrices[path]}})
+
+
+def _read_matrix(file: Path) -> list[list[float]]:
+    from simstudy.files.matrix import read_matrix  # most studies need no reader
+
+    try:
+        return read_matrix(file, bounded=True).values.tolist()
+    except InputError as error:
+        raise problem(error.reason, "population", "matrix") from None
 
 
 def _unsuited_to(measure: Measure, population: Population) -> str | None:
@@ -138,7 +140,7 @@ def _unsuited_to(measure: Measure, population: Population) -> str | None:
 
 
 def _checked_shapes(config: Config, conditions: list[Condition]) -> list[Shape]:
-    """The numbers of items and categories that the data sets of these conditions' population can have."""
+    """The shapes of these conditions' one population, once it is known to suit them and the measures."""
     condition = conditions[0]
     place: Place = ("population",) if config.design.own else ("design",)
     if config.faults:

@@ -14,7 +14,7 @@ from pydantic_core import PydanticCustomError
 
 from simstudy.config.design import Design
 from simstudy.config.key_file import BY_NAMES, WrittenKey, read_key
-from simstudy.config.populations import bank_name, by_population, section_of
+from simstudy.config.populations import bank_name, sections_of
 from simstudy.config.schema import Config
 from simstudy.errors import InputError
 from simstudy.methods import problem
@@ -29,13 +29,13 @@ def with_real_data(config: Config, folder: Path) -> Config:
         return config
     paths = [path for each in written for path in (each.data, each.scales) if isinstance(path, str)]
     names = _stored_names(paths)
-    keys = {each.scales: None for each in written if isinstance(each.scales, str)}
+    key_files = dict.fromkeys(each.scales for each in written if isinstance(each.scales, str))
     moved = {path: name for path, name in names.items() if name != path}
     _refuse_paths_as_levels(config.design, moved)
     config = config.changed(
         population=_renamed(config.population, moved),
         design=_renamed(config.design.written(), moved),
-        scale_keys={names[path]: _key(path, folder).entries for path in keys},
+        scale_keys={names[path]: _key(path, folder).entries for path in key_files},
     )
     files = {name: folder / Path(path).expanduser() for path, name in names.items()}
     banks: dict[str, ItemBank] = {}
@@ -52,10 +52,8 @@ def bank_of(config: Config, population: RealData, file: Path) -> ItemBank:
     """The population's bank, read from this file with the config's own copy of the key."""
     from simstudy.config.bank_reader import read_bank  # most studies need no reader
 
-    scales = population.scales
-    key = (
-        None if scales is None else read_key(config.scale_keys[scales] if isinstance(scales, str) else scales)
-    )
+    scales = config.scale_keys[population.scales] if isinstance(population.scales, str) else population.scales
+    key = None if scales is None else read_key(scales)
     return read_bank(file, key, population.reading)
 
 
@@ -66,8 +64,7 @@ def notes_on_real_data(config: Config) -> list[str]:
 
 def _real_populations(config: Config) -> list[RealData]:
     found = []
-    for condition in by_population(config.design.conditions()):
-        section = section_of(config, condition)
+    for section in sections_of(config):
         if isinstance(section, dict) and "data" in section:
             # The check of each population reports these, with their place.
             with suppress(ValidationError, PydanticCustomError):
@@ -106,11 +103,11 @@ def _stored_names(paths: list[str]) -> dict[str, str]:
 
 
 def _refuse_paths_as_levels(design: Design, paths: dict[str, str]) -> None:
+    # A level without a name of its own is called by its JSON, in which a backslash is doubled.
+    escaped = [json.dumps(path, ensure_ascii=False)[1:-1] for path in paths]
     for factor in design.factors:
         for level in design.levels(factor):
-            if any(
-                json.dumps(path, ensure_ascii=False)[1:-1] in str(level) or path == level for path in paths
-            ):
+            if level in paths or any(path in str(level) for path in escaped):
                 raise problem(
                     "a level's name goes into every row, so it cannot hold a path of this machine. Name the "
                     "levels, as in `{first: ..., second: ...}`.",

@@ -15,14 +15,18 @@ from simstudy.methods import Options, Real, Text, Whole, problem
 from simstudy.populations import Scales
 from simstudy.populations.distributions import ScaleType
 from simstudy.populations.faults import Faults
+from simstudy.populations.values import MAX_ITEMS
 
 
 def _shares(scales: str, lengths: str) -> list[int]:
-    return [1] * len(scales.split("-")) if lengths == "equal" else [int(part) for part in lengths.split(":")]
+    """The scales' relative lengths."""
+    if lengths == "equal":
+        return [1] * len(type_names(scales))
+    return [int(part) for part in lengths.split(":")]
 
 
 def _scale_list(text: str) -> str:
-    return "-".join(name.strip() for name in text.split("-"))
+    return "-".join(name.strip() for name in type_names(text))
 
 
 def _lowest_terms(text: str) -> str:
@@ -43,7 +47,7 @@ Persons = Levels[Annotated[Whole, Field(ge=3, le=10_000_000)]]
 class ScaleFactors(Options):
     scales: Levels[Annotated[Text, AfterValidator(_scale_list)]]
     persons: Persons
-    items: Levels[Annotated[Whole, Field(ge=2, le=2_000)]]
+    items: Levels[Annotated[Whole, Field(ge=2, le=MAX_ITEMS)]]
     correlation: Levels[Annotated[Number, Field(gt=-1, le=1)]] = (0.0,)
     lengths: Levels[Annotated[Text, AfterValidator(_lowest_terms)]] = ("equal",)
     link: Levels[Literal["logistic", "normal"]] = ("logistic",)
@@ -69,7 +73,7 @@ class ScaleFactors(Options):
         return self
 
     def _check_scales(self, scales: str) -> None:
-        count = len(scales.split("-"))
+        count = len(type_names(scales))
         if count > 1 and min(self.correlation) <= -1 / (count - 1):
             message = f"the {count} scales of {scales} cannot all correlate {min(self.correlation)}."
             raise problem(f"{message} Use more than {-1 / (count - 1):.3g}.", "correlation")
@@ -77,7 +81,8 @@ class ScaleFactors(Options):
             shares = _shares(scales, lengths)
             if len(shares) != count:
                 raise problem(f"{lengths} does not fit {scales}. Give one part per scale.", "lengths")
-            if items % sum(shares) or items * min(shares) < 2 * sum(shares):
+            items_a_share, left_over = divmod(items, sum(shares))
+            if left_over or items_a_share * min(shares) < 2:
                 how = "equally" if lengths == "equal" else lengths
                 message = (
                     f"{items} items do not divide {how} among the scales of {scales}, with at least 2 each."
@@ -94,9 +99,13 @@ DEFAULTS = {
 }
 
 
+def level_name(factor: str, written: Any) -> Any:
+    """The level as the design reads it, so that 4:2 is 2:1 in a filter too; or a `ValidationError`."""
+    return _level_reader(factor).validate_python(written)[0]
+
+
 @cache
-def level_reader(factor: str) -> TypeAdapter[tuple[Any, ...]]:
-    """Reads a factor's levels as the design does, so that 4:2 is 2:1 in a filter too."""
+def _level_reader(factor: str) -> TypeAdapter[tuple[Any, ...]]:
     return TypeAdapter(ScaleFactors.model_fields[factor].rebuild_annotation())
 
 
@@ -108,10 +117,11 @@ def type_names(scales: Any) -> list[str]:
 def population(
     levels: Mapping[str, Any], scale_types: Mapping[str, ScaleType], faults: Faults = ()
 ) -> Scales:
+    """That of the condition with these levels."""
     shares = _shares(levels["scales"], levels["lengths"])
     return Scales(
         scales=tuple(scale_types[name] for name in type_names(levels["scales"])),
         faults=faults,
         lengths=tuple(levels["items"] * share // sum(shares) for share in shares),
-        **{name: levels[name] for name in levels.keys() & Scales.model_fields.keys() - {"scales", "lengths"}},
+        **{name: levels[name] for name in ("correlation", "link", "guessing", "categories", "missing")},
     )

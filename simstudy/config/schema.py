@@ -29,7 +29,7 @@ from simstudy.config.columns import CONDITION_COUNTS, COUNT_ERRORS, METHOD_KEYS,
 from simstudy.config.design import Design
 from simstudy.config.levels import Levels, as_list
 from simstudy.config.own_factors import as_json
-from simstudy.config.table_specs import MOST_PANELS, Name, Plots, Tables
+from simstudy.config.table_specs import MOST_PANELS, PlainName, Plots, Tables
 from simstudy.config.yaml_reader import Place
 from simstudy.correlations import ESTIMATORS, Estimator
 from simstudy.errors import suggestion
@@ -52,16 +52,18 @@ FAMILIES: dict[str, Family[Any]] = {
 }
 
 
+_Estimators = Levels[Annotated[SerializeAsAny[Estimator], BeforeValidator(FAMILIES["estimator"].parse)]]
+_Smoothers = Levels[Annotated[SerializeAsAny[Smoother], BeforeValidator(SMOOTHERS.parse)]]
+_Rules = Levels[Annotated[SerializeAsAny[Rule], BeforeValidator(RULES.parse)]]
+_Measures = Levels[Annotated[SerializeAsAny[Measure], BeforeValidator(MEASURES.parse)]]
+
+
 class AnalysisPart(Options):
     """Methods that are crossed with each other."""
 
-    estimators: Levels[Annotated[SerializeAsAny[Estimator], BeforeValidator(FAMILIES["estimator"].parse)]] = (
-        Automatic(),
-    )
-    smoothers: Levels[Annotated[SerializeAsAny[Smoother], BeforeValidator(SMOOTHERS.parse)]] = (
-        BentlerYuan(),
-    )
-    rules: Levels[Annotated[SerializeAsAny[Rule], BeforeValidator(RULES.parse)]] = (Parallel(),)
+    estimators: _Estimators = (Automatic(),)
+    smoothers: _Smoothers = (BentlerYuan(),)
+    rules: _Rules = (Parallel(),)
 
 
 def _design(written: Any, info: ValidationInfo) -> Design:
@@ -71,15 +73,21 @@ def _design(written: Any, info: ValidationInfo) -> Design:
 
 
 class Config(Options):
-    """`population` still holds its `$name`s. `matrices` has the rows of each matrix file that it names.
+    """A whole study.
 
-    `faults` are those of a design of scales. A `population` holds its own.
-
-    `scale_keys` has each key file that it names. The responses of real data are in `banks`, which are never
-    stored.
+    Attributes
+    ----------
+    scale_types, faults
+        Those of a design of scales. A `population` holds its own faults.
+    population
+        The section as it is written, with its `$name`s.
+    matrices, scale_keys
+        The content of each matrix file and each key file that it names.
+    banks
+        The responses of real data, by `bank_name`. They are never stored.
     """
 
-    name: Name
+    name: PlainName
     seed: Whole = Field(ge=0, lt=2**63)
     replications: Whole = Field(ge=1, le=10_000_000)
     precision: Literal["study", "tight"] = "study"
@@ -88,9 +96,7 @@ class Config(Options):
     population: Annotated[Any, BeforeValidator(as_json)] = None
     design: Annotated[Design, PlainValidator(_design), PlainSerializer(Design.written)]
     analysis: Annotated[tuple[AnalysisPart, ...], BeforeValidator(as_list)] = (AnalysisPart(),)
-    measures: Levels[Annotated[SerializeAsAny[Measure], BeforeValidator(MEASURES.parse)]] = Field(
-        default=(), exclude_if=lambda measures: not measures
-    )
+    measures: _Measures = Field(default=(), exclude_if=lambda measures: not measures)
     tables: Tables | None = None
     plots: Plots | None = None
     matrices: dict[str, list[list[float]]] = Field(default_factory=dict, exclude_if=lambda files: not files)
@@ -109,6 +115,7 @@ class Config(Options):
 
     @cached_property
     def recipes(self) -> tuple[Recipe, ...]:
+        """Each combination of an estimator, a smoother and a rule, once."""
         crossed = (
             Recipe(*parts) for a in self.analysis for parts in product(a.estimators, a.smoothers, a.rules)
         )
@@ -178,7 +185,9 @@ class Config(Options):
 
     @model_validator(mode="after")
     def _scales_are_defined(self) -> Self:
-        for number, crossing in enumerate(() if self.design.own else self.design.crossings):
+        if self.design.own:
+            return self
+        for number, crossing in enumerate(self.design.crossings):
             for index, level in enumerate(crossing["scales"]):
                 for name in scales.type_names(level):
                     if name not in self.scale_types:
@@ -220,7 +229,8 @@ class Config(Options):
     @model_validator(mode="after")
     def _tables_fit(self) -> Self:
         measures = (*RATES, *CONDITION_COUNTS, *self.means)
-        for name, table in self.tables.show.items() if self.tables else ():
+        shown = self.tables.show if self.tables else {}
+        for name, table in shown.items():
             place = ("tables", "show", name)
             if table.measure in MEASURES.members and table.measure not in measures:
                 raise problem(f"add {table.measure} to the config's `measures`.", *place, "measure")
@@ -233,7 +243,7 @@ class Config(Options):
         return self
 
     def _check_filter(self, key: str, values: Sequence[Any], place: Place) -> None:
-        """A number outside the design is allowed, so that a corner of a study can keep its tables."""
+        """Refuse an unknown name. Any number is allowed, so that a part of a study can keep its tables."""
         if key in METHOD_KEYS:
             known = [method.name for kind, _, method in self.methods() if kind == key]
             for label in map(str, values):

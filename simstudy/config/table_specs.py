@@ -9,20 +9,23 @@ from simstudy.config.levels import Levels, as_list
 from simstudy.methods import Options, Real, Text, Whole, problem
 
 MOST_PANELS = 30
+_LONGEST_NAME = 100  # bytes
 
 
 def plain_name(name: str) -> str:
     """A name that is safe as a file or folder name everywhere."""
     name = unicodedata.normalize("NFC", name)
     allowed = all(letter.isalnum() or letter in "_-. " for letter in name)
-    if not (allowed and 0 < len(name.encode()) <= 100 and name[0] not in ".- " and name[-1] not in ". "):
-        raise problem(
-            f"{name[:60]!r} must be a plain name, not a path. Use up to 100 letters, digits, - and _."
-        )
+    fits = 0 < len(name.encode()) <= _LONGEST_NAME
+    # A leading dot hides a file, a leading minus reads as an option, and Windows drops a last dot or space.
+    safe_ends = not name.startswith((".", "-", " ")) and not name.endswith((".", " "))
+    if not (allowed and fits and safe_ends):
+        way_out = f"Use up to {_LONGEST_NAME} letters, digits, - and _."
+        raise problem(f"{name[:60]!r} must be a plain name, not a path. {way_out}")
     return name
 
 
-Name = Annotated[Text, AfterValidator(plain_name)]
+PlainName = Annotated[Text, AfterValidator(plain_name)]
 
 
 class TableSpec(Options):
@@ -55,7 +58,7 @@ class Published(Options):
 
 
 class Tables(Options):
-    show: dict[Name, TableSpec] = Field(default_factory=dict, max_length=200)
+    show: dict[PlainName, TableSpec] = Field(default_factory=dict, max_length=200)
     published: Published | None = None
 
     @model_validator(mode="after")

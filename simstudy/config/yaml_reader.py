@@ -21,6 +21,7 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 
 def place_text(place: Place) -> str:
+    """A place as messages name it, such as `analysis.rules[2]`."""
     return "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
 
 
@@ -33,6 +34,7 @@ class _Builder:
         self._values = 0
 
     def error(self, place: Place, message: str) -> InputError:
+        """The error about this place, with the line of the nearest place around it that the file has."""
         known = next((place[:n] for n in range(len(place), 0, -1) if place[:n] in self._lines), None)
         line = f", line {self._lines[known]}" if known else ""
         return InputError(f"{self._source}{line}: {place_text(place) or 'the config'}: {message}")
@@ -56,7 +58,10 @@ class _Builder:
             if key.value in own:
                 raise self.error((*place, key.value), "duplicate key: it appears twice. Keep one.")
             own[key.value] = self.build(value, (*place, key.value))
-        return {**own.pop("<<"), **own} if isinstance(own.get("<<"), dict) else own
+        if not isinstance(own.get("<<"), dict):  # `<<: $name` stays, for each condition to fill in
+            return own
+        inherited = own.pop("<<")
+        return inherited | own
 
 
 class Document(_Builder):
@@ -88,6 +93,7 @@ def value_of(text: str) -> Any:
 
 
 def plain_value(text: str) -> Any:
+    """What a text without quotes stands for: a number, a flag, None, or itself."""
     if _WHOLE.fullmatch(text):
         return int(text.replace("_", ""))
     return float(text) if _REAL.fullmatch(text) else _WORDS.get(text.lower(), text)

@@ -60,6 +60,16 @@ def test_a_part_of_a_level_can_be_picked_and_null_leaves_a_key_out():
 
 
 @pytest.mark.parametrize(
+    ("level", "reference"),
+    [("{groups: null}", "$sample.groups"), ("{a: {groups: null}}", "$sample.a.groups")],
+)
+def test_null_leaves_a_key_out_where_it_is_all_that_a_level_has(level, reference):
+    text = TEXT.replace("    r: [", f"    sample: {{plain: {level}}}\n    r: [")
+    found = models(load(text.replace("  loadings:", f"  groups: {reference}\n  loadings:")))
+    assert all(model.groups is None for model in found)
+
+
+@pytest.mark.parametrize(
     "levels", ["[0.0, .5]", "[0.5, -0.0]", "[0, 0.5, 0.25]", "{0: 0, 0.5: 0.5, high: 0.9}"]
 )
 def test_a_condition_keeps_its_seed_however_its_levels_are_spelt_or_joined(levels):
