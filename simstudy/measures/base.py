@@ -18,7 +18,7 @@ Best = Literal["lowest", "highest", "zero"]
 
 
 def _model(entry: Any) -> Model:
-    """A confirmatory model may be named by its form alone."""
+    """The model that an entry names. A confirmatory one may go by its form alone."""
     if isinstance(entry, str) and entry in FORMS:
         entry = {"method": "confirmatory", "form": entry}
     if isinstance(entry, str) and entry not in MODELS.members:
@@ -30,12 +30,12 @@ ModelEntry = Annotated[SerializeAsAny[Model], BeforeValidator(_model)]
 
 
 class Measure(Method):
-    """With a `model`, it scores that model's fit."""
+    """One number for each data set and recipe. With a `model`, it scores that model's fit."""
 
     model: ModelEntry | None = Field(default=None, exclude_if=lambda model: model is None)
 
     quantity: ClassVar[str]
-    # None where simstudy cannot know.
+    # Which values are the good ones. None where simstudy cannot know.
     best: ClassVar[Best | None] = None
     needs_decision: ClassVar[bool] = False
 
@@ -79,5 +79,6 @@ class Measure(Method):
         return evidence.once((self.identity, view), lambda: self.compute(truth, evidence, None))
 
     def fit(self, truth: FactorModel, evidence: Evidence) -> Fit:
+        """Its `model`, fitted to the persons whom `analyze` would keep."""
         assert self.model is not None
         return self.model.given(truth).fit(attentive(evidence))

@@ -20,6 +20,8 @@ from simstudy.retention.base import Decision
 
 
 class OfTestedModel(Measure):
+    """A measure whose model must have standard errors and a test of fit."""
+
     model: ModelEntry = Confirmatory()
 
     @model_validator(mode="after")
@@ -77,9 +79,9 @@ class _Index(_OfFit):
             value = self.index(self.method, truth, evidence)
         except NoSolution:
             return 0.0
-        return float(
-            (self.above is None or value > self.above) and (self.below is None or value < self.below)
-        )
+        high_enough = self.above is None or value > self.above
+        low_enough = self.below is None or value < self.below
+        return float(high_enough and low_enough)
 
 
 class ScaledChiSquare(_Index):

@@ -35,9 +35,9 @@ class _OfGroups(Measure):
         return self
 
     def unsuited_to(self, population: Population) -> str | None:
-        return (
-            super().unsuited_to(population) if population.has_groups else "needs `groups` in the population"
-        )
+        if not population.has_groups:
+            return "needs `groups` in the population"
+        return super().unsuited_to(population)
 
     def comparison(self, truth: FactorModel, evidence: Evidence) -> Invariance:
         assert isinstance(self.model, Confirmatory)

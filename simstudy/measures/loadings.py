@@ -24,14 +24,14 @@ from simstudy.models import Confirmatory, Fit
 from simstudy.populations.base import Population
 from simstudy.retention.base import Decision
 
+_SINGULAR = 1e-9  # an eigenvalue of the factor correlations below this is 0 but for rounding
+
 
 class _LoadingMeasure(Measure):
     def unsuited_to(self, population: Population) -> str | None:
-        return (
-            None
-            if population.has_loadings
-            else "needs true loadings, which a matrix does not have, nor `verdict: narrow`"
-        )
+        if population.has_loadings:
+            return None
+        return "needs true loadings, which a matrix does not have, nor `verdict: narrow`"
 
     def compute(self, truth: FactorModel, evidence: Evidence, decision: Decision | None) -> float:
         true = truth.loadings[evidence.kept, : truth.dimensions]
@@ -82,8 +82,11 @@ class LoadingCoverage(OfTestedModel, _LoadingMeasure):
     def compute(self, truth: FactorModel, evidence: Evidence, decision: Decision | None) -> float:
         model = self.model.given(truth)
         assert isinstance(model, Confirmatory)
-        # Otherwise only the data sets without a solution would have a value.
-        _require_as_many(len(model.factor_names) - (model.form == "second_order"), truth.dimensions)
+        with_items = len(model.factor_names)
+        if model.form == "second_order":
+            with_items -= 1
+        # Asked before the fit, or only the data sets without a solution would have a value.
+        _require_as_many(with_items, truth.dimensions)
         try:
             fit = self.fit(truth, evidence)
         except NoSolution:
@@ -91,8 +94,11 @@ class LoadingCoverage(OfTestedModel, _LoadingMeasure):
         assert fit.loading_errors is not None
         true = truth.loadings[evidence.kept, : truth.dimensions]
         columns, signs = _true_order(fit, true)
-        misses, errors = np.abs(fit.loadings[:, columns] * signs - true), fit.loading_errors[:, columns]
-        return float((misses <= NormalDist().inv_cdf((1 + self.level) / 2) * errors)[errors > 0].mean())
+        distances = np.abs(fit.loadings[:, columns] * signs - true)
+        errors = fit.loading_errors[:, columns]
+        covered = distances <= NormalDist().inv_cdf((1 + self.level) / 2) * errors
+        is_free = errors > 0
+        return float(covered[is_free].mean())
 
 
 def _true_order(fit: Fit, true: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -109,11 +115,12 @@ def _require_as_many(fitted: int, true: int) -> None:
 
 
 def _aligned_axes(truth: FactorModel, evidence: Evidence) -> np.ndarray:
+    """Items x major factors: the principal axes, turned onto the true factors."""
     k = truth.dimensions
     if not 0 < k < evidence.items:
         raise MethodError(f"{k} major factors of {evidence.items} items have no loadings to compare")
     values, vectors = np.linalg.eigh(truth.factor_correlations[:k, :k])
-    if values[0] < 1e-9 or truth.factor_correlations[:k, k:].any():
+    if values[0] < _SINGULAR or truth.factor_correlations[:k, k:].any():
         raise MethodError("the major factors are not distinct from each other, or from the other factors")
     root = vectors * np.sqrt(values)
     axes = axis_loadings(evidence.spectrum.matrix, k)

@@ -15,7 +15,7 @@ from simstudy.r.process import REnded, RUnusable
 from simstudy.r.session import RSession, using_r
 from simstudy.source_digest import text_digest
 
-_SEEDS_OF_R = 2**31
+_SEEDS_OF_R = 2**31  # set.seed takes an integer of R
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,13 @@ class Script:
     @classmethod
     def read(cls, session: RSession, folder: Path, file: Path) -> "Script":
         """Run the file as it is on disk, unless this R has just done so."""
-        known = session.known.get((folder, file))
-        if known is None or not known.as_on_disk():
+        script = session.scripts.get((folder, file))
+        if script is None or not script.as_on_disk():
             key, place, path = uuid.uuid4().hex, folder.as_posix(), file.as_posix()
             files = _ask(session, "load", key=key, folder=place, file=path, files=None)["files"]
-            known = session.known[folder, file] = session.known[key] = cls(key, place, path, files)
-        return known
+            script = session.scripts[folder, file] = cls(key, place, path, files)
+            session.loaded.add(key)
+        return script
 
     def as_on_disk(self) -> bool:
         with suppress(OSError):
@@ -44,12 +45,12 @@ class Script:
 
     def load(self, session: RSession) -> None:
         """Run this copy of the files, unless this R has done so."""
-        if self.key not in session.known:
-            if lacking := self.files.keys() - _ask(session, "load", **vars(self))["files"].keys():
-                raise RUnusable(
-                    f"it no longer sources {listing(sorted(lacking))}. Name each file in source()"
-                )
-            session.known[self.key] = self
+        if self.key in session.loaded:
+            return
+        sourced = _ask(session, "load", **vars(self))["files"]
+        if lacking := self.files.keys() - sourced.keys():
+            raise RUnusable(f"it no longer sources {listing(sorted(lacking))}. Name each file in source()")
+        session.loaded.add(self.key)
 
 
 class Unusable(str):
@@ -60,7 +61,7 @@ class Unusable(str):
 
 @dataclass(frozen=True, eq=False)
 class RFunction:
-    """It holds its source, so a worker needs R and the packages, but not the files.
+    """A function to call. It holds its source, so a worker needs R and the packages, but not the files.
 
     Attributes
     ----------
@@ -101,7 +102,7 @@ class RFunction:
     ) -> "RFunction":
         name = method.rpartition(":")[2]
         found = _ask(session, "describe", key=script.key, name=name, options=options)
-        if "functions" in found:
+        if "functions" in found:  # R lists them when it lacks the one that was asked for
             others = sorted(found["functions"])
             advice = suggestion(name, others) if others else f"Define it as {name} <- function(...)."
             raise InputError(f"Cannot use '{method}': the file defines no function {name}. {advice}")
@@ -145,7 +146,7 @@ class RFunction:
 
     def _prepare(self, session: RSession) -> None:
         """Load it, and make sure that this R is the one whose versions the study records."""
-        if (self.script.key, self.method) in session.known:
+        if (self.script.key, self.method) in session.checked:
             return
         self.script.load(session)
         found = self._described(session, self.method, self.options, self.script).versions
@@ -155,13 +156,14 @@ class RFunction:
                 raise RUnusable(
                     f"{program} is {here} there, but {wanted} for this run. Install the same on both"
                 )
-        session.known[self.script.key, self.method] = True
+        session.checked.add((self.script.key, self.method))
 
 
 def _ask(session: RSession, action: str, **arguments: Any) -> dict[str, Any]:
     """R's reply, or `RUnusable` with its error."""
     reply = session.process.ask(action, **arguments)
-    for package in reply.get("missing_package", ()):
+    if reply.get("missing_package"):
+        package = reply["missing_package"][0]
         raise RUnusable(f'the R package {package} is not installed. In R, run install.packages("{package}")')
     if "error" in reply:
         raise RUnusable(_one_line(reply["error"]).rstrip("."))

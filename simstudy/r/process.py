@@ -16,6 +16,7 @@ from simstudy.r import channel, wire
 RSCRIPT_VARIABLE = "SIMSTUDY_RSCRIPT"
 _FOLDER = Path(__file__).resolve().parent
 _OLDEST_R = (4, 0)  # that the R files here are written for
+_SECONDS_TO_EXIT = 2
 _MACOS_FOLDER = "/Library/Frameworks/R.framework/Resources/bin"
 
 
@@ -94,28 +95,29 @@ class RProcess:
             raise
 
     def end(self) -> bytes:
-        """Returns R's exit status as the keeper printed it, once R is gone."""
-        status = b"" if self._keeper.stdout and self._keeper.stdout.closed else self._keeper.communicate()[0]
+        """End R, and wait until it is gone. Returns its exit status, as the keeper printed it."""
+        ended_before = self._keeper.stdout is not None and self._keeper.stdout.closed
+        status = b"" if ended_before else self._keeper.communicate()[0]
         for stream in self._streams:
             with suppress(OSError):
                 stream.close()
         return status
 
     def kill(self) -> None:
-        """Safe in any thread. One that is waiting for a reply gets `REnded`."""
+        """End R from any thread. One that is waiting for a reply gets `REnded`."""
         assert self._keeper.stdin is not None
         with suppress(OSError, ValueError):  # it has ended already
             os.write(self._keeper.stdin.fileno(), b"\n")
 
     def disown(self) -> None:
-        """In a forked copy of Python, whose end of the keeper's pipe would keep R alive."""
+        """Close a forked copy's end of the keeper's pipe, which would keep R alive."""
         assert self._keeper.stdin is not None
         self._keeper.stdin.close()
 
     def _how_it_ended(self) -> str:
         # R closes its connections a moment before it exits. Killing it then would hide its own status.
         with suppress(subprocess.TimeoutExpired):
-            self._keeper.wait(timeout=2)
+            self._keeper.wait(timeout=_SECONDS_TO_EXIT)
         printed = self.end()
         if not printed:
             return "R was lost"

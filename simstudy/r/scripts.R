@@ -5,7 +5,8 @@ scripts <- new.env()
 active <- NULL  # the script whose code is running
 startup_options <- NULL
 
-# Without `files` they are read from the disk.
+# Run a script, keep it under `key`, and return the content of its files. Without `files` they are read from
+# the disk. `places` are the folders of the files that are running, the innermost first.
 load_script <- function(key, folder, file, files) {
   script <- new.env()
   script$from_disk <- is.null(files)
@@ -48,6 +49,7 @@ run_file <- function(script, path, envir) {
   invisible(list(value = value, visible = FALSE))
 }
 
+# The statements of a file. The first time, its packages are imported and the files that it sources are read.
 parsed <- function(script, path) {
   if (is.null(script$code[[path]])) {
     if (script$from_disk) script$files[[path]] <- readBin(path, "raw", file.size(path))
@@ -102,6 +104,7 @@ run_source <- function(name, envir, chdir) {
   run_file(active, path, if (identical(envir, globalenv())) active$names else envir)
 }
 
+# Whether it is a path outside R's libraries.
 is_own_file <- function(file) {
   is.character(file) && !any(startsWith(normalizePath(file, "/", FALSE), paste0(.libPaths(), "/")))
 }

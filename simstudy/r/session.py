@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from simstudy.numerics.work import interrupted
@@ -18,15 +19,28 @@ IDLE_SECONDS = 30
 
 @dataclass
 class RSession:
-    """A process, and what function.py remembers of its work for as long as it lives."""
+    """A process, and what function.py remembers of its work for as long as it lives.
+
+    Attributes
+    ----------
+    scripts
+        The latest `Script` that it read from each folder and file.
+    loaded
+        The keys of the scripts that it has run.
+    checked
+        The script's key and the name of each function whose versions were found to be the study's.
+    """
 
     process: RProcess
-    known: dict[Any, Any] = field(default_factory=dict)
+    scripts: dict[tuple[Path, Path], Any] = field(default_factory=dict)
+    loaded: set[str] = field(default_factory=set)
+    checked: set[tuple[str, str]] = field(default_factory=set)
     last_used: float = field(default_factory=time.monotonic)
 
 
 _turn = threading.Lock()
 _current: RSession | None = None
+_inherited: list[RSession] = []  # in a forked copy of Python: its parent's, which it must not close
 
 
 @contextmanager
@@ -85,7 +99,7 @@ def _end_when_unwanted(session: RSession) -> None:
 
 
 def _start_afresh() -> None:
-    """A forked copy of Python must not talk to its parent's R."""
+    """Let go of the parent's R, to which a forked copy of Python must not talk."""
     global _current, _turn
     if _current:
         _current.process.disown()
@@ -93,6 +107,5 @@ def _start_afresh() -> None:
     _current, _turn = None, threading.Lock()
 
 
-_inherited: list[RSession] = []
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_start_afresh)

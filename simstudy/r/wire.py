@@ -1,6 +1,10 @@
 """Values as they travel between Python and R. wire.R is the other side.
 
 Each is a letter for its kind, a count, and that many elements. Numbers are little-endian.
+
+    0  nothing    b  bytes    f  flags    n  numbers, after their shape    l  a list of values
+    t  texts, as one value of bytes in which each ends in a zero
+    d  a dictionary: its names as texts, and then its values
 """
 
 import math

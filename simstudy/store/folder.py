@@ -26,7 +26,7 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.damaged: dict[Path, None] = {}
+        self.damaged: set[Path] = set()
 
     @property
     def exists(self) -> bool:
@@ -41,6 +41,7 @@ class Store:
         return sorted(folder.name for folder in self.path.glob(f"{ROWS}/*") if folder.is_dir())
 
     def blocks(self, key: str, columns: list[str] | None = None, part: str = ROWS) -> Iterator[pa.Table]:
+        """The sound blocks of the condition with this key: these of their columns, or all."""
         return (block for _, block in self.block_files(key, columns, part))
 
     def block_files(self, key: str, columns: list[str] | None, part: str) -> Iterator[tuple[Path, pa.Table]]:
@@ -49,15 +50,16 @@ class Store:
             if file.stem.endswith(_checksum(key, content)):
                 yield file, rows.decode(content, columns)
             else:
-                self.damaged[file] = None
+                self.damaged.add(file)
 
     def damage_report(self) -> str | None:
         if not self.damaged:
             return None
-        names = listing((file.relative_to(self.path) for file in self.damaged), most=3)
+        names = listing((file.relative_to(self.path) for file in sorted(self.damaged)), most=3)
         return f"{self.path}: {len(self.damaged)} corrupt or truncated block(s) left out: {names}."
 
     def refuse_foreign_folder(self) -> None:
+        """Raise `InputError` if the path holds something that is no study."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file. Choose a folder with {option('out')}.")
         entries = [entry.name for entry in self.path.glob("[!.]*") if entry.name not in _RENDERED]
@@ -69,7 +71,7 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator["Writer"]:
-        """The operating system holds the lock, so it ends with the process, however that ends."""
+        """The one writer, under a lock. The operating system frees it with the process, however that ends."""
         self.refuse_foreign_folder()
         lock = FileLock(self.path / ".lock", timeout=0)
         try:
@@ -102,7 +104,7 @@ class Writer:
             write_atomically(file, text)
 
     def save_block(self, table: pa.Table, part: str = ROWS, durable: bool = True) -> None:
-        """A block that is not `durable` may be damaged by a power cut, which its checksum then shows."""
+        """Write it under its checksum, which shows it if a power cut damages one that is not `durable`."""
         key, content = table["condition"][0].as_py(), rows.encode(table)
         name = f"{table['replication'][0].as_py():08d}-{_checksum(key, content)}.parquet"
         write_atomically(self._store.path / part / key / name, content, durable)
@@ -118,7 +120,8 @@ class Writer:
                 rest = shorten(block)
                 if rest.shape == block.shape:
                     continue
-                if len(rest) and (part == ROWS or rows.measures_of(rest)):
+                has_content = part == ROWS or bool(rows.measures_of(rest))
+                if len(rest) and has_content:
                     self.save_block(rest, part)
                 file.unlink()
 

@@ -28,6 +28,7 @@ def over_studies(path: Path, frame_of: Callable[[Store], pd.DataFrame]) -> pd.Da
 def all_rows(store: Store) -> pd.DataFrame:
     """Every stored row, in an order that does not depend on how the study was run."""
     design = store.manifest().config.design
+    # It has no rows, but gives the factors their order and their types, even in an empty study.
     header = rows.to_table(dict.fromkeys(("condition", *design.factors)), {"replication": []}, design.factors)
     table = rows.stack(
         [header, *(part for key in store.condition_keys() for part in condition_rows(store, key))]
@@ -35,6 +36,7 @@ def all_rows(store: Store) -> pd.DataFrame:
     order = (*rows.factors_of(table), "condition", *rows.IDENTITY)
     table = table.take(pc.sort_indices(table, [(name, "ascending") for name in order]))
     with_gaps = [f.name for f in table.schema if f.type == pa.int32() and table[f.name].null_count]
+    # As plain integers, pandas would turn these into floats.
     frame = table.to_pandas().astype(dict.fromkeys(["dimensions", *with_gaps], "Int32"))
     return frame.drop_duplicates(["condition", *rows.IDENTITY, "dimensions"], ignore_index=True)
 

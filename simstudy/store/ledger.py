@@ -58,7 +58,9 @@ class Ledger:
             self.outside += len(table) - len(wanted)
             self._enter_answers(table, wanted, cells)
             self._enter_measures(table, wanted, cells)
-        for table in self._tables(ADDITIONS, []) if config.measures else ():
+        if not config.measures:
+            return
+        for table in self._tables(ADDITIONS, []):
             wanted, cells = self._locate(table)
             answered = self.answers.flat[cells] != NOT_RUN
             self._enter_measures(table, wanted[answered], cells[answered])
@@ -66,6 +68,10 @@ class Ledger:
     @property
     def done(self) -> np.ndarray:
         return self.answers != NOT_RUN
+
+    @property
+    def first_error(self) -> str | None:
+        return next((message for _, message in self.errors), None)
 
     def _tables(self, part: str, columns: list[str]) -> Iterator[pa.Table]:
         blocks = self._store.blocks(self._condition.key, [*rows.IDENTITY, *columns, *self.values], part)
@@ -81,7 +87,7 @@ class Ledger:
         return wanted, recipe[wanted].astype(np.int64) * self._config.replications + replication[wanted]
 
     def _enter_answers(self, table: pa.Table, wanted: np.ndarray, cells: np.ndarray) -> None:
-        """Shards copied into one folder may overlap. A row counts once, and its copies must agree."""
+        """Enter each row once. Shards copied into one folder may overlap, and then must agree."""
         answer = table["dimensions"].fill_null(FAILED).to_numpy()
         new_cells, first = np.unique(cells, return_index=True)
         new = self.answers.flat[new_cells] == NOT_RUN
@@ -97,7 +103,7 @@ class Ledger:
             flag.flat[new_cells] = table[name].to_numpy()[new_rows] != 0
         recipe, replication = np.divmod(new_cells, self._config.replications)
         self.truth.flat[new_cells] = table[TRUTH].fill_null(NOT_RUN).to_numpy()[new_rows]
-        if "impossible_draws" in table.column_names:
+        if "impossible_draws" in table.column_names:  # format 1 lacks it
             self.impossible_draws[replication] = table["impossible_draws"].fill_null(0).to_numpy()[new_rows]
         failed = answer[new_rows] == FAILED
         messages = table["error"].take(new_rows[failed]).to_pylist()

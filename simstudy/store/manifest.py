@@ -80,7 +80,7 @@ def data_key(file: str) -> str:
 
 
 def _with_new_options(key: str, definition: Any) -> Any:
-    """An option that a method gained since had, in effect, its default."""
+    """The stored definition, with the default of each option that its method has gained since."""
     for kind, family in FAMILIES.items():
         if key.startswith(method_key(kind, "")) and definition["method"] in family.members:
             defaults = family.members[definition["method"]].model_construct()
@@ -111,7 +111,8 @@ def _differences(key: str, part: tuple[str, ...], old: Any, new: Any) -> Iterato
     if isinstance(old, dict) and isinstance(new, dict):
         for name in old | new:
             # Format 1 knew a user's function by its `version` alone.
-            if name != "source" or part or (name in old and name in new):
+            source_unknown = (*part, name) == ("source",) and not (name in old and name in new)
+            if not source_unknown:
                 yield from _differences(key, (*part, name), old.get(name), new.get(name))
     elif old != new:
         yield Conflict(key, part, old, new)

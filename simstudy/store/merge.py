@@ -22,13 +22,13 @@ _MUST_AGREE = [TRUTH, "dimensions", "indefinite", "dropped_items"]
 
 
 def merge(sources: list[Store], target: Store) -> None:
-    """Nothing is written until every source has been checked. The target may hold the study already."""
+    """Add the sources' rows to the target, which may hold the study already. All are checked first."""
     target.refuse_foreign_folder()
     _check(sources, target)
     with target.writing() as writer:
         writer.save_manifest(_joint_manifest(sources, target))
         for key in _keys(sources):
-            new, additions = _news(sources, target, key)
+            new, additions = _to_add(sources, target, key)
             for start in range(0, len(new), _ROWS_A_BLOCK):
                 writer.save_block(new.slice(start, _ROWS_A_BLOCK))
             for start in range(0, len(additions), _ROWS_A_BLOCK):
@@ -36,9 +36,10 @@ def merge(sources: list[Store], target: Store) -> None:
 
 
 def _check(sources: list[Store], target: Store) -> None:
+    """Raise the `InputError` that merging would, without writing."""
     _joint_manifest(sources, target)
     for key in _keys(sources):
-        _news(sources, target, key)
+        _to_add(sources, target, key)
 
 
 def _keys(stores: list[Store]) -> list[str]:
@@ -73,7 +74,7 @@ def _differences(old: Manifest, new: Manifest) -> list[str]:
     return found
 
 
-def _news(sources: list[Store], target: Store, key: str) -> tuple[pa.Table, pa.Table]:
+def _to_add(sources: list[Store], target: Store, key: str) -> tuple[pa.Table, pa.Table]:
     """Of one condition: the rows that the target lacks, and the measures that its own rows lack."""
     stores = [target, *sources]
     parts = [(number, part) for number, store in enumerate(stores) for part in condition_rows(store, key)]
@@ -82,24 +83,30 @@ def _news(sources: list[Store], target: Store, key: str) -> tuple[pa.Table, pa.T
     distinct = table.select([*rows.IDENTITY, *_MUST_AGREE]).to_pandas().drop_duplicates()
     clashes = distinct[distinct.duplicated(rows.IDENTITY, keep=False)]
     if len(clashes):
-        pair = clashes.sort_values(rows.IDENTITY, kind="stable").index[:2]
-        row, (one, other) = table.slice(pair[0], 1).to_pylist()[0], origin[pair]
-        levels = " ".join(f"{name}={row[name]}" for name in rows.factors_of(table) if row[name] is not None)
-        way_out = "Run one of them again in a new folder."
-        if table["dimensions"].take(pair.to_numpy()).null_count == 1:
-            way_out = (
-                f"It failed in only one: run that with {option('retry_failed', True)}, or leave it out and "
-                "merge into a new folder."
-            )
-        raise InputError(
-            f"{stores[one].path} and {stores[other].path} disagree on replication {row['replication']} of "
-            f"{levels} under {row['estimator']}/{row['smoother']}/{row['rule']}. "
-            f"Nothing was merged. {way_out}"
-        )
-    first = distinct.sort_values("replication", kind="stable").index.to_numpy()
-    new, own = table.take(first[origin[first] > 0]), table.take(first[origin[first] == 0])
+        pair = clashes.sort_values(rows.IDENTITY, kind="stable").index[:2].to_numpy()
+        one, other = origin[pair]
+        raise _disagreement(table.take(pair), stores[one], stores[other])
+    first_copies = distinct.sort_values("replication", kind="stable").index.to_numpy()
+    in_target = origin[first_copies] == 0
+    new, own = table.take(first_copies[~in_target]), table.take(first_copies[in_target])
     filled, measures = rows.completed(own, table), rows.measures_of(table)
     gained = np.zeros(len(own), dtype=bool)
     for name in measures:
         gained |= pc.and_(own[name].is_null(), filled[name].is_valid()).to_numpy()
     return rows.completed(new, table), filled.filter(gained).select(["condition", *rows.IDENTITY, *measures])
+
+
+def _disagreement(pair: pa.Table, one: Store, other: Store) -> InputError:
+    """The error about two copies of a row, one from each of these stores."""
+    row = pair.to_pylist()[0]
+    levels = " ".join(f"{name}={row[name]}" for name in rows.factors_of(pair) if row[name] is not None)
+    way_out = "Run one of them again in a new folder."
+    if pair["dimensions"].null_count == 1:
+        way_out = (
+            f"It failed in only one: run that with {option('retry_failed', True)}, or leave it out and "
+            "merge into a new folder."
+        )
+    return InputError(
+        f"{one.path} and {other.path} disagree on replication {row['replication']} of {levels} under "
+        f"{row['estimator']}/{row['smoother']}/{row['rule']}. Nothing was merged. {way_out}"
+    )

@@ -37,7 +37,7 @@ _SEPARATOR = "\0"
 def to_table(
     labels: Mapping[str, Any], columns: Mapping[str, Sequence[Any]], factors: Mapping[str, type]
 ) -> pa.Table:
-    """`labels` are the leading columns, with one value each."""
+    """A block. `labels` are its leading columns, with one value each, and `factors` gives their types."""
     types = {"condition": pa.string(), **{factor: _TYPES[kind] for factor, kind in factors.items()}}
     types |= zip(RESULTS.names, RESULTS.types, strict=True)
     size = len(columns["replication"])
@@ -60,12 +60,14 @@ def stack(blocks: Iterable[pa.Table]) -> pa.Table:
     """Blocks of any age as one table. A column that a block lacks is null there, and a factor whose levels
     grew from whole numbers to fractions, or from numbers to names, takes the wider type."""
     tables = [*blocks, RESULTS.insert(0, pa.field("condition", pa.string())).empty_table()]
-    schemas = {table.schema: table for table in tables}
+    schemas = {table.schema: table for table in tables}  # a few, among many blocks
     factors = dict.fromkeys(name for table in schemas.values() for name in factors_of(table))
     measures = sorted({name for table in schemas.values() for name in measures_of(table)})
-    named = {field.name for schema in schemas for field in schema if field.type == pa.string()}
+    text_columns = {field.name for schema in schemas for field in schema if field.type == pa.string()}
     widened = {
-        schema: pa.schema(field.with_type(pa.string()) if field.name in named else field for field in schema)
+        schema: pa.schema(
+            field.with_type(pa.string()) if field.name in text_columns else field for field in schema
+        )
         for schema in schemas
     }
     tables = [t if t.schema == widened[t.schema] else t.cast(widened[t.schema]) for t in tables]
@@ -80,9 +82,9 @@ def completed(table: pa.Table, other: pa.Table) -> pa.Table:
     for name in measures_of(other):
         known = other.filter(other[name].is_valid())
         values = known[name].take(pc.index_in(keys, row_keys(known)))
-        table = _with_column(
-            table, name, pc.coalesce(table[name], values) if name in table.schema.names else values
-        )
+        if name in table.schema.names:
+            values = pc.coalesce(table[name], values)
+        table = _with_column(table, name, values)
     return table
 
 
@@ -95,6 +97,7 @@ def recipe_keys(table: pa.Table) -> pa.ChunkedArray:
 
 
 def row_keys(table: pa.Table) -> pa.Array:
+    """For each row, one text that identifies it within its condition."""
     numbers = table["replication"].cast(pa.string())
     return pc.binary_join_element_wise(numbers, recipe_keys(table), _SEPARATOR).combine_chunks()
 
@@ -112,5 +115,5 @@ def encode(table: pa.Table) -> bytes:
 
 
 def decode(content: bytes, columns: list[str] | None) -> pa.Table:
-    """Of `columns`, those that the block has."""
+    """The block in these bytes. Of `columns`, it has those that it was stored with."""
     return pq.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)

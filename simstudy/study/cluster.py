@@ -21,7 +21,7 @@ from simstudy.populations.real import RealData
 from simstudy.r.session import end_r
 from simstudy.study.provenance import generator_definition
 from simstudy.study.replicate import Block, RecipeResult
-from simstudy.study.workers import Results, WorkerLost
+from simstudy.study.workers import BLOCKS_A_WORKER, Results, WorkerLost
 
 CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 120
@@ -33,7 +33,8 @@ class DaskCluster:
         self._banks: dict[ItemBank, Any] = {}
 
     def check_workers(self) -> None:
-        """Python's version comes first: under another, a function sent by value can crash the worker."""
+        """Raise `RunError` if a worker has another Python or another simstudy."""
+        # Python's version comes first: under another, a function sent by value can crash the worker.
         ours = f"{sys.version_info.major}.{sys.version_info.minor}"
         for worker, found in self._client.run(platform.python_version).items():
             if not found.startswith(f"{ours}."):
@@ -45,7 +46,7 @@ class DaskCluster:
                 raise RunError(f"Worker {worker}: {fault}")
 
     def compute(self, blocks: Iterable[Block]) -> Results:
-        """Keep a few blocks per thread in flight. The scheduler resends those of a worker that dies."""
+        """Blocks in the order that they finish. The scheduler resends those of a worker that dies."""
         from distributed import KilledWorker, wait
 
         queue, call = iter(blocks), _remote_call()
@@ -59,7 +60,8 @@ class DaskCluster:
                 raise RunError(
                     f"{self._address} has had no worker for {NO_WORKER_SECONDS} s. Start some, and run again."
                 )
-            for block in islice(queue, max(0, 3 * max(threads, 1) - len(flying))):
+            room = BLOCKS_A_WORKER * max(threads, 1) - len(flying)
+            for block in islice(queue, max(room, 0)):
                 flying[self._submit(call, block)] = block
             if not flying:
                 return
@@ -85,13 +87,12 @@ class DaskCluster:
                 with warnings.catch_warnings(action="ignore"):  # of a large task
                     sent = self._client.submit(bytes, pickle.dumps(population.bank), pure=False)
                 self._banks[population.bank] = sent
-            block, bank = (
-                replace(block, population=population.drawing_from(None)),
-                self._banks[population.bank],
-            )
+            bank = self._banks[population.bank]
+            block = replace(block, population=population.drawing_from(None))
         return self._client.submit(call, pickle.dumps((block, expected)), bank, pure=False)
 
     def _threads(self) -> int:
+        """The number of all the workers' threads, or a `RunError` if the scheduler is gone."""
         try:
             if self._client.status == "running":
                 return sum(self._client.nthreads().values())
@@ -130,8 +131,11 @@ def connect(address: str) -> Iterator[DaskCluster]:
 
 
 def _remote_call() -> Callable[..., bytes | str | None]:
-    """A closure travels by value, so it runs, and can say what is wrong, where simstudy is absent or
-    different. The scheduler needs no simstudy at all."""
+    """The function that workers run. It returns a block's pickled outcomes, or as text what is wrong.
+
+    A closure travels by value, so it runs even where simstudy is absent or different. The scheduler needs
+    no simstudy at all. Without a payload it only checks the version.
+    """
     expected = simstudy.__version__
 
     def call(payload: bytes | None, bank: bytes | None = None) -> bytes | str | None:
@@ -150,16 +154,14 @@ def _remote_call() -> Callable[..., bytes | str | None]:
 
 def _expectations(block: Block) -> dict[str, Any]:
     """What must be the same on a worker for its answers to be ours."""
-    methods = [
-        method for recipe in block.recipes for method in (recipe.estimator, recipe.smoother, recipe.rule)
-    ]
+    methods = [method for r in block.recipes for method in (r.estimator, r.smoother, r.rule)]
     return {
         "the generator or numpy's random streams": generator_definition(),
-        **{m.method: _code(m) for m in (block.population, *methods, *block.measures)},
+        **{m.method: _versions(m) for m in (block.population, *methods, *block.measures)},
     }
 
 
-def _code(method: Method) -> tuple[Any, Any]:
+def _versions(method: Method) -> tuple[Any, Any]:
     definition = method.definition()
     return definition["version"], definition.get("source")
 

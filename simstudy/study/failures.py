@@ -46,14 +46,16 @@ def refuse_false_success(store: Store, config: Config) -> None:
     unproven = _unproven_methods(store, config, (condition.key for condition in conditions))
     retry = f"run again with {option('retry_failed', True)}"
     broken = [f"{each.name} never worked: {each.failure}." for each in unproven if each.failure]
-    if broken := broken or list(islice(_conditions_without_data(store, config), 1)):
+    if not broken:
+        broken = list(islice(_conditions_without_data(store, config), 1))
+    if broken:
         raise RunError(f"{' '.join(broken)} All rows are saved in {store.path}. Mend the code, and {retry}.")
     reason = None
     for condition in conditions:
         ledger = Ledger(store, config, condition)
         if (ledger.answers >= 0).any():
             return
-        reason = reason or next((message for _, message in ledger.errors), None)
+        reason = reason or ledger.first_error
     if reason:
         raise RunError(
             f"No row in {store.path} has an answer. The first reason: {reason}. If the cause lies outside "
@@ -63,33 +65,36 @@ def refuse_false_success(store: Store, config: Config) -> None:
 
 
 def unproven_functions(store: Store, config: Config) -> list[Unproven]:
-    """Those among the config's populations and methods, in all the stored rows."""
+    """The config's own populations and methods that no stored answer rests on."""
     return [*_unproven_populations(store, config), *_unproven_methods(store, config, store.condition_keys())]
 
 
 def _own_populations(config: Config) -> Iterator[tuple[Condition, UserPopulation]]:
     """Each condition that a user's function draws, and that function."""
-    for condition in config.design.conditions() if config.design.own else ():
+    if not config.design.own:
+        return
+    for condition in config.design.conditions():
         if isinstance(population := population_of(config, condition), UserPopulation):
             yield condition, population
 
 
 def _gave_data(store: Store, key: str) -> bool:
-    """Whether a user's population did in this condition. Its rows know the truth only then."""
+    """Whether a user's population gave a data set in this condition. Only then does a row know the truth."""
     return any(block[TRUTH].null_count < len(block) for block in store.blocks(key, [TRUTH]))
 
 
 def _conditions_without_data(store: Store, config: Config) -> Iterator[str]:
     """A sentence on each condition in which a user's population always failed."""
     for condition, population in _own_populations(config):
-        if not _gave_data(store, condition.key):
-            for _, reason in islice(Ledger(store, config, condition).errors, 1):
-                levels = config.design.describe(condition)
-                yield f"{population.method} gave no data set for {levels}: {reason}."
+        if _gave_data(store, condition.key):
+            continue
+        if reason := Ledger(store, config, condition).first_error:
+            yield f"{population.method} gave no data set for {config.design.describe(condition)}: {reason}."
 
 
 def _unproven_populations(store: Store, config: Config) -> Iterator[Unproven]:
-    """Stored conditions that the config leaves out may be any population's, so they count for each."""
+    """The user's populations that gave no data set in any stored condition."""
+    # Stored conditions that the config leaves out may be any population's, so they count for each.
     left_out = set(store.condition_keys()) - {condition.key for condition in config.design.conditions()}
     conditions: dict[str, set[str]] = {}
     keys: dict[str, set[str]] = {}
@@ -102,7 +107,7 @@ def _unproven_populations(store: Store, config: Config) -> Iterator[Unproven]:
 
 
 def _unproven_methods(store: Store, config: Config, condition_keys: Iterable[str]) -> list[Unproven]:
-    """Those among the config's estimators, smoothers, rules and measures, in these conditions' rows."""
+    """The user's estimators, smoothers, rules and measures that never worked in these conditions."""
     own = {(kind, m.name): m for kind, _, m in config.methods() if isinstance(m, UserMethod)}
     failures: dict[tuple[str, str], str | None] = dict.fromkeys(own)
     tables = (table for key in condition_keys for table in condition_rows(store, key))
@@ -137,7 +142,7 @@ def _as_part_of_recipes(
     rows = rows[rows[kind] == method.name]
     own_errors = (error for error in rows["error"].dropna() if error.startswith(f"{method.method} "))
     answered = rows[rows["dimensions"].notna()]
-    if kind == "smoother":
+    if kind == "smoother":  # it is called only on an indefinite matrix that a rule reads
         without_matrix = [recipe.rule.name for recipe in config.recipes if not recipe.rule.reads_matrix]
         answered = answered[answered["indefinite"] & ~answered["rule"].isin(without_matrix)]
     return not answered.empty, next(own_errors, None)

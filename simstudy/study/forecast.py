@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import dataclass, replace
+from itertools import cycle, islice
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -22,7 +23,7 @@ class Forecast:
 
 
 def forecast(plan: RunPlan) -> Forecast:
-    """Sample evenly through the data sets, ordered by size."""
+    """The cost of the plan, from data sets that are spread evenly over its own, from small to large."""
     if not plan.gaps:
         return Forecast(0.0, 0)
     gaps = sorted(plan.gaps, key=lambda gap: cost(gap.block(plan.config)))
@@ -35,18 +36,27 @@ def forecast(plan: RunPlan) -> Forecast:
 
 
 def _per_data_set(plan: RunPlan, gap: Gap) -> tuple[float, float]:
+    """The seconds and the stored bytes that one of the gap's data sets takes."""
     whole = gap.block(plan.config)
 
-    def block(count: int) -> Block:
+    def first(count: int) -> Block:
         return replace(whole, replications=range(1, count + 1))
 
-    block(1).compute()  # loads the compiled code and draws the shared references
-    count, seconds = 1, 0.0
-    while seconds < _SECONDS_A_SAMPLE:
+    first(1).compute()  # loads the compiled code and draws the shared references
+    count = 1
+    while True:
         start = time.perf_counter()
-        outcomes = block(count).compute()
-        seconds, count = time.perf_counter() - start, count * 4
-    size = math.ceil(len(gap.replications) / math.ceil(len(gap.replications) / plan.block_size(whole)))
-    columns = block(size).columns((outcomes * size)[: size * len(gap.recipes)])
-    stored = rows.encode(rows.to_table(whole.labels, columns, plan.config.design.factors))
-    return seconds * len(gap.recipes) / len(outcomes), len(stored) / size
+        outcomes = first(count).compute()
+        seconds = time.perf_counter() - start
+        if seconds >= _SECONDS_A_SAMPLE:
+            break
+        count *= 4
+
+    # Much of a file is its header, so these outcomes are repeated to fill a block of the run's size.
+    blocks = math.ceil(len(gap.replications) / plan.block_size(whole))
+    size = math.ceil(len(gap.replications) / blocks)
+    repeated = list(islice(cycle(outcomes), size * len(gap.recipes)))
+    stored = rows.encode(
+        rows.to_table(whole.labels, first(size).columns(repeated), plan.config.design.factors)
+    )
+    return seconds / count, len(stored) / size

@@ -63,12 +63,12 @@ def grow(store: Store, manifest: Manifest, shard: Shard, retry_failed: bool) -> 
 
 def _refuse_changed_data(found: list[Conflict], store: Store) -> None:
     """Raise `InputError` if a population's real responses are not those behind the stored rows."""
-    files = [each.key.removeprefix(data_key("")) for each in found if each.key.startswith(data_key(""))]
+    prefix = data_key("")
+    files = [conflict.key.removeprefix(prefix) for conflict in found if conflict.key.startswith(prefix)]
     parts = {conflict.part for conflict in found if conflict.key.startswith("population")}
     if files or ("data",) in parts:
-        changed = (
-            f"{listing(files) or 'The response file'} is not the file that the rows in {store.path} came from"
-        )
+        named = listing(files) or "The response file"
+        changed = f"{named} is not the file that the rows in {store.path} came from"
     elif ("as_read",) in parts:
         changed = (
             f"The key or the `reading` gives other scales or responses than the rows in {store.path} had"
@@ -84,7 +84,7 @@ def _refuse_changed_data(found: list[Conflict], store: Store) -> None:
 def _only_finished_methods_moved_on(
     found: list[Conflict], store: Store, config: Config, shard: Shard, retry_failed: bool
 ) -> bool:
-    """A new version of one of simstudy's methods is no obstacle to a run that computes nothing with it."""
+    """Whether every conflict is a new version of one of simstudy's methods that this run does not call."""
     idle = {method_key(kind, m.name) for kind, _, m in config.methods() if not isinstance(m, UserMethod)}
     if not all(conflict.key in idle and conflict.part == ("version",) for conflict in found):
         return False
@@ -94,11 +94,14 @@ def _only_finished_methods_moved_on(
         runs_rules = not gap.measures or any(measure.needs_decision for measure in measures)
         idle -= {method_key("measure", measure.name) for measure in measures}
         for recipe in gap.recipes:
-            idle -= set(map(method_key, METHOD_KEYS if runs_rules else METHOD_KEYS[:2], recipe.names))
+            for kind, name in zip(METHOD_KEYS, recipe.names, strict=True):
+                if runs_rules or kind != "rule":
+                    idle.discard(method_key(kind, name))
     return all(conflict.key in idle for conflict in found)
 
 
 def _way_out(found: list[Conflict], stored: Manifest, config: Config) -> str:
+    """The advice for a run that has these conflicts with its folder."""
     afresh = f"start afresh in another folder with {option('out')}"
     if all(conflict.part == (MIXED_ITEMS,) for conflict in found):
         return (
@@ -125,11 +128,13 @@ def _way_out(found: list[Conflict], stored: Manifest, config: Config) -> str:
 
 
 def _no_longer_asked_for(old: Config, new: Config) -> str:
+    """What only the old config has, in words. Empty if the new one has it all."""
     lost = [
         f"{factor} {level}"
         for factor in old.design.factors
+        if factor in new.design.factors
         for level in old.design.levels(factor)
-        if factor in new.design.factors and level is not None and new.design.find_level(factor, level) is None
+        if level is not None and new.design.find_level(factor, level) is None
     ]
     keys = {condition.key for condition in new.design.conditions()}
     if not lost and (count := sum(condition.key not in keys for condition in old.design.conditions())):

@@ -16,14 +16,11 @@ def rows_of(source: Source, work: Work, task: str = "Data sets") -> list[dict[st
     `work` gives the threads, and is told of each finished data set under the name `task`.
     """
     config = load_request(source).config
-    whole = [
-        Block.of(config, condition, config.recipes, range(0)) for condition in config.design.conditions()
-    ]
-    blocks = [
-        replace(block, replications=range(n + 1, n + 2))
-        for block in whole
-        for n in range(config.replications)
-    ]
+    replications = range(1, config.replications + 1)
+    blocks = []
+    for condition in config.design.conditions():
+        whole = Block.of(config, condition, config.recipes, replications)
+        blocks += [replace(whole, replications=[replication]) for replication in replications]
     with threadpool_limits(1):
         return [row for rows in work.map(_rows, blocks, task) for row in rows]
 

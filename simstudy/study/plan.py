@@ -17,8 +17,10 @@ from simstudy.store.folder import Store
 from simstudy.store.ledger import Ledger
 from simstudy.study.replicate import Block
 
-_LARGEST_BLOCK, _BLOCK_COST = 1000, 60_000_000
-_FEWEST_SLOW_BLOCKS = 32
+_LARGEST_BLOCK = 1000  # data sets
+_BLOCK_COST = 60_000_000  # in the units of `cost`: about a second's work for the quick rules
+_SLOW_RULES_FACTOR = 20  # rules that draw or fit get that many times fewer data sets in a block
+_FEWEST_SLOW_BLOCKS = 32  # so that every worker has some in a small study
 
 
 class Shard(NamedTuple):
@@ -35,8 +37,12 @@ class Shard(NamedTuple):
         return cls(int(number), int(of))
 
     def replications(self, condition: Condition, total: int) -> range:
-        """Every Nth, from a start set by the condition, so growing a study moves no work between shards."""
-        return range(1 + (self.number + int(condition.key, 16)) % self.of, total + 1, self.of)
+        """This shard's replications of the condition: every Nth.
+
+        The start is set by the condition, so growing a study moves no work between shards.
+        """
+        first = 1 + (self.number + int(condition.key, 16)) % self.of
+        return range(first, total + 1, self.of)
 
 
 class Gap(NamedTuple):
@@ -75,11 +81,10 @@ class RunPlan:
         return sum(len(gap.replications) for gap in self.gaps)
 
     def block_size(self, block: Block) -> int:
-        """About a second's work at most for the quick rules. Those that draw or fit get a twentieth as many
-        data sets, and fewer in a small study, so that every worker has some."""
+        """How many data sets go into one block of this kind."""
         size = min(_LARGEST_BLOCK, _BLOCK_COST // cost(block))
         if any(recipe.rule.slow for recipe in block.recipes):
-            size = min(size // 20, self.data_sets // _FEWEST_SLOW_BLOCKS)
+            size = min(size // _SLOW_RULES_FACTOR, self.data_sets // _FEWEST_SLOW_BLOCKS)
         return max(1, size)
 
     def blocks(self) -> Iterator[Block]:
@@ -97,14 +102,17 @@ def make_plan(store: Store, config: Config, shard: Shard, retries: Sequence[Gap]
     # The order of the keys mixes cheap and costly conditions, which keeps the time left honest.
     for condition in sorted(config.design.conditions(), key=lambda condition: condition.key):
         mine = shard.replications(condition, config.replications)
-        if mine and condition.key not in started:
-            gaps.append(Gap(condition, config.recipes, mine))
-        elif mine:
+        if not mine:
+            continue
+        if condition.key in started:
             gaps += _gaps(Ledger(store, config, condition), config, condition, mine)
+        else:
+            gaps.append(Gap(condition, config.recipes, mine))
     return RunPlan(config, gaps)
 
 
 def _gaps(ledger: Ledger, config: Config, condition: Condition, mine: range) -> Iterator[Gap]:
+    """What the ledger lacks of these replications, for each run of them that lacks the same."""
     # Recipes x replications, for the rows themselves and then for each measure of the rows that are there.
     done = ledger.done
     lacking = np.array([~done, *(done & ~measured for measured in ledger.measured.values())])

@@ -10,7 +10,7 @@ import numpy as np
 
 import simstudy
 from simstudy.config.automatic import suited_estimator
-from simstudy.config.design import Condition
+from simstudy.config.design import Condition, short_digest
 from simstudy.config.loading import Request
 from simstudy.config.populations import by_population, population_name, population_of
 from simstudy.config.scales import type_names
@@ -24,7 +24,8 @@ from simstudy.study import replicate
 
 _LIBRARIES = ("numpy", "scipy", "numba", "cvxpy", "pyarrow", "joblib")
 _LONGEST_VALUE = 200
-# Rows from before this mark may rest on a method that was given items which it is not for.
+# Marks a user's population whose items vary in kind. Rows of such a one that were stored without the mark
+# may rest on a method that was given items which it is not for.
 MIXED_ITEMS = "mixed_items"
 
 
@@ -66,7 +67,7 @@ def population_keys(population: Population, condition: Condition) -> tuple[str, 
 
 
 def method_definitions(config: Config, own_code: bool = True) -> dict[str, Any]:
-    """By the name that rows refer to each with. Defining the user's own methods imports them."""
+    """Each method's, by its `method_key`. Defining the user's own methods imports them."""
     return {
         method_key(kind, method.name): method.definition()
         for kind, _, method in config.methods()
@@ -79,28 +80,28 @@ def generator_definition() -> dict[str, Any]:
 
 
 def _settings(population: Population) -> dict[str, Any]:
-    """With long ones as a digest: the config has them whole."""
+    """Its definition without the version. A long setting is a digest: the config has it whole."""
     settings = {key: value for key, value in population.definition().items() if key != "version"}
-    if isinstance(population, UserMethod) and len({*map(suited_estimator, population.item_categories())}) > 1:
-        settings[MIXED_ITEMS] = True
+    if isinstance(population, UserMethod):
+        estimators = {suited_estimator(categories) for categories in population.item_categories()}
+        if len(estimators) > 1:
+            settings[MIXED_ITEMS] = True
     return {
-        key: f"digest {seeds.derive(value):032x}"[:23] if len(json.dumps(value)) > _LONGEST_VALUE else value
+        key: f"digest {short_digest(value)}" if len(json.dumps(value)) > _LONGEST_VALUE else value
         for key, value in settings.items()
     }
 
 
 def _stream_fingerprint() -> str:
-    """Changes if numpy ever changes what one of the distributions in use makes of a seed."""
+    """A digest that changes if numpy ever changes what a distribution in use makes of a seed."""
     rng = seeds.stream("fingerprint")
     samples: list[np.ndarray] = [
         rng.random(4),
         rng.standard_normal(400),
         rng.uniform(size=4),
         rng.lognormal(size=4),
-    ]
-    samples += [
         rng.integers(2, size=40, dtype=np.int8),
         rng.chisquare(9, 4),
         rng.multinomial(500, [0.3, 0.7]),
     ]
-    return f"{seeds.derive(np.concatenate(samples).round(6).tolist()):032x}"[:16]
+    return short_digest(np.concatenate(samples).round(6).tolist())

@@ -28,7 +28,10 @@ from simstudy.store.folder import Store
 from simstudy.store.ledger import FAILED, NOT_RUN, Ledger
 from simstudy.store.manifest import Manifest, conflicts, data_key, method_key
 from simstudy.study.provenance import data_definitions, method_definitions
-from simstudy.study.replicate import Block, RecipeResult, concrete
+from simstudy.study.replicate import RESULT_COLUMNS, Block, RecipeResult, concrete
+
+# How far a measure may lie from its stored value, which another machine may have computed.
+_RELATIVE_TOLERANCE, _ABSOLUTE_TOLERANCE = 1e-3, 1e-4
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,10 @@ def replay(
     code_folder: str | None = None,
     data_file: Path | None = None,
 ) -> Replay:
-    """`data_file` is where the condition's real responses are, if not under their name in this folder."""
+    """The files of one replication, checked against its stored rows.
+
+    `data_file` is where the condition's real responses are, if not under their name in this folder.
+    """
     manifest = store.manifest()
     config = manifest.config
     condition = config.design.find_condition(levels)
@@ -75,18 +81,14 @@ def replay(
     outcomes = [block.outcome(data, evidence, recipe) for recipe in block.recipes]
     _check_against_store(block, outcomes, Ledger(store, config, condition), config)
 
-    decisions: list[list[object]] = [
-        [*METHOD_KEYS, *RecipeResult._fields[:-1], *(measure.name for measure in block.measures)]
-    ]
     for recipe, outcome in zip(block.recipes, outcomes, strict=True):
-        decisions.append([*recipe.names, *outcome[:-1], *outcome.numbers])
         for measure, value in zip(block.measures, outcome.values, strict=True):
             if isinstance(value, str):
                 notes.append(f"{measure.name} has no value under {'/'.join(recipe.names)}: {value}")
-    files = _data_files(data, block.population.analysed(data)) | _analysis_files(
-        data, evidence, block.recipes
-    )
-    return Replay(condition, files | {"decisions.csv": csv_text(decisions)}, notes, bool(config.banks))
+    files = _data_files(data, block.population.analysed(data))
+    files |= _analysis_files(data, evidence, block.recipes)
+    files["decisions.csv"] = _decisions(block, outcomes)
+    return Replay(condition, files, notes, bool(config.banks))
 
 
 def _with_real_data(manifest: Manifest, condition: Condition, file: Path | None) -> Config:
@@ -109,7 +111,10 @@ def _with_real_data(manifest: Manifest, condition: Condition, file: Path | None)
 
 
 def _without_skipped_methods(block: Block, manifest: Manifest, own_code: bool) -> tuple[Block, list[str]]:
-    """The user's own code runs only when asked for, and a changed method would not give its stored rows."""
+    """The block without the methods that must not run, and notes that name them.
+
+    The user's own code runs only when asked for, and a changed method would not give its stored rows.
+    """
     config = manifest.config
     changed = conflicts(manifest.definitions, method_definitions(config, own_code))
     notes = [f"Skipped a method that has changed since the run: {conflict.text}." for conflict in changed]
@@ -129,14 +134,27 @@ def _without_skipped_methods(block: Block, manifest: Manifest, own_code: bool) -
 def _check_against_store(block: Block, outcomes: list[RecipeResult], ledger: Ledger, config: Config) -> None:
     for recipe, outcome in zip(block.recipes, outcomes, strict=True):
         cell = config.recipes.index(recipe), block.replications[0] - 1
-        same = ledger.answers[cell] in (NOT_RUN, FAILED if outcome.dimensions is None else outcome.dimensions)
+        answer = FAILED if outcome.dimensions is None else outcome.dimensions
+        same = ledger.answers[cell] in (NOT_RUN, answer)
         for measure, value in zip(block.measures, outcome.numbers, strict=True):
             if ledger.measured[measure.name][cell]:
-                same &= np.isclose(ledger.values[measure.name][cell], value, 1e-3, 1e-4, equal_nan=True)
+                stored = ledger.values[measure.name][cell]
+                same &= np.isclose(stored, value, _RELATIVE_TOLERANCE, _ABSOLUTE_TOLERANCE, equal_nan=True)
         if not same:
             raise RunError(
                 f"{'/'.join(recipe.names)} does not give its stored answer here. Compare library versions."
             )
+
+
+def _decisions(block: Block, outcomes: list[RecipeResult]) -> str:
+    """The CSV with a row for each recipe."""
+    columns = [column for column in RESULT_COLUMNS if column != "correct"]
+    header = [*METHOD_KEYS, *columns, *(measure.name for measure in block.measures)]
+    rows = [
+        [*recipe.names, *(getattr(outcome, column) for column in columns), *outcome.numbers]
+        for recipe, outcome in zip(block.recipes, outcomes, strict=True)
+    ]
+    return csv_text([header, *rows])
 
 
 def _data_files(data: DataSet, analysed: Responses) -> dict[str, str]:
@@ -160,6 +178,7 @@ def _columns(columns: Mapping[str, Any]) -> str:
 
 
 def _analysis_files(data: DataSet, evidence: Evidence, recipes: tuple[Recipe, ...]) -> dict[str, str]:
+    """Each estimated and each smoothed matrix, and statistics.csv with what the rules compared."""
     matrices: dict[tuple[str, ...], np.ndarray] = {}
     steps: list[list[object]] = [[*METHOD_KEYS, "position", "observed", "threshold"]]
     for recipe in recipes:
@@ -176,6 +195,7 @@ def _analysis_files(data: DataSet, evidence: Evidence, recipes: tuple[Recipe, ..
     files = {"statistics.csv": csv_text(steps)}
     for number, (parts, matrix) in enumerate(matrices.items()):
         name = "-".join(re.sub(r"\W", "_", part, flags=re.ASCII).lower() for part in parts)
-        name += f"-{number}" if f"{name}.csv" in files else ""
+        if f"{name}.csv" in files:
+            name += f"-{number}"
         files[f"{name}.csv"] = csv_text([evidence.data.names, *matrix.tolist()])
     return files

@@ -46,8 +46,20 @@ class RecipeResult(NamedTuple):
     values: tuple[float | str, ...] = ()
 
     @property
+    def correct(self) -> bool:
+        return self.dimensions is not None and self.dimensions == self.true_dimensions
+
+    @property
     def numbers(self) -> list[float]:
+        """The `values`, with NaN where there is none."""
         return [math.nan if isinstance(value, str) else value for value in self.values]
+
+
+# What a row has of a `RecipeResult`, beside its measures.
+RESULT_COLUMNS = (
+    *(TRUTH, "dimensions", "correct", "indefinite", "dropped_items", "fallback"),
+    *("error", "probability", "impossible_draws"),
+)
 
 
 @dataclass(frozen=True)
@@ -78,7 +90,7 @@ class Block:
         return map(self._draw, self._seeds())
 
     def compute(self) -> list[RecipeResult]:
-        """Replication by replication, and within each recipe by recipe."""
+        """The outcomes, replication by replication, and within each recipe by recipe."""
         outcomes: list[RecipeResult] = []
         for seed in self._seeds():
             try:
@@ -92,8 +104,9 @@ class Block:
     def outcome(self, data: DataSet, evidence: Evidence, recipe: Recipe) -> RecipeResult:
         view = concrete(recipe, data).view(evidence)
         level = recipe.rule.scored_level
-        model = None if level == "verdict" else data.model
-        truth = model.at_level(level).dimensions if model else data.dimensions
+        truth = data.dimensions
+        if level != "verdict" and data.model:  # asked last, since a data set of scales builds it on demand
+            truth = data.model.at_level(level).dimensions
         if self.addition and not any(measure.needs_decision for measure in self.measures):
             return RecipeResult(truth, values=self._values(data, view, None, level))
         try:
@@ -101,26 +114,30 @@ class Block:
         except MethodError:
             indefinite = False  # the rule fails with the same message, unless it has no use for the matrix
         try:
-            if isinstance(recipe.estimator, UserEstimator):
-                _ = view.pairwise  # its failure counts under a rule without use for the matrix too
-            # A user's population may give items that its trial before the run did not show.
-            for method in (recipe.smoother, recipe.rule) if recipe.rule.reads_matrix else (recipe.rule,):
-                method.refuse_unsuited(data.responses.items, data.responses.categories)
-            decide = recipe.rule.answer if self.measures else recipe.rule.brief
-            decision, error = decide(view), None
+            decision, error = self._decision(data, view, recipe), None
         except MethodError as failure:
-            decision, error = None, str(failure)[:_LONGEST_ERROR]
+            decision, error = None, _reason(failure)
         return RecipeResult(
-            truth,
-            decision.dimensions if decision else None,
-            indefinite,
-            data.responses.items - evidence.items,
-            recipe.rule.reads_matrix and view.fell_back,
-            error,
-            _probability(decision),
-            data.impossible_draws,
-            self._values(data, view, decision, level) if self.measures else (),
+            true_dimensions=truth,
+            dimensions=decision.dimensions if decision else None,
+            indefinite=indefinite,
+            dropped_items=data.responses.items - evidence.items,
+            fallback=recipe.rule.reads_matrix and view.fell_back,
+            error=error,
+            probability=_probability(decision),
+            impossible_draws=data.impossible_draws,
+            values=self._values(data, view, decision, level) if self.measures else (),
         )
+
+    def _decision(self, data: DataSet, view: Evidence, recipe: Recipe) -> Decision:
+        """The rule's, or a `MethodError`. Only measures need its grounds."""
+        if isinstance(recipe.estimator, UserEstimator):
+            _ = view.pairwise  # its failure counts under a rule without use for the matrix too
+        # A user's population may give items that its trial before the run did not show.
+        used = (recipe.smoother, recipe.rule) if recipe.rule.reads_matrix else (recipe.rule,)
+        for method in used:
+            method.refuse_unsuited(data.responses.items, data.responses.categories)
+        return recipe.rule.answer(view) if self.measures else recipe.rule.brief(view)
 
     @property
     def labels(self) -> dict[str, Any]:
@@ -129,18 +146,16 @@ class Block:
 
     def columns(self, outcomes: list[RecipeResult]) -> dict[str, Sequence[Any]]:
         """The other columns, from `compute()`'s outcomes."""
-        *results, _ = zip(*outcomes, strict=True)
         columns: dict[str, Sequence[Any]] = {}
         columns["replication"] = [number for number in self.replications for _ in self.recipes]
         for position, kind in enumerate(METHOD_KEYS):
             columns[kind] = [recipe.names[position] for recipe in self.recipes] * len(self.replications)
         if not self.addition:
-            found = dict(zip(RecipeResult._fields, results, strict=False))
-            correct = [o.dimensions is not None and o.dimensions == o.true_dimensions for o in outcomes]
-            columns |= {TRUTH: found[TRUTH], "dimensions": found["dimensions"], "correct": correct} | found
-        names = [measure.name for measure in self.measures]
-        numbers = [outcome.numbers for outcome in outcomes] if names else []
-        return columns | dict(zip(names, zip(*numbers, strict=True), strict=True))
+            columns |= {name: [getattr(outcome, name) for outcome in outcomes] for name in RESULT_COLUMNS}
+        if self.measures:
+            by_measure = zip(*(outcome.numbers for outcome in outcomes), strict=True)
+            columns.update(zip((measure.name for measure in self.measures), by_measure, strict=True))
+        return columns
 
     def _seeds(self) -> Iterator[int]:
         condition_seed = seeds.derive(self.seed, self.condition.identity)
@@ -154,7 +169,8 @@ class Block:
         return data, Evidence.of(responses, seed, self.seed, tight=self.tight)
 
     def _without_data(self, error: MethodError, recipe: Recipe) -> RecipeResult:
-        reason = str(error)[:_LONGEST_ERROR]
+        """The failed row of a replication whose data set could not be drawn."""
+        reason = _reason(error)
         truth = self.population.dimensions if recipe.rule.scored_level == "verdict" else None
         return RecipeResult(truth, error=reason, values=(reason,) * len(self.measures))
 
@@ -173,7 +189,7 @@ class Block:
             try:
                 values.append(measure.value(truth, view, decision))
             except MethodError as error:
-                values.append(str(error)[:_LONGEST_ERROR])
+                values.append(_reason(error))
         return tuple(values)
 
 
@@ -184,7 +200,12 @@ def concrete(recipe: Recipe, data: DataSet) -> Recipe:
     return replace(recipe, estimator=suited_estimator(data.responses.categories))
 
 
+def _reason(error: MethodError) -> str:
+    return str(error)[:_LONGEST_ERROR]
+
+
 def _probability(decision: Decision | None) -> float | None:
+    """That which the rule gives to its own answer, if it gives any."""
     if decision is None or decision.probabilities is None:
         return None
     chances = decision.probabilities

@@ -23,8 +23,9 @@ def failed_gaps(store: Store, config: Config, shard: Shard) -> Iterator[Gap]:
     for condition in config.design.conditions():
         mine = np.array(shard.replications(condition, config.replications), dtype=int)
         failed = Ledger(store, config, condition).answers[:, mine - 1] == FAILED
-        for pattern in np.unique(failed[:, failed.any(axis=0)].T, axis=0):
-            replications = mine[(pattern == failed.T).all(axis=1)].tolist()
+        by_replication = failed.T
+        for pattern in np.unique(by_replication[by_replication.any(axis=1)], axis=0):
+            replications = mine[(by_replication == pattern).all(axis=1)].tolist()
             yield Gap(condition, tuple(compress(config.recipes, pattern)), replications, retry=True)
 
 
@@ -57,13 +58,14 @@ def to_compute_afresh(
     """
     unproven = unproven_functions(store, config) if changed or retry_failed else []
     mended = [function for function in unproven if function.keys & changed]
-    if not retry_failed and mended and changed <= {key for function in mended for key in function.keys}:
-        raise InputError(
-            f"{listing(function.name for function in mended)} has changed since it failed in {store.path}. "
-            "Nothing was changed.",
-            fix={"retry_failed": True},
-        )
     if not retry_failed:
+        only_mended_changed = changed <= {key for function in mended for key in function.keys}
+        if mended and only_mended_changed:
+            names = listing(function.name for function in mended)
+            raise InputError(
+                f"{names} has changed since it failed in {store.path}. Nothing was changed.",
+                fix={"retry_failed": True},
+            )
         return []
     for function in mended:
         _refuse_loss(function, store, config, shard)
@@ -107,7 +109,8 @@ class AsIfForgotten(Store):
         self._functions = functions
 
     def blocks(self, key: str, columns: list[str] | None = None, part: str = ROWS) -> Iterator[pa.Table]:
-        for block in super().blocks(key, columns and ["condition", *columns], part):
+        with_condition = None if columns is None else ["condition", *columns]
+        for block in super().blocks(key, with_condition, part):
             for function in self._functions:
                 block = _without_function(function, block)
             if len(block):
@@ -115,6 +118,7 @@ class AsIfForgotten(Store):
 
 
 def _without_function(function: Unproven, block: pa.Table) -> pa.Table:
+    """The block without a measure's column, or without the rows of any other function."""
     if function.kind == "measure":
         return block.select([column for column in block.column_names if column != function.name])
     if function.kind == "population":

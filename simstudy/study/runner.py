@@ -59,11 +59,13 @@ def run_study(request: Request, store: Store, execution: Execution, retry_failed
     with ExitStack() as stack:
         stack.callback(end_r)
         grow(store, manifest, shard, retry_failed)  # refuses before a connection or a folder is made
-        compute = _locally(request, execution)
+        compute: Compute
         if execution.scheduler:
             compute = stack.enter_context(cluster.connect(execution.scheduler)).compute
+        else:
+            compute = _locally(request, execution)
         writer = stack.enter_context(store.writing())
-        growth = grow(store, manifest, shard, retry_failed)
+        growth = grow(store, manifest, shard, retry_failed)  # again, now that no other run can change it
         for note in (*notes_on_real_data(config), *growth.notes):
             execution.notify(note)
         for function in growth.afresh:
@@ -115,8 +117,11 @@ def _fill(
 
 
 def _locally(request: Request, execution: Execution) -> Compute:
-    """A user's module gets a worker even under one job: if it ends its process, that is not this one.
-    A script's own functions cannot be imported there."""
+    """How blocks are computed on this machine.
+
+    A user's module gets a worker even under one job, so that a crash in it does not end this process.
+    But a worker cannot import the functions of a script or a notebook.
+    """
     modules = own_modules(request.config) if request.code_folder else set()
     importable = all(
         name != "__main__" and getattr(sys.modules.get(name), "__file__", None) for name in modules

@@ -42,7 +42,7 @@ class Tally:
         for position, measure in enumerate(block.measures):
             self._measures.add(measure.name, [outcome.values[position] for outcome in outcomes])
         if not block.addition:
-            step = len(block.recipes)
+            step = len(block.recipes)  # every outcome of a data set has its impossible draws
             self._impossible_draws += sum(outcome.impossible_draws for outcome in outcomes[::step])
             for position, recipe in enumerate(block.recipes):
                 self._recipes.add("/".join(recipe.names), [o.error for o in outcomes[position::step]])

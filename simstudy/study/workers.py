@@ -20,7 +20,7 @@ from simstudy.study.replicate import Block, RecipeResult
 
 Results = Generator[tuple[Block, list[RecipeResult]], None, None]
 
-_BLOCKS_A_WORKER = 3
+BLOCKS_A_WORKER = 3  # in flight at once
 _SECONDS_TO_LEAVE = 2
 
 
@@ -49,7 +49,7 @@ def compute_in_workers(blocks: Iterable[Block], jobs: int, code_folder: str | No
     flying: dict[Future[list[RecipeResult]], Block] = {}
     try:
         while True:
-            for block in islice(queue, _BLOCKS_A_WORKER * jobs - len(flying)):
+            for block in islice(queue, BLOCKS_A_WORKER * jobs - len(flying)):
                 with _ctrl_c_held_back() if os.name == "posix" else nullcontext():
                     flying[pool.submit(Block.compute, block)] = block
             if not flying:
@@ -57,14 +57,15 @@ def compute_in_workers(blocks: Iterable[Block], jobs: int, code_folder: str | No
             for future in wait(flying, timeout=1, return_when=FIRST_COMPLETED).done:
                 yield flying.pop(future), future.result()
     except BrokenProcessPool:
-        cause = "a function of yours ended or crashed it, or memory ran out" if code_folder else None
-        raise WorkerLost(f"A worker process died: perhaps {cause or 'memory ran out'}.") from None
+        own_code = "a function of yours ended or crashed it, or " if code_folder else ""
+        raise WorkerLost(f"A worker process died: perhaps {own_code}memory ran out.") from None
     finally:
         if flying:
             # Let the workers leave by their lifeline: loky's own kill races with its threads, which then
             # print a traceback.
             our_end.close()
-        pool.shutdown(kill_workers=bool(wait(flying, timeout=_SECONDS_TO_LEAVE).not_done))
+        still_running = wait(flying, timeout=_SECONDS_TO_LEAVE).not_done
+        pool.shutdown(kill_workers=bool(still_running))
         # The thread that feeds the workers frees a semaphore as it ends. Cut short, it is called a leak.
         for thread in set(threading.enumerate()) - threads_before:
             if thread.name == "QueueFeederThread":
@@ -93,7 +94,7 @@ def _start(lifeline: Connection, code_folder: str | None) -> None:
 
 
 def _leave_with_parent(lifeline: Connection) -> None:
-    """Nothing is ever sent. However the parent ends, on any system, its end of the pipe closes."""
+    """End this worker once the pipe closes, as it does however the parent ends. Nothing is ever sent."""
     with suppress(EOFError, OSError):
         lifeline.recv_bytes()
     os._exit(1)
