@@ -77,7 +77,9 @@ def test_a_scale_with_no_discrimination_is_no_dimension():
     noise = ScaleType(difficulty=0.5, discrimination={"fixed": 0})
     population = Scales(scales=(noise, MILD), lengths=(2, 2))
     assert population.dimensions == 1
-    assert list(population.draw(10, np.random.default_rng(0)).difficulty[:2]) == [0.5, 0.5]
+    data = population.draw(10, np.random.default_rng(0))
+    assert list(data.difficulty[:2]) == [0.5, 0.5]
+    np.testing.assert_array_equal(data.traits, data.theta[1:])
 
 
 @pytest.mark.parametrize("link", ["logistic", "normal"])

@@ -12,7 +12,7 @@ import yaml
 from pandas.testing import assert_frame_equal
 
 import simstudy
-from support import ROOT, invoke, run, snapshot
+from support import ROOT, blocks, invoke, run, snapshot
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -45,10 +45,8 @@ def test_a_stored_study_grows_into_the_one_that_a_fresh_run_gives(name):
     run(grown, "old")
     run(grown, "fresh")
     assert_frame_equal(simstudy.load("old"), simstudy.load("fresh"), atol=1e-3)
-    assert snapshot(FIXTURES / name / "rows").keys() and all(
-        file.read_bytes() == Path("old", file.relative_to(FIXTURES / name)).read_bytes()
-        for file in (FIXTURES / name).glob("rows/*/*")
-    )
+    kept = {Path("old", file.relative_to(FIXTURES / name)): file for file in blocks(FIXTURES / name)}
+    assert kept and all(copy.read_bytes() == file.read_bytes() for copy, file in kept.items())
 
 
 def test_format_1_has_the_bias_of_its_answers():

@@ -11,13 +11,13 @@ from simstudy.errors import InputError, MethodError
 from simstudy.measures import MEASURES
 from simstudy.populations import parse_population
 from simstudy.populations.rmsea import population_rmsea
-from simstudy.retention.base import Decision, Rule
+from simstudy.retention.base import Decision
 from support import config, factor_config, invoke, refused, write_config
 
 FACETS = {"count": 3, "items": 4, "loadings": 0.5, "verdict": "broad"}
 NESTED = {"factors": 2, "loadings": 0.6, "factor_correlations": 0.3, "facets": FACETS}
 LEVELS = ("broad", "verdict", "narrow")
-RULES = [{"method": "parallel", "draws": 20 + n, "label": level} for n, level in enumerate(LEVELS)]
+RULES = [{"method": "major", "level": level, "label": level} for level in LEVELS]
 
 
 def model_of(population, seed=0):
@@ -26,12 +26,6 @@ def model_of(population, seed=0):
 
 def blocks(count, size):
     return np.kron(np.eye(count), np.ones((size, size)))
-
-
-@pytest.fixture
-def rules_with_levels(monkeypatch):
-    """A rule's label is its level."""
-    monkeypatch.setattr(Rule, "scored_level", property(lambda rule: rule.label))
 
 
 @pytest.mark.parametrize(("verdict", "counts"), [("broad", [2, 2, 6]), ("narrow", [2, 6, 6])])
@@ -63,18 +57,20 @@ def test_the_number_of_factors_may_be_drawn():
     assert parse_population(population).item_range() == (4, 12)
 
 
-@pytest.mark.usefixtures("rules_with_levels")
 def test_each_rule_is_scored_at_its_level_in_rows_tables_and_the_report():
     study = factor_config(replications=3, analysis={"rules": RULES})
     folder = simstudy.run(study | {"design": {"persons": [1000, 1500]}, "population": NESTED}, jobs=1)
-    for frame, right in ((simstudy.load(folder), True), (simstudy.summary(folder), 100)):
-        found = set(frame[["rule", "true_dimensions", "correct"]].itertuples(index=False, name=None))
-        assert found == {("broad", 2, 0), ("verdict", 2, 0), ("narrow", 6, right)}
+    rows, summary = simstudy.load(folder), simstudy.summary(folder)
+    truths = {"broad": 2, "verdict": 2, "narrow": 6}
+    for frame in (rows, summary):
+        assert list(frame["true_dimensions"]) == [truths[rule] for rule in frame["rule"]]
+    right = rows["dimensions"] == rows["rule"].map(truths)
+    assert list(rows["correct"]) == list(right) and right[rows["rule"] == "narrow"].any()
+    assert summary["correct"].mean() == pytest.approx(100 * right.mean())
     invoke("tables", folder)
     assert Path(invoke("report", folder).stdout.strip()).exists()
 
 
-@pytest.mark.usefixtures("rules_with_levels")
 @pytest.mark.parametrize("study", [config, factor_config])
 def test_a_population_without_levels_has_one_truth(study):
     rows = simstudy.load(simstudy.run(study(replications=1) | {"analysis": {"rules": RULES}}, jobs=1))

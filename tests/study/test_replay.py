@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 
 import simstudy
+from simstudy.measures import CorrelationRmse
+from simstudy.retention import Kaiser
+from simstudy.retention.base import Decision
 from support import config, invoke, refused, run
 
 
@@ -25,6 +28,22 @@ def test_the_files_of_a_replay_lead_to_the_stored_row():
     assert (
         pd.read_csv("one/decisions.csv").set_index("smoother").loc["higham", "dimensions"] == row.dimensions
     )
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "changed"),
+    [(Kaiser, "decide", lambda *_: Decision(0)), (CorrelationRmse, "compute", lambda *_: 5.0)],
+    ids=["answer", "measure"],
+)
+def test_a_replay_that_differs_from_the_stored_row_says_so(monkeypatch, owner, name, changed):
+    run(
+        config(
+            analysis={"smoothers": "higham", "rules": "kaiser"}, measures="correlation_rmse", replications=1
+        )
+    )
+    monkeypatch.setattr(owner, name, changed)
+    result = invoke("replay", "out", "items=6", "correlation=1", "--out", "one", status=3)
+    assert "does not give its stored answer" in result.stderr and not Path("one").exists()
 
 
 @pytest.mark.parametrize(
