@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -100,9 +101,12 @@ def test_comments_and_functions_out_of_reach_change_nothing(change):
     assert UserMethod(method="own:state").definition() == definition
 
 
-def test_an_edit_takes_effect_in_a_function_that_had_not_been_used():
+def test_an_edit_takes_effect_in_a_function_that_had_not_been_used(monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
     UserMethod(method="own:state").definition()
-    edit("16", "61")  # of the same size, and perhaps in the same second
+    written = Path("own.py").stat().st_mtime
+    edit("16", "61")
+    os.utime("own.py", (written, written))  # with the same size and time, the old bytecode looks current
     assert UserMethod(method="own:anonymous").function()(None) == 61
 
 

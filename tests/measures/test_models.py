@@ -9,7 +9,7 @@ from simstudy.errors import MethodError
 from simstudy.evidence import Evidence
 from simstudy.measures import MEASURES
 from simstudy.model import FactorModel
-from support import factor_config, frame, run
+from support import factor_config, frame, responses, run
 
 LOADINGS = np.kron(np.eye(2), [[0.8], [0.7], [-0.6], [0.5]])
 TRUTH = FactorModel(LOADINGS, [[1, 0.5], [0.5, 1]], [-0.5, 0.5])
@@ -36,6 +36,19 @@ def test_a_study_measures_what_analyze_prints():
     ):
         error = np.sqrt(np.square(loadings[["A", "B"]].to_numpy() - LOADINGS).mean())
         assert value("loading_rmse", data, model=model) == pytest.approx(error)
+
+
+def test_a_study_sets_aside_the_persons_whom_analyze_does():
+    truth = FactorModel(np.tile(LOADINGS, (2, 1)), thresholds=[-1.2, -0.4, 0.4, 1.2])
+    codes = np.array(truth.sample(600, np.random.default_rng(0)).by_item.T)
+    codes[:40] = 4
+    result = simstudy.analyze(
+        frame(codes), scales={"A": ["q1:q4", "q9:q12"], "B": ["q5:q8", "q13:q16"]}, draws=20
+    )
+    data = Evidence.of(responses(frame(codes)), 1, 1, estimator=Polychoric())
+    assert len(result.set_aside) >= 40
+    chi_square = MEASURES.build("chi_square").value(truth, data, None)
+    assert chi_square == pytest.approx(result.confirmatory.fit.chi_square)
 
 
 def test_the_test_keeps_its_level_and_the_intervals_cover():

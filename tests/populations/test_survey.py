@@ -52,6 +52,15 @@ def test_groups_differ_as_stated():
     assert data.model.groups.means.tolist() == [[0, 0], [0.5, -0.2]]
 
 
+def test_a_loading_change_weakens_a_negative_loading_too():
+    groups = {"biased": {"items": [4], "loading_change": -0.3}}
+    data = draw(40_000, loadings=[0.7, -0.7], groups=groups)
+    second = data.responses.compared == 1
+    assert np.cov(data.responses.by_item[3, second], data.traits[1, second])[0, 1] == pytest.approx(
+        -0.4, abs=0.02
+    )
+
+
 def test_a_count_of_biased_items_is_drawn_anew_and_a_shift_of_zero_is_no_bias():
     groups = {"sizes": [7, 13], "biased": {"count": 2, "shift": 0.4}}
     sets = [draw(20, seed, groups=groups) for seed in range(8)]

@@ -16,7 +16,7 @@ from simstudy.numerics.work import Work
 from simstudy.retention import Kaiser
 from simstudy.retention.base import Decision
 from simstudy.study.in_memory import rows_of
-from support import factor_config, invoke, refused, run, snapshot
+from support import blocks, factor_config, invoke, refused, run, snapshot
 
 MEASURES = ["correlation_bias", "loading_rmse"]
 
@@ -48,6 +48,14 @@ def test_a_damaged_addition_is_computed_again():
     next(Path("out/additions").glob("*/*.parquet")).write_bytes(b"")
     assert "values of a measure" in invoke("status", "out").stdout
     assert_frame_equal(fresh(factor_config(measures=MEASURES), "out"), whole)
+
+
+def test_an_addition_does_not_count_without_its_row():
+    run(factor_config())
+    run(factor_config(measures=MEASURES))
+    blocks("out")[0].unlink()
+    summary = simstudy.summary("out").query("smoother == 'higham'")
+    assert summary["correlation_bias_n"].sum() == summary["replications"].sum() == 3 * 8
 
 
 @pytest.mark.parametrize("order", [("plain", "1", "2"), ("2", "1", "plain")])
