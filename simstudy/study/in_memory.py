@@ -10,17 +10,20 @@ from simstudy.numerics.work import Work
 from simstudy.study.replicate import Block
 
 
-def rows_of(source: Source, work: Work, task: str = "Data sets") -> list[dict[str, Any]]:
+def rows_of(
+    source: Source, work: Work, task: str = "Data sets", replications: range | None = None
+) -> list[dict[str, Any]]:
     """The rows that `simstudy run` would store for a config, by condition, replication and recipe.
 
     `work` gives the threads, and is told of each finished data set under the name `task`.
+    `replications` chooses some of them by their numbers, which start at 1.
     """
     config = load_request(source).config
-    replications = range(1, config.replications + 1)
+    numbers = range(1, config.replications + 1) if replications is None else replications
     blocks = []
     for condition in config.design.conditions():
-        whole = Block.of(config, condition, config.recipes, replications)
-        blocks += [replace(whole, replications=[replication]) for replication in replications]
+        whole = Block.of(config, condition, config.recipes, numbers)
+        blocks += [replace(whole, replications=[number]) for number in numbers]
     with threadpool_limits(1):
         return [row for rows in work.map(_rows, blocks, task) for row in rows]
 

@@ -16,6 +16,8 @@ import numpy as np
 from simstudy.numerics.jit import kernel
 from simstudy.numerics.lapack import cholesky, invert_factored
 
+_ROWS_AT_ONCE = 128  # of a symmetric product, whose upper half is then mostly spared
+
 
 @kernel
 def implied_moments(
@@ -70,12 +72,17 @@ def discrepancy(
     for i in range(items):
         value += 2 * math.log(inverse[i, i])
     invert_factored(inverse)
-    sandwich = np.dot(np.dot(inverse, observed), inverse)
-    for i in range(items):
-        for j in range(items):
-            value += observed[i, j] * inverse[i, j]
-            derivative[i, j] *= 2 * (inverse[i, j] - sandwich[i, j])
-    by_loading = np.dot(loadings, derivative)
+    left = np.dot(inverse, observed.T)
+    for first in range(0, items, _ROWS_AT_ONCE):
+        last = first + _ROWS_AT_ONCE
+        sandwich = np.dot(left[first:last], inverse[:last].T)
+        for row in range(len(sandwich)):
+            i = first + row
+            value += left[i, i]
+            for j in range(i):
+                derivative[i, j] *= 2 * (inverse[i, j] - sandwich[row, j])
+                derivative[j, i] = derivative[i, j]
+    by_loading = np.dot(loadings, derivative.T)
     for i in range(items):
         along = length = 0.0
         for f in range(factors):

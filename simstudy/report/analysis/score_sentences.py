@@ -3,8 +3,8 @@
 from simstudy.analysis.hierarchy import USABLE, WORTHWHILE, Hierarchy
 from simstudy.analysis.result import Analysis
 from simstudy.errors import counted
-from simstudy.report.analysis.sentences import runner_up
-from simstudy.report.analysis.words import joined
+from simstudy.report.analysis.verdict_sentences import runner_up
+from simstudy.report.analysis.words import joined, span
 
 
 def advice(analysis: Analysis, most: int | None) -> str:
@@ -55,7 +55,7 @@ def grounds(analysis: Analysis, most: int | None) -> list[str]:
     if hierarchy.added_value:
         lines = [
             f"The general factor has {hierarchy.ecv:.2f} of the common variance (ECV), and "
-            f"{hierarchy.omega_hierarchical:.2f} of the total's variance (omega hierarchical).",
+            f"omega hierarchical is {hierarchy.omega_hierarchical:.2f}.",
             *bound_lines(hierarchy, most),
         ]
     if hierarchy.total and hierarchy.reversed:
@@ -66,7 +66,7 @@ def grounds(analysis: Analysis, most: int | None) -> list[str]:
 
 
 def _reliability_lines(analysis: Analysis) -> list[str]:
-    """Of the one scale's sum, as its table has it."""
+    """The sum's omega, where there is only one scale."""
     scale, *others = analysis.reliability
     omega = scale.as_answered.omega if scale.as_answered else scale.omega
     if others or omega is None:
@@ -77,6 +77,15 @@ def _reliability_lines(analysis: Analysis) -> list[str]:
     return [f"Its reliability is {omega:.2f} (omega){by_rank}{which}{turned}."]
 
 
+def omega_lines(analysis: Analysis) -> list[str]:
+    """The range of several scales' reliabilities, where their table is not shown."""
+    omegas = {scale.factor: scale.omega for scale in analysis.reliability if scale.omega is not None}
+    if len(omegas) < 2 or miskeyed(analysis):
+        return []
+    lowest = min(omegas, key=omegas.__getitem__)
+    return [f"The sums' reliability (omega) is {span(list(omegas.values()))}, and lowest for {lowest}."]
+
+
 def bound_lines(hierarchy: Hierarchy, most: int | None) -> list[str]:
     if not hierarchy.at_bound:
         return []
@@ -85,7 +94,7 @@ def bound_lines(hierarchy: Hierarchy, most: int | None) -> list[str]:
 
 
 def _other_count_lines(analysis: Analysis, hierarchy: Hierarchy) -> list[str]:
-    """The advice on factors is only as sure as their number."""
+    """A pointer to the runner-up, since the advice on factors is only as sure as their number."""
     second = runner_up(analysis)
     follows_verdict = analysis.factors is not None and analysis.factors.count == analysis.dimensions
     if hierarchy.source == "key" or not follows_verdict or second is None or second[0] < 2:
@@ -103,7 +112,7 @@ def score_columns_line(analysis: Analysis) -> str:
 
 
 def as_answered_lines(analysis: Analysis, most: int | None) -> list[str]:
-    """Where persons got only some of the items, alpha and omega are those of a test that nobody took."""
+    """Alpha for the items that persons did answer, where the usual one is of a test that nobody took."""
     scales = [
         f"{taken.alpha:.2f} for {scale.factor} ({taken.items:.0f} of {len(scale.items)} items)"
         for scale in analysis.reliability
