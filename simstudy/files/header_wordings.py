@@ -21,6 +21,7 @@ def header_wordings(rows: list[list[str]], names: list[str], body: Sequence[Sequ
         return [_under_heading(*column) for column in zip(headings, rows[1], names, strict=True)]
     # A sparse row above the names is a title.
     rows = [row for number, row in enumerate(rows) if number or _is_dense(row)]
+    rows.sort(key=lambda row: -len(set(row)))  # the statements before a question that they all share
     return [
         next((row[column] for row in rows if _adds_to(row[column], name)), "")
         for column, name in enumerate(names)
@@ -39,11 +40,13 @@ def _has_headings(upper: list[str], lower: list[str]) -> bool:
 
 
 def _under_heading(heading: str, part: str, name: str) -> str:
+    """The question with its part, or "" where the name says it all."""
     has_part = part not in ("", *_PLACEHOLDERS)
     return f"{heading} - {part}" if has_part and _adds_to(heading, name) else ""
 
 
 def _adds_to(text: str, name: str) -> bool:
+    """Whether a text says more than the name, and is no placeholder, record or further code."""
     is_record = text.startswith("{") and "ImportId" in text
     return not (text in name or text in _PLACEHOLDERS or is_record or _CODE.fullmatch(text))
 
