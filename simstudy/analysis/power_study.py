@@ -15,7 +15,9 @@ from simstudy.retention import Recipe
 
 CORRELATIONS = (0.5, 0.7, 0.85)
 FEWEST_ITEMS = 3  # that make a factor
-REPLICATIONS = 100
+REPLICATIONS = 100  # a share near 80% then has a standard error of 4 points
+
+Case = float | None  # the correlation of the further factor; None for the model as fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,16 +45,16 @@ class PowerStudy:
         moved: list[int] = []
         for factor, given in enumerate(lengths - left):
             ranked = [item for item in self.factors.order.tolist() if main_factors[item] == factor]
+            # The middle item of each of `given` equal stretches.
             moved += [ranked[(2 * place + 1) * len(ranked) // (2 * given)] for place in range(given)]
         return sorted(moved) if len(moved) >= FEWEST_ITEMS else []
 
     @property
-    def cases(self) -> list[float | None]:
-        """None stands for the model as fitted, and a number for a further factor with that correlation."""
+    def cases(self) -> list[Case]:
         return [None, *(CORRELATIONS if self.moved else ())]
 
-    def config(self, sizes: Mapping[float | None, Sequence[int]] | None = None) -> dict[str, Any]:
-        """For the given sample sizes of each case; or for the user's own, in every case."""
+    def config(self, sizes: Mapping[Case, Sequence[int]] | None = None) -> dict[str, Any]:
+        """The config for the given sample sizes of each case; or for the user's own, in every case."""
         sizes = sizes or {case: [self.persons] for case in self.cases}
         designs = [
             {"persons": sorted(persons), "further_factor": {str(case or "none"): self._structure(case)}}
@@ -72,16 +74,18 @@ class PowerStudy:
             },
         }
 
-    def _structure(self, correlation: float | None) -> dict[str, Any]:
+    def _structure(self, correlation: Case) -> dict[str, Any]:
+        """One case's loadings, factor correlations and true count, as the config states them."""
         loadings, correlations = self.factors.loadings, self.factors.correlations
         if correlation is not None:
             # The further factor is `correlation` times its host, plus a part of its own.
             with_others = correlation * correlations[self.host]
             correlations = np.block([[correlations, with_others[:, None]], [with_others, 1]])
             loadings = np.pad(loadings, ((0, 0), (0, 1)))
-            lengths = np.copysign(np.sqrt(self.factors.model.communalities), self.factors.main_loadings)
+            # A moved item keeps its communality and its direction.
+            alone = np.copysign(np.sqrt(self.factors.model.communalities), self.factors.main_loadings)
             loadings[self.moved] = 0
-            loadings[self.moved, -1] = lengths[self.moved]
+            loadings[self.moved, -1] = alone[self.moved]
         return {
             "dimensions": len(correlations),
             "correlations": rounded(correlations),
