@@ -14,6 +14,7 @@ class Chance(np.random.Generator):
         return self.random() < probability
 
     def pick(self, weights: Mapping[T, float]) -> T:
+        """One of the keys, in proportion to its weight."""
         shares = np.array(list(weights.values()))
         return list(weights)[self.choice(len(shares), p=shares / shares.sum())]
 
@@ -21,5 +22,5 @@ class Chance(np.random.Generator):
         return math.exp(self.uniform(math.log(low), math.log(high)))
 
     def count(self, low: int, high: int) -> int:
-        """From `low` to `high`, the smaller ones more often."""
+        """A whole number from `low` to `high`, the smaller ones more often."""
         return int(self.log_uniform(low, high + 1))

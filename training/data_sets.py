@@ -20,13 +20,25 @@ _ITEMS = {"binary": 48, "ratings": 31, "continuous": 18, "mixed": 3}
 _MISFIT = {"none": 50, "plain": 28, "rough": 22}
 _SCORED_ITEMS = {"binary": 75, "partial credit": 25}
 _CODED_ITEMS = {"binary": 60, "ratings": 40}
-_LARGEST = 3_000_000
 # Persons x items. The largest data sets take most of the time, so few may be that large.
+_LARGEST = 3_000_000
 _MOST_CELLS = {300_000: 92, _LARGEST: 8}
+_FEWEST_IN_BOOKLETS = 150  # responses to the average item
 
 
 class Focus(NamedTuple):
-    """What a group of data sets has in common. What is left out is drawn."""
+    """What a group of data sets has in common. What is left out is drawn.
+
+    Attributes
+    ----------
+    test, misfit
+        A kind of test, as in `draw_majors`, and of misfit, as in `draw_minors`.
+    persons
+        The fewest and the most.
+    booklets, matrix, rare, minority
+        Whether the data come in booklets, as a correlation matrix, of rare symptoms, or with a minority who
+        answer otherwise.
+    """
 
     test: str | None = None
     misfit: str | None = None
@@ -45,22 +57,21 @@ def draw_data_set(chance: Chance, focus: Focus) -> tuple[Evidence, int]:
     items, factors = majors.loadings.shape
     most_persons = chance.pick(_MOST_CELLS) // items
     persons = min(chance.count(*(focus.persons or chance.pick(_PERSONS))), most_persons)
-    kinds = _SCORED_ITEMS if test in ("exam", "2pl") else _CODED_ITEMS if focus.minority else _ITEMS
-    thresholds = _rare(chance, items) if focus.rare else draw_thresholds(chance, items, kinds)
-    guessed = thresholds.shape[1] == 1 and not focus.rare
+    thresholds = _thresholds(chance, items, test, focus)
+    guessable = thresholds.shape[1] == 1 and not focus.rare
     share_in_booklets = min(items / 250, 0.6) if exam else 0.05
     in_booklets = focus.booklets or (items >= 12 and chance.happens(share_in_booklets))
     booklets = _booklets(chance, items) if in_booklets else None
     if rough:
         persons = min(2 * persons, most_persons)
     if booklets is not None:
-        persons = min(max(persons, int(150 / booklets.mean())), _LARGEST // items)
+        persons = min(max(persons, int(_FEWEST_IN_BOOKLETS / booklets.mean())), _LARGEST // items)
     model = FactorModel(
         np.hstack([majors.loadings, draw_minors(chance, majors, test, misfit)]),
         majors.correlations,
         thresholds,
         link=chance.pick({"normal": 0.7 if test == "2pl" else 3, "logistic": 2}),
-        guessing=_guessing(chance, items) if guessed and chance.happens(0.45 if exam else 0.12) else 0.0,
+        guessing=_guessing(chance, items) if guessable and chance.happens(0.45 if exam else 0.12) else 0.0,
         dimensions=factors,
         skew=chance.uniform(-1.8, 1.8) if chance.happens(0.35 if rough else 0.1) else 0.0,
         missing=_missing(chance, items),
@@ -77,7 +88,10 @@ def draw_data_set(chance: Chance, focus: Focus) -> tuple[Evidence, int]:
 
 
 def _design(chance: Chance, focus: Focus) -> tuple[str, str, Majors]:
-    """Long tests are slow and easy, so most are passed over. The odds at a given length stay as they are."""
+    """The kind of test, the kind of misfit, and the major factors.
+
+    Long tests are slow and easy, so most are passed over. The odds at a given length stay as they are.
+    """
     while True:
         test = focus.test or chance.pick({"any": 65, "inventory": 25, "exam": 10})
         misfit = focus.misfit or ("rough" if test == "exam" else chance.pick(_MISFIT))
@@ -88,8 +102,22 @@ def _design(chance: Chance, focus: Focus) -> tuple[str, str, Majors]:
             return test, misfit, majors
 
 
-def draw_thresholds(chance: Chance, items: int, kinds: dict[str, int]) -> np.ndarray:
-    kind, scored = chance.pick(kinds), kinds is _SCORED_ITEMS
+def _thresholds(chance: Chance, items: int, test: str, focus: Focus) -> np.ndarray:
+    if focus.rare:
+        return _rare(chance, items)
+    if test in ("exam", "2pl"):
+        return draw_thresholds(chance, items, _SCORED_ITEMS, always_varied=True)
+    return draw_thresholds(chance, items, _CODED_ITEMS if focus.minority else _ITEMS)
+
+
+def draw_thresholds(
+    chance: Chance, items: int, kinds: dict[str, int], always_varied: bool = False
+) -> np.ndarray:
+    """Items x thresholds for one of the `kinds` of item, with infinity where an item has fewer.
+
+    The items' difficulties are the same, alternate between easy and hard, or vary.
+    """
+    kind = chance.pick(kinds)
     if kind == "continuous":
         return np.empty((items, 0))
     if kind == "mixed":
@@ -100,25 +128,26 @@ def draw_thresholds(chance: Chance, items: int, kinds: dict[str, int]) -> np.nda
         categories = np.full((items, 1), 2 if kind == "binary" else chance.count(3, 9))
     steps = np.arange(1, categories.max())
     cuts = np.where(steps < categories, chance.uniform(1, 3) * (2 * steps / categories - 1), np.inf)
-    placing = "varied" if scored else chance.pick({"same": 18, "alternating": 17, "varied": 65})
+    placing = "varied" if always_varied else chance.pick({"same": 18, "alternating": 17, "varied": 65})
     if placing == "varied":
         shifts = chance.normal(chance.normal(0, 0.4), chance.uniform(0.1, 1), items)
+    elif placing == "alternating":
+        shifts = chance.uniform(0, 1.3) * (-1.0) ** np.arange(items)
     else:
-        shifts = chance.uniform(0, 1.3) * (-1.0 if placing == "alternating" else 1.0) ** np.arange(items)
-        shifts *= placing == "alternating" or chance.happens(0.6)
+        shift = chance.uniform(0, 1.3)
+        shifts = np.full(items, shift if chance.happens(0.6) else 0.0)
     return cuts + np.clip(shifts, -2.2, 2.2)[:, None]
 
 
 def _rare(chance: Chance, items: int) -> np.ndarray:
-    """Symptoms that 1 to 10% endorse, a few of them in grades."""
+    """The thresholds of symptoms that 1 to 10% endorse, a few of them in grades."""
     first = chance.uniform(1.3, 2.1) + chance.uniform(-1, 1, (items, 1)) * chance.uniform(0.1, 0.4)
     return first + 0.5 * np.arange(chance.pick({1: 85, 2: 15}))
 
 
 def _guessing(chance: Chance, items: int) -> np.ndarray:
-    return chance.uniform(0.1, 0.28) * (
-        chance.uniform(0.4, 1.4, items) if chance.happens(0.5) else np.ones(items)
-    )
+    typical = chance.uniform(0.1, 0.28)
+    return typical * (chance.uniform(0.4, 1.4, items) if chance.happens(0.5) else np.ones(items))
 
 
 def _missing(chance: Chance, items: int) -> np.ndarray:
@@ -127,19 +156,19 @@ def _missing(chance: Chance, items: int) -> np.ndarray:
 
 
 def _booklets(chance: Chance, items: int) -> np.ndarray:
+    """Items x booklets: whether the booklet has the item."""
     if chance.happens(0.15):
         # Two forms, which a few anchor items or a few persons link.
         first = np.arange(items) % 2 == 0
         anchors = np.arange(items) < chance.pick({0: 1, items // 4: 2})
-        both = 0 if anchors.any() else 1
         pattern = np.column_stack([first | anchors, ~first | anchors, np.ones(items, dtype=bool)])
-        pattern = pattern.repeat([chance.count(3, 40)] * 2 + [both], axis=1)
+        each_form, both_forms = chance.count(3, 40), 0 if anchors.any() else 1
+        pattern = pattern.repeat([each_form, each_form, both_forms], axis=1)
     else:
         blocks = chance.count(3, min(16, items // 3))
         rotation: Any = chance.pick({"balanced": 1, "cyclic": 1})
-        pattern = Blocks(
-            blocks=blocks, per_booklet=chance.count(2, min(4, blocks - 1)), rotation=rotation
-        ).pattern(items)
+        per_booklet = chance.count(2, min(4, blocks - 1))
+        pattern = Blocks(blocks=blocks, per_booklet=per_booklet, rotation=rotation).pattern(items)
     return chance.permutation(pattern) if chance.happens(0.6) else pattern
 
 
@@ -155,10 +184,14 @@ def _distort(chance: Chance, responses: Responses) -> Responses:
 
 
 def as_matrix(chance: Chance, evidence: Evidence) -> Evidence:
-    """As a paper would print it. Latent correlations are noisier than their number of persons suggests."""
+    """The data's correlations alone, as a paper would print them.
+
+    Some are latent correlations, which are noisier than their number of persons suggests.
+    """
     data = evidence.data
     estimator: Estimator = Pearson()
     if data.coded and chance.happens(0.5):
         estimator = Tetrachoric() if data.binary else Polychoric()
-    matrix = evidence.under(estimator, KnolBerger()).unsmoothed.matrix.round(chance.pick({2: 1, 8: 1}))
+    decimals = chance.pick({2: 1, 8: 1})
+    matrix = evidence.under(estimator, KnolBerger()).unsmoothed.matrix.round(decimals)
     return Evidence.of_matrix(matrix, evidence.persons, 0, smoother=KnolBerger())

@@ -12,7 +12,8 @@ from threadpoolctl import threadpool_limits
 from simstudy.errors import MethodError
 from simstudy.models.exploratory import ladder_of
 from simstudy.numerics import seeds
-from simstudy.retention.major.features import GLANCE_PARTS, Features, Steps
+from simstudy.retention.major.descriptions import Features
+from simstudy.retention.major.features import GLANCE_PARTS, Steps
 from training.chance import Chance
 from training.data_sets import Focus, draw_data_set
 from training.styles import style_examples
@@ -43,8 +44,9 @@ GROUPS = {
     "brief tests": (Focus("brief", "none", persons=(120, 2_000)), 5_000),
 }
 STYLE_DATA_SETS = 14_000
-_BATCH = 250
+_BATCH = 250  # data sets that a worker takes at once
 
+# It draws one data set, and returns the features and the true answer of each of its examples.
 Question = Callable[[Chance], tuple[list[Features], list[bool]]]
 
 
@@ -58,20 +60,20 @@ class Examples(NamedTuple):
 
 
 def of_factors(seed: int, share: float, jobs: int) -> Examples:
-    """For the first question, from this `share` of each group's data sets."""
+    """The examples of "is this factor major?", from this `share` of each group's data sets."""
     groups = {group: (partial(_factor_examples, focus), size) for group, (focus, size) in GROUPS.items()}
     return _simulate(groups, seed, share, jobs)
 
 
 def at_a_glance(examples: Examples) -> Examples:
-    """Those of the first question, with only the features that need no further model."""
+    """The examples of `of_factors`, with only the features that need no further model."""
     kept = [name.split(".")[0] in GLANCE_PARTS for name in examples.names]
     names = list(compress(examples.names, kept))
     return examples._replace(names=names, features=examples.features[:, kept])
 
 
 def of_styles(seed: int, share: float, jobs: int) -> Examples:
-    """For the second question."""
+    """The examples of "is one more of the factors a response style?"."""
     return _simulate({"styles": (style_examples, STYLE_DATA_SETS)}, seed, share, jobs)
 
 
@@ -81,22 +83,24 @@ def _simulate(groups: Mapping[str, tuple[Question, int]], seed: int, share: floa
         for group, (question, size) in groups.items()
         for start in range(0, round(share * size), _BATCH)
     ]
-    parts = [
-        part for part in Parallel(jobs)(delayed(_batch)(seed, *batch) for batch in batches) if part.names
-    ]
-    names, features, answers, failed = zip(*parts, strict=True)
-    return Examples(names[0], np.vstack(features), np.concatenate(answers), sum(failed))
+    parts: list[Examples] = Parallel(jobs)(delayed(_batch)(seed, *batch) for batch in batches)
+    filled = [part for part in parts if part.names]
+    return Examples(
+        filled[0].names,
+        np.vstack([part.features for part in filled]),
+        np.concatenate([part.answers for part in filled]),
+        sum(part.failed for part in parts),
+    )
 
 
 def _batch(seed: int, group: str, question: Question, numbers: range) -> Examples:
     rows, answers, failed = [], [], 0
+    stream = () if group == "mixture" else (group,)
     with threadpool_limits(1):
         for number in numbers:
-            stream = () if group == "mixture" else (group,)
+            chance = Chance(np.random.PCG64(seeds.derive(seed, "training", *stream, number)))
             try:
-                asked, true = question(
-                    Chance(np.random.PCG64(seeds.derive(seed, "training", *stream, number)))
-                )
+                asked, true = question(chance)
             except MethodError:
                 failed += 1
                 continue

@@ -7,6 +7,7 @@ import numpy as np
 from simstudy.model import LOGISTIC_SD
 from training.chance import Chance
 
+# For each kind of test: the fewest and the most factors, and the weight of that range.
 _FACTORS = {
     "any": {(0, 0): 9, (1, 1): 24, (2, 2): 33, (3, 3): 13, (4, 4): 8, (5, 6): 11, (7, 10): 6, (11, 30): 7},
     "inventory": {(2, 2): 14, (3, 3): 15, (4, 4): 22, (5, 5): 18, (6, 6): 20, (7, 10): 14},
@@ -25,8 +26,9 @@ _HIGHEST_CORRELATION = {
 }
 # Much misfit lowers that by this much. Where the question is a short or an opposed scale it must not, or
 # nothing in training would lie between two real scales and a testlet or a style.
-_LOWERED_BY_MISFIT = {"lopsided": 0.0, "questionnaire": 0.0}
-_SHORT_SCALES = {
+_LOWERED_BY_MISFIT, _NEVER_LOWERED = 0.16, ("lopsided", "questionnaire")
+# The range of a scale's typical length, for the tests that have their own.
+_SCALE_LENGTHS = {
     "inventory": (4, 9),
     "broad": (8, 18),
     "brief": (3, 6),
@@ -35,7 +37,8 @@ _SHORT_SCALES = {
     "lopsided": (4, 7),
     "questionnaire": (4.5, 13),
 }
-MOST_ITEMS = 300
+_MOST_ITEMS = 300
+_FEWEST_ITEMS = 3  # of a scale: two are a dependent pair
 
 
 class Majors(NamedTuple):
@@ -45,16 +48,23 @@ class Majors(NamedTuple):
 
     @property
     def unique(self) -> np.ndarray:
+        """Each item's variance that the major factors leave."""
         return 1 - ((self.loadings @ self.correlations) * self.loadings).sum(axis=1)
 
 
 def draw_majors(chance: Chance, test: str, rough: bool, factors: int | None) -> Majors:
-    """An `exam` has long scales, and an `inventory` several short and distinct ones. A `2pl` test has
-    simple structure, and lognormal slopes. A `draft` has short scales, and items that measure nothing.
-    A `checklist` has strong items, and a `lopsided` test short scales beside a long one.
-    A `questionnaire` has scales long enough to face both ways, and a `broad` one to hold facets.
+    """The major factors of one of these kinds of `test`:
 
-    A `brief` test has very short scales, which may be close.
+    - `any`: the widest range of lengths, loadings and structures;
+    - `exam`: long scales;
+    - `inventory`: several short and distinct scales;
+    - `questionnaire`: scales long enough to face both ways;
+    - `broad`: scales long enough to hold facets;
+    - `brief`: very short scales, which may be close;
+    - `lopsided`: short scales beside a long one;
+    - `checklist`: strong items;
+    - `draft`: short scales, and items that measure nothing;
+    - `2pl`: simple structure, and lognormal slopes.
 
     A `rough` population gets much misfit later, from which very close factors could not be told.
     """
@@ -68,65 +78,67 @@ def draw_majors(chance: Chance, test: str, rough: bool, factors: int | None) -> 
     scale_of_item = np.arange(factors).repeat(lengths)
     loadings = np.zeros((len(scale_of_item), factors))
     loadings[np.arange(len(loadings)), scale_of_item] = _main_loadings(chance, lengths, test, rough)
-    highest = _HIGHEST_CORRELATION[test] - _LOWERED_BY_MISFIT.get(test, 0.16) * rough
-    correlations = _correlations(
-        chance, factors, highest, close=factors == 2 or test in ("questionnaire", "brief")
-    )
+    highest = _HIGHEST_CORRELATION[test]
+    if rough and test not in _NEVER_LOWERED:
+        highest -= _LOWERED_BY_MISFIT
+    often_close = factors == 2 or test in ("questionnaire", "brief")
+    correlations = _correlations(chance, factors, highest, often_close)
     if factors > 1 and test != "2pl":
         loadings, correlations = _complicate(chance, loadings, correlations, test, rough)
     if test == "draft" or (test != "2pl" and chance.happens(0.14 if factors == 1 else 0.07)):
         noise = int(chance.integers(1, min(len(loadings), 12) + 2))
         loadings = np.vstack([loadings, np.zeros((noise, factors))])
         scale_of_item = np.append(scale_of_item, chance.integers(factors, size=noise))
-    communalities = 1 - Majors(loadings, correlations, scale_of_item).unique
-    loadings *= np.sqrt(0.985 / np.maximum(communalities, 0.985))[:, None]
-    return Majors(loadings, correlations, scale_of_item)
+    return Majors(_capped(loadings, correlations, 0.985), correlations, scale_of_item)
 
 
 def _lengths(chance: Chance, factors: int, test: str, rough: bool) -> np.ndarray:
+    """Each scale's number of items."""
     if factors == 1 and test == "any" and chance.happens(0.08):
         return chance.integers(2, 5, 1)
-    shortest = 12 if test == "exam" else 4.5 if rough or factors == 1 else 3.3
-    longest = (MOST_ITEMS if chance.happens(0.25) else max(60, 7 * factors)) / factors
-    typical = chance.log_uniform(*_SHORT_SCALES.get(test, (shortest, longest)))
+    shortest = 4.5 if rough or factors == 1 else 3.3
+    if test == "exam":
+        shortest = 12
+    longest = (_MOST_ITEMS if chance.happens(0.25) else max(60, 7 * factors)) / factors
+    typical = chance.log_uniform(*_SCALE_LENGTHS.get(test, (shortest, longest)))
     spread = chance.pick({0.0: 5, 0.25: 3, 0.5: 2})
-    lengths = np.maximum(typical * chance.lognormal(0, spread, factors), 3)
+    lengths = np.maximum(typical * chance.lognormal(0, spread, factors), _FEWEST_ITEMS)
     if test == "lopsided":
         lengths[0] = chance.log_uniform(12, 40)
-    return np.maximum(lengths * min(1, MOST_ITEMS / lengths.sum()), 3).round().astype(int)
+    return np.maximum(lengths * min(1, _MOST_ITEMS / lengths.sum()), _FEWEST_ITEMS).round().astype(int)
 
 
 def _main_loadings(chance: Chance, lengths: np.ndarray, test: str, rough: bool) -> np.ndarray:
+    """Each item's loading on its own scale."""
     items, factors = lengths.sum(), len(lengths)
     kind = chance.pick({"equal": 0 if rough else 15, "range": 55, "slopes": 8 if test == "inventory" else 34})
     if test == "questionnaire":
-        return chance.uniform(0.45, 0.75) + chance.uniform(-1, 1, items) * chance.pick(
-            {0.0: 1, 0.08: 1, 0.17: 2}
-        )
+        middle, offsets = chance.uniform(0.45, 0.75), chance.uniform(-1, 1, items)
+        return middle + offsets * chance.pick({0.0: 1, 0.08: 1, 0.17: 2})
     if test == "2pl":
         kind = "slopes"
     if test in ("checklist", "lopsided", "brief"):
-        return chance.uniform(0.55 if test == "checklist" else 0.45, 0.78) + chance.uniform(
-            -0.17, 0.17, items
-        )
+        middle = chance.uniform(0.55 if test == "checklist" else 0.45, 0.78)
+        return middle + chance.uniform(-0.17, 0.17, items)
     if kind == "equal":
         return np.full(items, chance.uniform(0.35, 0.85))
-    unlike = chance.happens(0.4)
+    scales_differ = chance.happens(0.4)
     if kind == "range":
-        middles = chance.log_uniform(0.35, 0.72 if test == "inventory" else 0.85) + unlike * chance.uniform(
-            -0.15, 0.15, factors
-        )
+        middle = chance.log_uniform(0.35, 0.72 if test == "inventory" else 0.85)
+        offsets = chance.uniform(-0.15, 0.15, factors)
+        middles = middle + offsets if scales_differ else np.full(factors, middle)
         width = chance.uniform(0.05, 0.25)
         return np.clip(middles.repeat(lengths) + chance.uniform(-width, width, items), 0.15, 0.95)
-    medians = np.exp(chance.uniform(np.log(0.45), np.log(2.2), factors if unlike else 1)) * np.ones(factors)
+    log_medians = chance.uniform(np.log(0.45), np.log(2.2), factors if scales_differ else 1)
+    medians = np.exp(log_medians) * np.ones(factors)
     slopes = medians.repeat(lengths) * chance.lognormal(0, chance.uniform(0.2, 0.7 if rough else 1.25), items)
     return slopes / np.hypot(slopes, LOGISTIC_SD)
 
 
-def _correlations(chance: Chance, factors: int, highest: float, close: bool) -> np.ndarray:
+def _correlations(chance: Chance, factors: int, highest: float, often_close: bool) -> np.ndarray:
     kind = chance.pick({"none": 10, "equal": 42, "second order": 23, "pairwise": 25})
     # Whether two close scales are one is the question most often asked.
-    level = highest * chance.random() ** (0.5 if close else 0.9)
+    level = highest * chance.random() ** (0.5 if often_close else 0.9)
     if kind == "none":
         matrix = np.zeros((factors, factors))
     elif kind == "equal":
@@ -146,13 +158,13 @@ def _correlations(chance: Chance, factors: int, highest: float, close: bool) -> 
 def _complicate(
     chance: Chance, loadings: np.ndarray, correlations: np.ndarray, test: str, rough: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Depart from simple structure, or not."""
+    """The loadings and correlations after any departure from simple structure."""
     items, factors = loadings.shape
     own, main = loadings != 0, loadings.sum(axis=1, keepdims=True)
     kinds = {"simple": 10, "small": 50, "some": 13} if rough else {"simple": 65, "small": 12, "some": 11}
-    kind = chance.pick(
-        kinds if test in ("inventory", "questionnaire", "broad") else kinds | {"dense": 8, "general": 5}
-    )
+    if test not in ("inventory", "questionnaire", "broad"):
+        kinds |= {"dense": 8, "general": 5}
+    kind = chance.pick(kinds)
     if kind == "simple":
         return loadings, correlations
     if kind == "small":
@@ -163,24 +175,25 @@ def _complicate(
         # A general factor, and group factors for all scales but the first.
         general = np.minimum(main, 0.8)
         groups = own[:, 1:] * chance.uniform(0.4, 0.6) * chance.uniform(0.85, 1.15, (items, 1))
-        return _at_most(np.hstack([general, groups]), independent), independent
+        return _capped(np.hstack([general, groups]), independent), independent
     weaker = independent + (correlations - independent) * 0.7
     if kind == "some":
         crossed = np.flatnonzero(chance.random(items) < chance.uniform(0.1, 0.45))
         other = (own[crossed].argmax(axis=1) + chance.integers(1, factors, len(crossed))) % factors
-        loadings[crossed, other] = main[crossed, 0] * chance.uniform(
-            chance.uniform(0.3, 0.8), 1, len(crossed)
-        )
-        return _at_most(loadings, weaker), weaker
+        least_share = chance.uniform(0.3, 0.8)
+        loadings[crossed, other] = main[crossed, 0] * chance.uniform(least_share, 1, len(crossed))
+        return _capped(loadings, weaker), weaker
+    # Dense: every item loads on every factor, beside its main one or in a random direction.
     if chance.happens(0.4):
         others = chance.uniform(0, chance.uniform(0.3, 0.7), own.shape) * main
-        return _at_most(np.where(own, loadings, others), weaker), weaker
+        return _capped(np.where(own, loadings, others), weaker), weaker
     signed = chance.normal(size=own.shape)
     directions = signed if chance.happens(0.5) else np.abs(signed) ** chance.uniform(1, 2)
     sizes = np.maximum(main, chance.uniform(0.45, 0.7))
     return directions / np.linalg.norm(directions, axis=1, keepdims=True) * sizes, independent
 
 
-def _at_most(loadings: np.ndarray, correlations: np.ndarray, communality: float = 0.88) -> np.ndarray:
+def _capped(loadings: np.ndarray, correlations: np.ndarray, communality: float = 0.88) -> np.ndarray:
+    """The loadings, shrunk for each item that has a higher communality."""
     communalities = ((loadings @ correlations) * loadings).sum(axis=1, keepdims=True)
     return loadings * np.sqrt(communality / np.maximum(communalities, communality))

@@ -6,7 +6,7 @@ from simstudy.populations.faults.administration import Administration
 from simstudy.responses import Responses
 from training.chance import Chance
 
-# What they answer. Without a symptom, they are a part of a scale's own trait, whose factor must still count.
+# What they answer. Persons with no symptom are the low end of a scale's own trait, which must still count.
 _ANSWERS = {"lowest": 34, "highest": 14, "random": 10, "mirrored": 12, "one pattern": 8, "no symptom": 22}
 
 
@@ -17,7 +17,8 @@ def with_minority(chance: Chance, responses: Responses, scale_of_item: np.ndarra
     if kind == "no symptom":
         scales = chance.random(scale_of_item.max() + 1) < chance.pick({0.5: 2, 1.0: 1})
         # All at once, or each scale for persons of its own.
-        draws = chance.random((chance.pick({1: 1, len(scales): 1}), persons))
+        sets_of_persons = chance.pick({1: 1, len(scales): 1})
+        draws = chance.random((sets_of_persons, persons))
         cells = scales[:, None] & (draws < chance.uniform(0.1, 0.5))
         return given.overwritten(cells[scale_of_item], 0).responses
     top = given.ceiling[:, None]
@@ -32,7 +33,7 @@ def with_minority(chance: Chance, responses: Responses, scale_of_item: np.ndarra
 
 
 def _cells(chance: Chance, items: int, persons: int, kind: str) -> np.ndarray:
-    """Items x persons: the end of a form, which starts at one item for all of them or at one for each."""
+    """Items x persons: the minority's last items, from one item for all of them or from one for each."""
     place = (chance.permutation(items) if chance.happens(0.75) else np.arange(items)) + 1
     staggered = chance.happens(0.7 if kind in ("lowest", "random") else 0.25)
     if staggered:

@@ -10,26 +10,38 @@ from training.chance import Chance
 from training.majors import Majors
 
 ROUGH = ("rough", "response styles")
+_MOST_MINOR = 0.92  # of the variance that the majors leave, so that every item keeps some error
 
 
 def draw_minors(chance: Chance, majors: Majors, test: str, misfit: str, wording: bool = True) -> np.ndarray:
-    """Loadings on the minor factors. A `plain` population has one source of misfit, a `rough` one many."""
+    """Loadings on the minor factors.
+
+    `plain` misfit has one source. `rough` misfit has many, as has `response styles`, which is sure to include
+    acquiescence. Without `wording`, the caller adds its own styles.
+    """
     items, factors = majors.loadings.shape
     if misfit == "none" or not factors:
         return np.zeros((items, 0))
     if misfit == "plain":
-        source = chance.pick({_diffuse: 68, _pairs: 22, _testlets: 8, _facets: 6, _wording: 4 * wording})
-        parts = [source(chance, majors, False)]
+        weights = {_diffuse: 68, _pairs: 22, _testlets: 8, _facets: 6, _wording: 4 if wording else 0}
+        parts = [chance.pick(weights)(chance, majors, rough=False)]
     else:
-        odds = {_diffuse: 0.9, _pairs: 0.75, _testlets: 0.5, _facets: 0.5, _wording: 0.45 * wording}
+        chances = {
+            _diffuse: 0.9,
+            _pairs: 0.75,
+            _testlets: 0.5,
+            _facets: 0.5,
+            _wording: 0.45 if wording else 0,
+        }
         if misfit == "response styles":
-            odds = {_diffuse: 0.9, _pairs: 0.75, _testlets: 0.3, _acquiescence: 1.0}
+            chances = {_diffuse: 0.9, _pairs: 0.75, _testlets: 0.3, _acquiescence: 1.0}
         if test == "exam":
-            odds = {_diffuse: 0.75, _pairs: 0.5, _tasks: 0.8}
-        parts = [source(chance, majors, True) for source in odds if chance.happens(odds[source])]
+            chances = {_diffuse: 0.75, _pairs: 0.5, _tasks: 0.8}
+        parts = [source(chance, majors, rough=True) for source in chances if chance.happens(chances[source])]
     errors = np.hstack([np.zeros((items, 0)), *parts])
     shares = (errors**2).sum(axis=1, keepdims=True)
-    return errors * np.sqrt(0.92 / np.maximum(shares, 0.92)) * np.sqrt(majors.unique)[:, None]
+    capped = errors * np.sqrt(_MOST_MINOR / np.maximum(shares, _MOST_MINOR))
+    return capped * np.sqrt(majors.unique)[:, None]
 
 
 def _diffuse(chance: Chance, majors: Majors, rough: bool) -> np.ndarray:
@@ -83,7 +95,7 @@ def _facets(chance: Chance, majors: Majors, rough: bool) -> np.ndarray:
     signal = (1 - unique.mean()) / unique.mean()
     ratio = chance.uniform(0.1, 0.65 if size < 6 else 0.35) if rough else chance.uniform(0.03, 0.15)
     shares = ratio * signal * chance.uniform(0.3 if rough else 0.7, 1.3 if rough else 1, len(sets))
-    unequal = chance.lognormal(0, 0.3 * rough, (len(unique), 1))
+    unequal = chance.lognormal(0, 0.3 if rough else 0.0, (len(unique), 1))
     return _on_sets(len(unique), sets, np.minimum(shares, 0.6)) * unequal
 
 
@@ -113,6 +125,7 @@ def _neighbours(chance: Chance, majors: Majors, size: int) -> np.ndarray:
 
 
 def _on_sets(items: int, sets: list[np.ndarray], correlations: np.ndarray) -> np.ndarray:
+    """A factor for each set of items, which gives their errors that set's correlation."""
     loadings = np.zeros((items, len(sets)))
     for column, members in enumerate(sets):
         loadings[members, column] = np.sqrt(correlations[column])

@@ -26,18 +26,18 @@ def fit(examples: Examples, members: int, seed: int, jobs: int) -> Network:
     starts = [seeds.derive(seed, "network", member) % 2**32 for member in range(members)]
     fitted = Parallel(jobs)(delayed(_fit_member)(units, examples.answers, start) for start in starts)
     inputs = np.array([features.min(axis=0), features.max(axis=0), mean, sd])
-    return Network(
-        tuple(examples.names), inputs, tuple(np.array(layer) for layer in zip(*fitted, strict=True))
-    )
+    layers = tuple(np.array(layer) for layer in zip(*fitted, strict=True))
+    return Network(tuple(examples.names), inputs, layers)
 
 
 def _fit_member(units: np.ndarray, answers: np.ndarray, start: int) -> list[np.ndarray]:
+    """One network's layers, each with its intercepts as the last row."""
     model = MLPClassifier(
         _HIDDEN, alpha=_PENALTY, batch_size=256, random_state=np.random.RandomState(start), warm_start=True
     )
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         for rate, passes in _SCHEDULE.items():
-            model.set_params(learning_rate_init=rate, max_iter=passes, n_iter_no_change=1000).fit(
-                units, answers
-            )
+            # Every pass is made: the schedule ends the training, not a pause in its progress.
+            model.set_params(learning_rate_init=rate, max_iter=passes, n_iter_no_change=1000)
+            model.fit(units, answers)
     return [np.vstack(layer) for layer in zip(model.coefs_, model.intercepts_, strict=True)]

@@ -1,5 +1,7 @@
 """Whether a data set is like those that the verdict was trained on, and what it may claim if not."""
 
+import math
+
 import numpy as np
 
 from simstudy.evidence import Evidence
@@ -22,6 +24,7 @@ _HELD = f"so the probability is held below {HIGHEST_CLAIM + 0.01:.1f}"
 # of training stay within it.
 _HEAVY_TAILS = 3.0
 _MOST_PERSONS = 3_000  # are enough for a kurtosis
+_TINY = 1e-9
 
 
 def doubts(evidence: Evidence, count: int, factors: int) -> list[str]:
@@ -39,7 +42,7 @@ def doubts(evidence: Evidence, count: int, factors: int) -> list[str]:
 
 
 def tempered(probabilities: np.ndarray) -> np.ndarray:
-    """The same, with what the likeliest count has beyond `HIGHEST_CLAIM` given to its neighbours."""
+    """The probabilities, with what the likeliest count has beyond `HIGHEST_CLAIM` given to its neighbours."""
     count = int(probabilities.argmax())
     neighbours = [other for other in (count - 1, count + 1) if 0 <= other < len(probabilities)]
     surplus = max(probabilities[count] - HIGHEST_CLAIM, 0)
@@ -64,17 +67,16 @@ def _rests_on_few(evidence: Evidence, ladder: Ladder, factors: int) -> bool:
     scores, loadings = ladder.moments.scores, ladder.rung(factors).loadings
     if scores is None:
         return False
-    persons = slice(None, None, -(-scores.shape[1] // _MOST_PERSONS))
+    persons = slice(None, None, math.ceil(scores.shape[1] / _MOST_PERSONS))
     observed = heaviest_kurtosis(loadings.T @ scores[:, persons])
     if observed <= _HEAVY_TAILS:
         return False
     answered = evidence.data.answered[:, persons]
     model = FactorModel(loadings, thresholds=ladder.moments.thresholds)
     values = model.sample(answered.shape[1], seeds.stream(evidence.seed, "tails")).as_floats()
-    values = (values - values.mean(axis=1, keepdims=True)) / np.maximum(
-        values.std(axis=1, keepdims=True), 1e-9
-    )
-    expected = heaviest_kurtosis(
-        loadings.T @ (values * answered / np.sqrt(ladder.moments.item_persons)[:, None])
-    )
+    spreads = np.maximum(values.std(axis=1, keepdims=True), _TINY)
+    standardised = (values - values.mean(axis=1, keepdims=True)) / spreads
+    # With the data's gaps, and in the units of their `scores`.
+    simulated = standardised * answered / np.sqrt(ladder.moments.item_persons)[:, None]
+    expected = heaviest_kurtosis(loadings.T @ simulated)
     return observed > _HEAVY_TAILS + 2 * expected

@@ -35,7 +35,7 @@ class Network:
     layers: tuple[np.ndarray, ...]
 
     def chance(self, features: dict[str, float]) -> float:
-        """That the answer to its question is yes."""
+        """The probability that the answer to its question is yes."""
         return float(self.probability(np.array([itemgetter(*self.names)(features)]))[0])
 
     def probability(self, features: np.ndarray) -> np.ndarray:
@@ -46,9 +46,12 @@ class Network:
         for layer in self.layers:
             logits = units @ layer[:, :-1] + layer[:, -1:]
             units = np.maximum(logits, 0)
+        # The members' log odds are averaged.
         return expit(logits[..., 0].sum(axis=0) / len(logits))
 
     def text(self) -> str:
+        """JSON for `parse`, with a line for each feature and for each member's layer."""
+
         def row(values: np.ndarray, digits: int) -> str:
             return json.dumps(values.astype(float).round(digits).tolist(), separators=(",", ":"))
 

@@ -51,9 +51,10 @@ class Shapes:
             return dict.fromkeys(_NAMES, 0.0)
         skewness, from_items, kurtosis = self.along(np.hstack([found.axes[:, [0, -1]], found.contrasts]))
         size = np.abs(skewness)
-        measures = np.array(
-            [size, size * math.sqrt(self._moments.persons / 6), from_items * np.tanh(10 * skewness), kurtosis]
-        )
+        z = size * math.sqrt(self._moments.persons / 6)  # a normal sample's skewness has the variance 6 / n
+        # A sum's direction is arbitrary, so the items' part is signed by the rest; softly, lest it jump at 0.
+        measures = np.array([size, z, from_items * np.tanh(10 * skewness), kurtosis])
+        # The columns of `_DIRECTIONS`. The factors follow the two axes, with the weakest last.
         chosen = np.array([0, 1, -1, 2 + size[2:].argmax(), 2 + kurtosis[2:].argmax()])
         return dict(zip(_NAMES, np.arcsinh(2 * measures.T[chosen]).ravel().tolist(), strict=True))
 

@@ -11,17 +11,18 @@ from simstudy.retention.major.line_clusters import cluster_on_lines
 
 _TINY = 1e-9
 _MEMBER = 0.1  # of a factor's third largest share: an item with less is not counted as its member
+# What describes each factor. Most enter as a log or a root.
 TRAITS = (
-    "size",
-    "size_past_two",
-    "effect",
-    "members",
-    "spread",
-    "third",
+    "size",  # its signal that the other factors cannot predict
+    "size_past_two",  # the same without its two largest items, which may be a dependent pair
+    "effect",  # its typical squared loading, times `distinct`
+    "members",  # the items whose main factor it is
+    "spread",  # the effective number of its items
+    "third",  # its third largest loading
     "fourth",
-    "top_two",
-    "distinct",
-    "communality",
+    "top_two",  # the share of its two largest items
+    "distinct",  # the share of its variance that the other factors cannot predict
+    "communality",  # that of its items, over that of all items
 )
 
 

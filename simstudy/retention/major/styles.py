@@ -9,10 +9,10 @@ import numpy as np
 
 from simstudy.fitting.ladder import Ladder
 from simstudy.fitting.wording import WordedScales
-from simstudy.retention.major.features import Features, log_effect
+from simstudy.retention.major.descriptions import Features, log_effect
 
 _TINY = 1e-6
-_NEARLY_ALL = 0.8
+_NEARLY_ALL = 0.8  # of a half's items: so many must be in one of the key's scales for the key to count
 _MOST_PERSONS = 5_000  # are enough for a kurtosis
 
 
@@ -29,13 +29,14 @@ class Styles:
         self._as_misfit = axes * np.sqrt(np.maximum(signals, 0) / (1 + signals))
 
     def reading(self, styles: int) -> WordedScales | None:
-        """With so many of the factors as styles. None if they cannot be."""
+        """The scales that are left if so many of the factors are styles. None if they cannot be."""
         if styles not in self._readings:
             before = self.reading(styles - 1) if styles < self._factors else None
             self._readings[styles] = before and before.with_scales(self._factors - styles)
         return self._readings[styles]
 
     def features(self, styles: int) -> Features | None:
+        """Those of the step from one style fewer to so many. None if there is no such reading."""
         scales, before = self.reading(styles), self.reading(styles - 1)
         if scales is None or before is None:
             return None
@@ -54,9 +55,12 @@ class Styles:
         """1 if the scale that this reading joins is one in the key, -1 if its halves are two, or else 0."""
         scales, before = self.reading(styles), self.reading(styles - 1)
         assert scales is not None and before is not None
-        own = scales.members == _drawn_from(scales, before)[0]
-        homes = [_home(key[own & side]) for side in (scales.along > 0, scales.along <= 0)]
-        return 0 if None in homes else 1 if homes[0] == homes[1] else -1
+        own = scales.members == _joined_scale(scales, before)[0]
+        forward = _scale_in_key(key[own & (scales.along > 0)])
+        backward = _scale_in_key(key[own & (scales.along <= 0)])
+        if forward is None or backward is None:
+            return 0
+        return 1 if forward == backward else -1
 
     def _sample(self, styles: int) -> Features:
         moments, scales = self._moments, self._factors - styles
@@ -77,6 +81,7 @@ class Styles:
         return self._moments.persons * np.square(scales.residuals @ self._as_misfit).sum()
 
     def _fit(self, scales: WordedScales, before: WordedScales) -> Features:
+        """How far the items lie from their scales' lines, in this reading and beside the earlier ones."""
         freedom = max((self._moments.items - self._factors) * (self._factors - 1), 1)
         now, earlier, plain = (self._misfit(each) for each in (scales, before, self._plain))
         off_line, styled = np.square(scales.residuals).sum(), np.square(scales.styles).sum()
@@ -90,6 +95,7 @@ class Styles:
         }
 
     def _styles(self, scales: WordedScales, styles: int) -> Features:
+        """How large the scales' styles are, how well they agree, and how far they are from the traits."""
         trait, style = scales.lines
         sizes = np.linalg.norm(style, axis=1)
         both_ways = sizes > 0
@@ -117,21 +123,24 @@ class Styles:
         }
 
     def _joined(self, scales: WordedScales, before: WordedScales) -> Features:
-        """Of the scale that this step has joined."""
-        scale, larger_part = _drawn_from(scales, before)
-        own, (trait, style) = scales.members == scale, (part[scale] for part in scales.lines)
+        """The length, balance and style of the scale that this step has joined."""
+        scale, larger_part = _joined_scale(scales, before)
+        own = scales.members == scale
+        trait, style = scales.lines.trait[scale], scales.lines.style[scale]
         along, size = scales.along[own], np.linalg.norm(style)
         strength = np.abs(along).mean()
-        parts = before.members[own] == larger_part
+        in_larger_part = before.members[own] == larger_part
         others = np.delete(scales.lines.trait, scale, axis=0)
         return {
             "items": math.log(own.sum()),
             "fewer_way": math.log1p(scales.each_way[scale].min()),
             "balance": scales.each_way[scale].min() / own.sum(),
-            "sorted": abs(np.mean(parts == (along > 0)) - 0.5),
+            # A half if the two parts were just the items of either direction, and 0 if unrelated to that.
+            "sorted": abs(np.mean(in_larger_part == (along > 0)) - 0.5),
             "strength": strength,
             "unequal": np.abs(along).std(),
             "size": size,
+            # The correlation of the halves that face opposite ways, once one is reversed.
             "halves": (strength**2 - size**2) / (strength**2 + size**2 + _TINY),
             "residual": math.log(math.sqrt(np.square(scales.residuals[own]).mean()) + 0.01),
             "trait_with_others": np.abs(others @ trait).max(initial=0),
@@ -142,7 +151,7 @@ class Styles:
         }
 
     def _next(self, styles: int) -> Features:
-        """Of the scale that one more step would join. Two scales that split alike show a style together."""
+        """Part of `_joined` for the next step, or zeros. Scales that split alike show a style together."""
         further, scales = self.reading(styles + 1), self.reading(styles)
         found = self._joined(further, scales) if further and scales else {}
         return {name: found.get(name, 0.0) for name in ("items", "balance", "halves", "style_shared")}
@@ -152,21 +161,26 @@ class Styles:
         if self._moments.scores is None:
             return 0.0
         along, scores = scales.along[own], self._moments.scores[own, :_MOST_PERSONS]
+        # The weights of the style: equal ones, less what they share with the trait's.
         contrast = 1 - along * along.sum() / (along @ along + _TINY)
         squares = np.square(np.array([contrast, along]) @ scores)
+        # The kurtosis of each sum.
         style, trait = (np.square(squares).mean(axis=1) + _TINY**4) / (squares.mean(axis=1) + _TINY**2) ** 2
         return math.log(style / trait)
 
 
-def _drawn_from(scales: WordedScales, before: WordedScales) -> tuple[int, int]:
-    """The scale that draws most on a second one of those before, and the one on which it draws most."""
+def _joined_scale(scales: WordedScales, before: WordedScales) -> tuple[int, int]:
+    """The scale that a step has joined, and the scale `before` that is its larger part.
+
+    A step moves single items too, so it is the scale that has most items from a second of those before.
+    """
     shared = np.zeros((scales.count, before.count + 1))
     np.add.at(shared, (scales.members, before.members), 1)
     scale = int(np.sort(shared, axis=1)[:, -2].argmax())
     return scale, int(shared[scale].argmax())
 
 
-def _home(keyed: np.ndarray) -> int | None:
+def _scale_in_key(keyed: np.ndarray) -> int | None:
     """The key's scale that holds nearly all of these items, if one does."""
     scales, counts = np.unique(keyed, return_counts=True)
     return int(scales[counts.argmax()]) if len(keyed) and counts.max() >= _NEARLY_ALL * len(keyed) else None
