@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from simstudy.analysis.entries import Entry, build
 from simstudy.errors import InputError, option
 from simstudy.evidence import Evidence
+from simstudy.files.table import MAX_ITEMS
 from simstudy.retention import RULES, Parallel, Rule
 
 _VERDICT = "major"
 _BESIDE = ("parallel", "map", "ega")
 _ALL = "all"
 # The default draws of parallel analysis, for tests of up to so many items. A draw costs their cube.
-_DRAWS_BY_ITEMS = ((250, 1000), (500, 100), (2000, 40))
+_DRAWS_BY_ITEMS = ((250, 1000), (500, 100), (MAX_ITEMS, 40))
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,18 @@ class Panel:
     keep_persons: bool = False
 
     def rules(self, evidence: Evidence) -> list[Rule]:
-        """The verdict's first. A rule that does not suit the data is refused if named, or else left out."""
+        """The rules to ask, with the verdict's first.
+
+        A rule that does not suit the data is refused if named, or else left out.
+        """
         rules: dict[str, Rule] = {}
         for entry in [self.verdict or _VERDICT, *(entry for entry in self.beside if entry != _ALL)]:
             rule = self._build(entry, evidence)
             if reason := _unsuited(rule, evidence):
                 raise InputError(f"The rule {rule.name} {reason}.")
-            if rules.setdefault(rule.name, rule) != rule and entry != rule.name:
+            first_of_name = rules.setdefault(rule.name, rule)
+            # A bare name asks for no options, so an earlier rule of that name answers it.
+            if first_of_name != rule and entry != rule.name:
                 raise InputError(f"Two different rules are called {rule.name}. Give one of them label=NAME.")
         for name in self._unnamed():
             if name in rules:
@@ -48,6 +54,7 @@ class Panel:
         return list(rules.values())
 
     def _unnamed(self) -> Sequence[str]:
+        """The rules that are asked without the user's naming them."""
         if _ALL in self.beside:
             return list(RULES.members)
         return ["parallel"] if self.beside else _BESIDE  # the scree plot is drawn against parallel analysis
@@ -68,6 +75,7 @@ class Panel:
 
 
 def _unsuited(rule: Rule, evidence: Evidence) -> str | None:
+    """Why the rule cannot read these data, as the end of a sentence. None if it can."""
     if not evidence.has_responses:
         if rule.needs_responses:
             return "as chosen needs the responses. For a matrix, use parallel with the normal reference"

@@ -63,7 +63,8 @@ def _refuse_tests_within_groups(sample: Sample, plan: Plan) -> None:
 def analyse_matrix(
     matrix: NamedMatrix, persons: int, choices: SampleChoices, plan: Plan, work: Work
 ) -> Analysis:
-    if persons < 3 or persons % 1 or len(matrix.names) < 2:
+    whole = persons % 1 == 0
+    if persons < 3 or not whole or len(matrix.names) < 2:
         raise InputError(
             f"A matrix needs at least 2 items and 3 persons, but has {len(matrix.names)} and {persons}."
         )
@@ -101,7 +102,9 @@ def _analyse(
 
     # The key comes first, so that a fault in it is told at once.
     key = key_of(plan.test.written, source, evidence) if plan.test.has_key else None
-    fitted, rule = modelled(evidence, rules[0]), _with_key(rules[0], key if plan.test.written else None)
+    # The models read `fitted`, which lacks any persons who are set aside. `evidence` has everybody.
+    fitted = modelled(evidence, rules[0])
+    rule = _with_key(rules[0], key if plan.test.written else None)
     confirmation = confirm(fitted, key, plan.test.form, plan.test.cutoffs) if key else None
 
     pairs = correlate(evidence, names)
@@ -157,7 +160,7 @@ def _analyse(
             *verdict.decision.caveats,
         ],
         seed=plan.seed,
-        answers=[verdict, *(Answer.of(rule, evidence) for rule in rules[1:])],
+        answers=[verdict, *(Answer.of(other, evidence) for other in rules[1:])],
         detectable=detectable,
         screening=screening,
         levels=nesting.counts,
@@ -187,14 +190,14 @@ def _analyse(
 
 
 def _with_key(rule: Rule, key: Key | None) -> Rule:
-    """A key says whether items that oppose each other are meant as one scale."""
+    """The rule, told of the key if it can use one: are items that oppose each other meant as one scale?"""
     if key is None or not isinstance(rule, Major):
         return rule
     return rule.changed(scale_of_item=tuple(key.first_scales.tolist()))
 
 
 def _verdict(rule: Rule, evidence: Evidence, pairs: ItemCorrelations) -> Answer:
-    """It is never replaced by another rule's."""
+    """The rule's answer. Without one the analysis ends: another rule's never takes its place."""
     answer = Answer.of(rule, evidence)
     if answer.decision is not None:
         return answer
@@ -202,6 +205,7 @@ def _verdict(rule: Rule, evidence: Evidence, pairs: ItemCorrelations) -> Answer:
         raise RunError(
             f"The rule {rule.name} gave no answer: {answer.error}. Choose another with {option('rule')}."
         )
+    # Some pairs have no correlation. The default rule is the way out only if it can fit its models.
     try:
         ladder_of(evidence)
     except MethodError as error:
@@ -213,7 +217,7 @@ def _verdict(rule: Rule, evidence: Evidence, pairs: ItemCorrelations) -> Answer:
 
 
 def _components(evidence: Evidence, count: int, asked: int | str | None) -> ComponentFit:
-    """As many as were `asked` for; or else `count`, as far as they have any variance."""
+    """The first `count` components. If fewer have any variance, those; or an error, if it was `asked` for."""
     available = components_with_variance(evidence)
     if asked is not None and count > available:
         raise InputError(

@@ -54,8 +54,8 @@ class Decision:
     ) -> "Decision":
         """Count the leading values above their threshold, stopping at the first that is not."""
         above = observed > threshold + TIE
-        first = int(above.argmin())
-        return cls(len(above) if above[first] else first, observed, threshold, draws)
+        first_below = int(above.argmin())  # 0 if there is none
+        return cls(len(above) if above[first_below] else first_below, observed, threshold, draws)
 
 
 class Rule(Method):
@@ -91,10 +91,11 @@ class Rule(Method):
         return "verdict"
 
     def decide(self, evidence: Evidence) -> Decision:
+        """The rule itself. Callers use `answer`, which checks the data first and keeps the result."""
         raise NotImplementedError
 
     def brief(self, evidence: Evidence) -> Decision:
-        """The same answer, for which a rule may leave out the grounds if that saves time."""
+        """A decision with the count of `answer`. A rule may leave out the grounds, if that saves time."""
         return self.answer(evidence)
 
     def answer(self, evidence: Evidence) -> Decision:
@@ -110,6 +111,11 @@ class Rule(Method):
             if evidence.spectrum is not evidence.unsmoothed or self.slow:
                 key += (evidence.smoother.identity,)
         return evidence.once(key, lambda: self.decide(evidence))
+
+
+def require_partial_correlations(evidence: Evidence) -> None:
+    if evidence.spectrum.indefinite:
+        raise MethodError("an indefinite matrix has no partial correlations; choose a smoother")
 
 
 @dataclass(frozen=True)

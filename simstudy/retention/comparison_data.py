@@ -24,7 +24,7 @@ _MOST_ITEMS = 300  # the time grows with their cube
 _MOST_CELLS = 10_000_000  # of a population: it then takes half a gigabyte, and seconds for each factor
 _CELLS_AT_ONCE = 200_000  # enough to hide the calls, and within the CPU's cache
 _SINGLE_ROUNDING = 1e-4  # of a sum of squares: what single precision may leave of a constant item's spread
-_PERSONS_FOR_ORIGIN = 99
+_PERSONS_FOR_ORIGIN = 99  # an odd number, so that their median is one of the item's values
 _PEARSON = Pearson()
 
 
@@ -78,8 +78,10 @@ class ComparisonData(Rule):
         return Decision(kept, np.mean(misfits, axis=1), at_limit=kept == limit)
 
     def _size(self, data: Responses) -> int:
-        """A population smaller than the data has more sampling error than they do, and further factors would
-        be kept for mending it."""
+        """The population's persons, and never fewer than the data's.
+
+        A smaller one has more sampling error than the data, and further factors would be kept for mending it.
+        """
         return max(self.population, data.persons)
 
     def _misfits(self, evidence: Evidence, target: np.ndarray, factors: int) -> np.ndarray:

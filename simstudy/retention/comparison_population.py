@@ -7,7 +7,7 @@ from simstudy.fitting.axes import axis_loadings
 from simstudy.numerics.normals import standard_normal
 from simstudy.retention.rank_matching import match_ranks
 
-_TRIALS_WITHOUT_GAIN = 5  # the source's
+_TRIALS_WITHOUT_GAIN = 5  # as Ruscio and Kaczetow have it
 
 
 def resampled_margins(by_item: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:

@@ -19,10 +19,10 @@ BATCH = 20
 # How many of its standard errors an early threshold must be from the observed value.
 # benchmarks/precision.py counts the decisions that this changes.
 _MARGIN = 8.0
-# Data are large where a draw costs more than this: about 3 ms, as for 200 items or 1.5 million responses.
+# Data are large where `_cost_of_a_draw` is above this: about 3 ms, as for 200 items or 1.5 million responses.
 _LARGE = 3e7
 _FEWEST_IF_LARGE = 3 * BATCH
-_WIDE = 500  # items: beyond them a batch takes seconds, so a second is drawn only if the count is in doubt
+_WIDE = 500  # items: beyond them a batch takes seconds, so another is drawn only if the count is in doubt
 
 
 class Pool:
@@ -41,7 +41,7 @@ class Pool:
         """A new array of the first `count` draws."""
         batches = self._batches  # threads may share a pool, so the list is replaced and never changed
         if count > BATCH * len(batches):
-            numbers = range(len(batches), -(-count // BATCH))
+            numbers = range(len(batches), math.ceil(count / BATCH))
             self._batches = batches = batches + work.map(self._batch, numbers, self._task)
         return np.concatenate(batches)[:count]
 
@@ -60,22 +60,31 @@ class Pool:
             decision = Decision.leading(observed, self.threshold(count, criterion, work).copy(), draws)
             if count == most or _settled(decision, most, criterion):
                 return decision
-            count = min(count + BATCH * max(1, count // (2 * BATCH)), most)
+            batches = max(1, count // (2 * BATCH))  # about half as many draws again
+            count = min(count + BATCH * batches, most)
 
 
 def fewest_draws(evidence: Evidence, most: int, shared: bool = False) -> int:
-    """Studies stop early, unless their data sets share the draws. `tight` work does only on large data."""
-    items = evidence.items
+    """The draws to make before any early stop.
+
+    Studies stop early, unless their data sets have `shared` draws. `tight` work does only on large data.
+    """
     if not evidence.tight:
         return most if shared else BATCH
-    if items > _WIDE:
+    if evidence.items > _WIDE:
         return BATCH
+    return _FEWEST_IF_LARGE if _cost_of_a_draw(evidence) > _LARGE else most
+
+
+def _cost_of_a_draw(evidence: Evidence) -> int:
+    """In rough steps: for the eigenvalues, for the correlations, and for the responses."""
+    items = evidence.items
     responses = items * evidence.persons if evidence.has_responses else 0
-    return _FEWEST_IF_LARGE if items**3 + 500 * items**2 + 20 * responses > _LARGE else most
+    return items**3 + 500 * items**2 + 20 * responses
 
 
 def _summarise(draws: np.ndarray, criterion: Criterion) -> np.ndarray:
-    """The percentile is numpy's, whose own function costs more than a batch of small draws."""
+    """Each column's mean or percentile. `np.percentile` gives the same, but costs more than a small batch."""
     if criterion == "mean":
         return draws.mean(axis=0)
     ordered, position = np.sort(draws, axis=0), (len(draws) - 1) * criterion / 100

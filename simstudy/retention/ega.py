@@ -11,16 +11,16 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from simstudy.errors import MethodError
 from simstudy.evidence import Evidence
 from simstudy.fitting.communities import louvain, walktrap
 from simstudy.fitting.lasso import LassoFit, lasso_path
 from simstudy.methods import Real
 from simstudy.numerics.work import Progress, silent
-from simstudy.retention.base import Decision, Rule
+from simstudy.retention.base import Decision, Rule, require_partial_correlations
 
-_PENALTIES, _LAST_PENALTY = 100, 0.1
+_PENALTIES, _LAST_PENALTY = 100, 0.1  # how many are tried, and the smallest as a share of the largest
 _GAMMA_STEP = 0.25
+_FEWEST_ITEMS = 2  # an item without an edge is a cluster by itself, but no dimension
 
 
 class Ega(Rule):
@@ -31,13 +31,13 @@ class Ega(Rule):
     citation: ClassVar[str] = "Golino & Epskamp (2017); Golino et al. (2020); Christensen (2023)"
 
     def decide(self, evidence: Evidence) -> Decision:
-        if evidence.spectrum.indefinite:
-            raise MethodError("an indefinite matrix has no partial correlations; choose a smoother")
+        require_partial_correlations(evidence)
         matrix = evidence.spectrum.matrix
-        if not louvain(np.abs(matrix)).any():
+        if louvain(np.abs(matrix)).max() == 0:  # every item is in the first cluster
             return Decision(1)
         weights = select_network(matrix, evidence.persons, self.gamma, evidence.work.progress)
-        return Decision(int((np.bincount(walktrap(weights)) >= 2).sum()))
+        sizes = np.bincount(walktrap(weights))
+        return Decision(int((sizes >= _FEWEST_ITEMS).sum()))
 
 
 def select_network(matrix: np.ndarray, persons: int, gamma: float, progress: Progress = silent) -> np.ndarray:
@@ -54,7 +54,8 @@ def select_network(matrix: np.ndarray, persons: int, gamma: float, progress: Pro
             if cost not in best or criterion < best[cost][0]:
                 best[cost] = criterion, network
         progress("Exploratory graph analysis", done, _PENALTIES)
-    for _, network in best.values():
-        if network.weights.any(axis=1).all():
+    for _, network in best.values():  # from the highest gamma
+        every_item_has_an_edge = network.weights.any(axis=1).all()
+        if every_item_has_an_edge:
             break
     return network.weights

@@ -10,7 +10,7 @@ from simstudy.evidence import Evidence
 from simstudy.fitting.adequacy import kmo
 from simstudy.fitting.axes import axis_loadings, most_factors
 from simstudy.methods import Whole
-from simstudy.retention.base import Decision, Rule
+from simstudy.retention.base import Decision, Rule, require_partial_correlations
 from simstudy.retention.parallel import Draws, Parallel, Percentile
 from simstudy.retention.references import Kind
 
@@ -58,8 +58,7 @@ class Hull(Rule):
         return self._parallel.unsuited(items, categories)
 
     def decide(self, evidence: Evidence) -> Decision:
-        if evidence.spectrum.indefinite:
-            raise MethodError("an indefinite matrix has no partial correlations; choose a smoother")
+        require_partial_correlations(evidence)
         matrix, items = evidence.spectrum.matrix, evidence.items
         if items < 3:
             raise MethodError("fewer than three items vary, so no factor can be fitted")
@@ -71,13 +70,15 @@ class Hull(Rule):
         if most == 0:
             return Decision(0, fits)
         factors = np.arange(last + 1)
-        count = elbow(items * factors - factors * (factors - 1) // 2, fits)
+        parameters = items * factors - factors * (factors - 1) // 2
+        count = elbow(parameters, fits)
         if count == 0 and _beyond_doubt(bound):
             raise MethodError(
                 "the items are related, but no factor model improves its index of fit, as happens with two "
                 "items to a factor, or with a nearly singular matrix such as smoothing leaves. For the "
                 "latter, choose the estimator pearson, as the published method does"
             )
+        # Where fewer models were fitted than the bound asks for, the last possible elbow is a limit too.
         cut_short = last <= bound.dimensions
         at_limit = count == last or (cut_short and count == last - 1)
         return Decision(min(count, self.max_dimensions), fits, at_limit=at_limit and count > 0)

@@ -63,7 +63,8 @@ class Likelihood(Rule):
         data, work = evidence.data, evidence.work
         limit = min(self.max_dimensions, max(1, most_factors(data.items)))
         models = self._models(data, work)
-        (last, kept), gains, penalties = next(models), [], []
+        last, kept = next(models)
+        gains, penalties = [], []
         for k in range(limit):
             work.progress(f"Fitting a model of dimension {k + 1}", k, k + 1)
             current, model = next(models)
@@ -80,9 +81,11 @@ class Likelihood(Rule):
         return slopes * per_slope[self.criterion]
 
     def _models(self, data: Responses, work: Work) -> Iterator[tuple[float, FactorModel]]:
-        """For 0, 1, 2, ... dimensions: the 2PL model or, if it is better, the one with a lower asymptote;
-        each after its log likelihood."""
-        # It needs scipy.special, which is slow to load.
+        """The log likelihood and the model, for 0, 1, 2, ... dimensions.
+
+        It is the 2PL model, or the one with a lower asymptote if that is better after its penalty.
+        """
+        # Only this rule needs it, and every command would wait for it to load.
         from simstudy.fitting.irt.fitter import Fitter, IrtEstimate
 
         fitter = Fitter(data, work)

@@ -12,7 +12,11 @@ Source = Callable[[np.random.Generator, int], np.ndarray]
 
 
 def permuted(responses: Responses) -> Source:
-    """Shuffle each item's responses among the persons who answered it, and within any groups."""
+    """Shuffle each item's responses among the persons who answered it, and within any groups.
+
+    A data set starts as the `background`, over which `values` are scattered. `persons` and `values` run item
+    by item, and within that group by group. `places` and `placed` are items x groups, and count them.
+    """
     answered = responses.answered
     persons = (np.flatnonzero(answered) % responses.persons).astype(np.uint32)
     if responses.coded and not responses.grouped:
@@ -23,13 +27,13 @@ def permuted(responses: Responses) -> Source:
         places = counts.sum(axis=1, keepdims=True)
         counts[np.arange(len(counts)), commonest] = 0
         placed = counts.sum(axis=1, keepdims=True)
-        values = np.repeat(np.tile(np.arange(counts.shape[1], dtype=np.int8), len(counts)), counts.ravel())
+        codes = np.arange(counts.shape[1], dtype=np.int8)
+        values = np.repeat(np.tile(codes, len(counts)), counts.ravel())
     else:
-        items = np.nonzero(answered)[0]
         # A stratum is one item's responses in one group. Its values are sorted, as the codes above are.
-        strata = (
-            items if responses.groups is None else items * responses.group_count + responses.groups[persons]
-        )
+        strata = np.nonzero(answered)[0]
+        if responses.groups is not None:
+            strata = strata * responses.group_count + responses.groups[persons]
         values = responses.by_item[answered]
         values = values[np.lexsort((values, strata))]
         persons = persons[np.argsort(strata, kind="stable")]

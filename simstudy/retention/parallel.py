@@ -13,6 +13,7 @@ from simstudy.retention.references import FROM_RESPONSES, Kind, pool
 
 
 def _one_message(value: Any, validate: Any) -> Any:
+    """The validated value. pydantic would give an error for each member of the union."""
     try:
         return validate(value)
     except ValueError:
@@ -31,7 +32,7 @@ class Parallel(Rule):
 
     title: ClassVar[str] = "parallel analysis"
     citation: ClassVar[str] = "Horn (1965); Glorfeld (1995)"
-    axes: ClassVar[bool] = False
+    axes: ClassVar[bool] = False  # whether the diagonal has squared multiple correlations
 
     @property
     def needs_responses(self) -> bool:
@@ -57,17 +58,18 @@ class Parallel(Rule):
         return evidence.eigenvalues
 
     def brief(self, evidence: Evidence) -> Decision:
+        """Against thresholds that all data sets share, the count needs no eigenvalue to be computed."""
         if evidence.tight or self.axes or self.reference in FROM_RESPONSES:
             return self.answer(evidence)
 
         def count() -> Decision:
-            thresholds = pool(evidence, self.reference, False).threshold(
-                self.draws, self.percentile, evidence.work
-            )
+            reference = pool(evidence, self.reference, axes=False)
+            thresholds = reference.threshold(self.draws, self.percentile, evidence.work)
             return Decision(evidence.leading_above(thresholds + TIE))
 
         if evidence.unsmoothed.indefinite:
             return count()
+        # Nothing is smoothed, so one count serves every smoother.
         return evidence.once(("brief", self.identity, evidence.estimator.identity), count)
 
     def decide(self, evidence: Evidence) -> Decision:

@@ -21,38 +21,49 @@ _shared_lock = threading.Lock()
 
 
 def pool(evidence: Evidence, kind: Kind, axes: bool) -> Pool:
-    if kind in FROM_RESPONSES:
-        key = (kind, evidence.estimator.identity)
-        simulation = evidence.once(key, lambda: _from_responses(evidence, kind))
-        return evidence.once((*key, axes), lambda: _pool_of(simulation, axes))
+    """The draws for these data; with `axes`, under squared multiple correlations."""
+    if kind not in FROM_RESPONSES:
+        return _shared_pool(evidence, kind, axes)
+    key = (kind, evidence.estimator.identity)
+    simulation = evidence.once(key, lambda: _from_responses(evidence, kind))
+    return evidence.once((*key, axes), lambda: _pool_of(simulation, axes))
+
+
+def _shared_pool(evidence: Evidence, kind: Kind, axes: bool) -> Pool:
+    """The draws that all data sets of this size share."""
     persons, items = evidence.persons, evidence.items
     categories = (evidence.data.categories or 2) if kind == "coin_flip" else 0
     seed = (evidence.shared_seed, kind, persons, items, categories)
-    shared_key = (seed, evidence.estimator.identity, axes)
+    key = (seed, evidence.estimator.identity, axes)
     with _shared_lock:
-        if shared_key not in _shared_pools:
-            while sum(kept.bytes for kept in _shared_pools.values()) > _BYTES_KEPT:
-                del _shared_pools[next(iter(_shared_pools))]
+        if key not in _shared_pools:
+            _make_room()
             if kind == "coin_flip":
                 source = estimated(evidence.estimator, null_data.coin_flips(persons, items, categories))
                 simulation = SimulatedMatrices(source, items * (persons + items), seed, _SMOOTH)
             else:
-                simulation = SimulatedMatrices(
-                    normal_correlations(persons, items), items**2, seed, smooth=None
-                )
-            _shared_pools[shared_key] = _pool_of(simulation, axes)
-        return _shared_pools[shared_key]
+                source = normal_correlations(persons, items)
+                simulation = SimulatedMatrices(source, items**2, seed, smooth=None)
+            _shared_pools[key] = _pool_of(simulation, axes)
+        return _shared_pools[key]
+
+
+def _make_room() -> None:
+    while sum(kept.bytes for kept in _shared_pools.values()) > _BYTES_KEPT:
+        oldest = next(iter(_shared_pools))
+        del _shared_pools[oldest]
 
 
 def _from_responses(evidence: Evidence, kind: Kind) -> SimulatedMatrices:
     data = evidence.template
     data_sets = null_data.permuted(data) if kind == "permutation" else null_data.resampled(data)
+    bytes_of_a_batch = 8 * BATCH * data.items**2
     return SimulatedMatrices(
         estimated(evidence.estimator, data_sets, data),
         data.items * (data.persons + data.items),
         (evidence.seed, kind),
         _SMOOTH,
-        remembered=_BYTES_KEPT // (8 * BATCH * data.items**2),
+        remembered=_BYTES_KEPT // bytes_of_a_batch,
     )
 
 

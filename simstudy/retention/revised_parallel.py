@@ -42,7 +42,8 @@ class RevisedParallel(Rule):
         matrix = evidence.spectrum.matrix
         observed = eigenvalues(reduced(matrix) if self.eigenvalues == "axes" else matrix)
         limit = min(self.max_dimensions, len(observed) - 1)
-        fewest, thresholds, samples = fewest_draws(evidence, self.draws), [], []
+        fewest = fewest_draws(evidence, self.draws)
+        thresholds, samples = [], []
         for k in range(limit):
             pool = self._pool(evidence, axis_loadings(matrix, k))
             step = pool.decide(observed[k : k + 1], self.draws, self.percentile, fewest, evidence.work)
@@ -72,18 +73,20 @@ class RevisedParallel(Rule):
 
 
 def _matrices(evidence: Evidence, loadings: np.ndarray) -> Source:
+    """Correlation matrices of data like these, from the model with these loadings."""
     pearson = isinstance(evidence.estimator, Pearson)
     if not evidence.has_responses or (pearson and evidence.data.complete):
         return normal_correlations(evidence.persons, evidence.items, FactorModel(loadings).correlations)
     data = evidence.template
     categorical = data.coded and not pearson
+    # Within groups each person has the group's thresholds, so the model gives latent responses to be cut.
     common = evidence.moments.thresholds if categorical and not data.grouped else None
-    own = group_thresholds(evidence.moments)[:, data.groups] if categorical and data.grouped else None
+    by_person = group_thresholds(evidence.moments)[:, data.groups] if categorical and data.grouped else None
     model = FactorModel(loadings, thresholds=common)
 
     def complete(rng: np.random.Generator, count: int) -> np.ndarray:
         everyone = model.sample(count * data.persons, rng).by_item
         batch = everyone.reshape(data.items, count, data.persons).swapaxes(0, 1)
-        return batch if own is None else (batch[..., None] > own).sum(axis=-1, dtype=np.int8)
+        return batch if by_person is None else (batch[..., None] > by_person).sum(axis=-1, dtype=np.int8)
 
     return estimated(evidence.estimator, with_gaps(complete, data), data)

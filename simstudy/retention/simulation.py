@@ -21,6 +21,7 @@ _CELLS_AT_ONCE = 80_000  # responses and correlations: enough to hide the calls,
 class SimulatedMatrices:
     """Numbered batches of matrices from `source`, repaired by `smooth` where they are indefinite.
 
+    `cells` is how many responses and correlations one draw takes.
     The first `remembered` batches are kept, for rules that share them.
     """
 
@@ -37,7 +38,7 @@ class SimulatedMatrices:
         self._kept: dict[int, list[np.ndarray]] = {}
 
     def eigenvalues(self, number: int, axes: bool) -> np.ndarray:
-        """Draws x items; with `axes`, under squared multiple correlations."""
+        """Those of one batch, as draws x items; with `axes`, under squared multiple correlations."""
         stacks = self._stacks(number)
         return np.concatenate([eigenvalues(reduced(stack) if axes else stack) for stack in stacks])
 
@@ -53,7 +54,8 @@ class SimulatedMatrices:
         for start in range(0, BATCH, self._at_once):
             stack = self._source(rng, min(self._at_once, BATCH - start))
             if self._smooth:
-                for doubtful in np.flatnonzero(~cholesky_each(stack)[0]):
+                definite = cholesky_each(stack)[0]
+                for doubtful in np.flatnonzero(~definite):
                     stack[doubtful] = self._smooth(Spectrum(stack[doubtful])).spectrum.matrix
             yield stack
 

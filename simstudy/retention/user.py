@@ -21,7 +21,7 @@ class UserRule(UserMethod, Rule):
         return True
 
     def answer(self, evidence: Evidence) -> Decision:
-        """Without a look at the matrix, which the function may not read and the data may not have."""
+        """The decision, kept without a look at the matrix, which may be neither needed nor possible."""
         key = (self.identity, evidence.estimator.identity, evidence.smoother.identity)
         return evidence.once(key, lambda: self.decide(evidence))
 
@@ -64,5 +64,9 @@ def _blame_the_matrix(error: MethodError, evidence: Evidence) -> None:
     try:
         _ = evidence.spectrum
     except MethodError as cause:
-        if " ".join(str(cause).split()) in " ".join(str(error).split()):
+        if _on_one_line(cause) in _on_one_line(error):
             raise cause from None
+
+
+def _on_one_line(error: MethodError) -> str:
+    return " ".join(str(error).split())

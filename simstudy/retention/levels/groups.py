@@ -43,6 +43,10 @@ class Groups:
         """Items x groups: whether the group holds the item."""
         return self.members[:, None] == np.arange(self.count)
 
+    @property
+    def first_items(self) -> np.ndarray:
+        return self.holds.argmax(axis=0)
+
     @cached_property
     def axes(self) -> np.ndarray:
         """Groups x factors, each row of unit length."""
@@ -99,6 +103,7 @@ class Groups:
 
     @cached_property
     def _shared(self) -> np.ndarray:
+        """Items x items: the model's covariances of different items, and 0 on the diagonal."""
         shared = self.loadings @ self.loadings.T
         np.fill_diagonal(shared, 0.0)
         return shared

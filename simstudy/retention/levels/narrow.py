@@ -31,11 +31,12 @@ class Split:
 def split_of(factors: Groups, found: Groups) -> Split:
     """What the groups that were `found` in a larger model say of the verdict's `factors`."""
     placed = _placed(factors, found)
-    unworded = without_wording(placed.groups, placed.parents[placed.groups.members])
-    parents = placed.parents[placed.groups.members][unworded.holds.argmax(axis=0)]
-    facets = NestedGroups(unworded, parents)
-    nested = len(np.unique(parents)) == factors.count < unworded.count
-    clean = nested and _explained_share(facets) >= CLEAN_SHARE
+    parent_of_item = placed.parents[placed.groups.members]
+    unworded = without_wording(placed.groups, parent_of_item)
+    facets = NestedGroups(unworded, parent_of_item[unworded.first_items])
+    every_factor_has_one = len(np.unique(facets.parents)) == factors.count
+    some_factor_splits = unworded.count > factors.count
+    clean = every_factor_has_one and some_factor_splits and _explained_share(facets) >= CLEAN_SHARE
     return Split(facets if clean else None, by_wording=unworded.count < found.count)
 
 
@@ -45,7 +46,7 @@ def _placed(factors: Groups, found: Groups) -> NestedGroups:
     parents = (weights.T @ factors.holds).argmax(axis=1)
     towards_parent = (found.holds.T * found.signs) @ factors.structure
     turns = np.where(towards_parent[np.arange(found.count), parents] < 0, -1.0, 1.0)
-    order = np.lexsort((found.holds.argmax(axis=0), parents))
+    order = np.lexsort((found.first_items, parents))
     groups = Groups(found.loadings, np.argsort(order)[found.members], found.signs * turns[found.members])
     return NestedGroups(groups, parents[order])
 

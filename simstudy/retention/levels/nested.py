@@ -19,7 +19,7 @@ Level = Literal["broad", "verdict", "narrow"]
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """Around a `verdict` of so many factors, beside so many response `styles`.
+    """The counts around a `verdict` of so many factors, beside so many response `styles`.
 
     A model that cannot be fitted raises `MethodError`.
     """
@@ -34,7 +34,7 @@ class Levels:
         return sorted({self.count("broad"), self.verdict, self.count("narrow")})
 
     def count(self, level: Level) -> int:
-        """At that level, or the verdict's where there is no such level."""
+        """The count at that level, or the verdict's where there is no such level."""
         if level == "broad" and self.verdict > 1:
             return int(self.generals.max()) + 1
         if level == "narrow" and self.split.facets:
@@ -63,8 +63,9 @@ class Levels:
 
     @cached_property
     def split(self) -> Split:
+        """How the factors split, in the model that holds every detectable dimension."""
         detectable = Detectable.model_validate({}).answer(self.evidence).dimensions
-        if not 0 < self.verdict < detectable - self.styles:
+        if self.verdict == 0 or detectable <= self.verdict + self.styles:
             return Split()
         ladder = ladder_of(self.evidence)
         found = distinct_groups(ladder.rung(detectable).loadings, ladder.moments.hermite[0])

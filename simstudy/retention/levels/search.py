@@ -51,15 +51,18 @@ def _settled(groups: Groups) -> Groups:
 def _without_worst(groups: Groups) -> Groups | None:
     """One group fewer, or None if every group is large enough, distinct, and has a part of its own."""
     sizes = groups.holds.sum(axis=0)
-    own = -np.sort(-groups.specific * groups.holds * groups.signs[:, None], axis=0)
+    # For each group, its own items' loadings on what is specific to it, from the largest.
+    ranked = -np.sort(-groups.specific * groups.holds * groups.signs[:, None], axis=0)
     if sizes.min() < FEWEST_ITEMS:
-        return _dissolved(groups, np.lexsort((own[0], sizes))[0])
+        smallest = np.lexsort((ranked[0], sizes))[0]  # of equally small ones, the weakest
+        return _dissolved(groups, smallest)
     closeness = np.triu(np.abs(groups.pair_correlations), 1)
     closest = divmod(int(closeness.argmax()), groups.count)
     if closeness.max() > HIGHEST_CORRELATION or _parted_by_misfit(groups, *closest):
         return groups.joined(*closest)
-    if own[FEWEST_ITEMS - 1].min() < SPECIFIC_LOADING:
-        return _dissolved(groups, int(own[FEWEST_ITEMS - 1].argmin()))
+    last_needed = ranked[FEWEST_ITEMS - 1]
+    if last_needed.min() < SPECIFIC_LOADING:
+        return _dissolved(groups, int(last_needed.argmin()))
     return None
 
 
@@ -67,7 +70,8 @@ def _parted_by_misfit(groups: Groups, first: int, second: int) -> bool:
     """Whether these two groups are far closer than any others, and differ by no more than diffuse misfit."""
     if groups.count < _FEWEST_TO_COMPARE:
         return False
-    pair, distances = [first, second], 1 - np.abs(groups.pair_correlations) + np.eye(groups.count)
+    pair = [first, second]
+    distances = 1 - np.abs(groups.pair_correlations) + np.eye(groups.count)  # no group is its own nearest
     usual = np.median(np.delete(distances.min(axis=1), pair))
     if distances[first, second] > _UNUSUALLY_CLOSE * usual:
         return False

@@ -40,7 +40,7 @@ def _closest_opposites(
     Among many facets with mixed items, two can be opposed by chance. So where the scale as a whole is not
     sorted, the two must have no stray item and be nearest to each other.
     """
-    leanings, parents = _leanings(groups), scales[groups.holds.argmax(axis=0)]
+    leanings, parents = _leanings(groups), scales[groups.first_items]
     closeness = np.abs(groups.pair_correlations) - np.eye(groups.count)
     nearest = closeness.argmax(axis=1)
 
