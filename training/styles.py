@@ -103,8 +103,7 @@ def _directions(chance: Chance, majors: Majors, kind: str) -> tuple[np.ndarray, 
         members = chance.permutation(np.flatnonzero(scale_of_item == scale))
         reversed_[members[: round(reversed_share * len(members))]] = True
     seldom_opposed = chance_of_mixed > 0 and kind != "inventory"
-    draws: np.ndarray = chance.random(scales)
-    opposed = draws < chance.pick({0.0: 3 if seldom_opposed else 0.5, 0.4: 1})
+    opposed = np.less(chance.random(scales), chance.pick({0.0: 3 if seldom_opposed else 0.5, 0.4: 1}))
     # Without reversed items, only an opposed scale can make the items face both ways.
     opposed[0] = scales > 1 and (opposed[0] or chance_of_mixed == 0)
     return reversed_, opposed[scale_of_item]

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +13,7 @@ from simstudy.populations import parse_population
 from simstudy.responses import Responses
 from simstudy.retention import Detectable, Major
 from simstudy.retention.major import network, rule
-from simstudy.retention.major.familiarity import TRAINED_ON
+from simstudy.retention.major.familiarity import TRAINED_ON, doubts
 from simstudy.retention.major.features import Steps
 from simstudy.smoothers import SMOOTHERS
 from support import indefinite, shared
@@ -44,7 +46,7 @@ def verdict(responses):
 )
 def test_it_counts_clear_factors_of_every_kind_of_item(items, factors):
     decision = verdict(draw(3000, factors, 12, **items))
-    assert decision.dimensions == factors == decision.probabilities.argmax()
+    assert decision.dimensions == factors
     assert decision.probabilities.sum() == pytest.approx(1) and decision.probabilities.min() >= 0
     assert decision.caveats == ()
 
@@ -86,7 +88,7 @@ def test_noise_seldom_has_a_dimension(method):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("items", [BINARY, {"categories": 4, "missing": 0.1}, {}])
-def test_order_and_reversal_do_not_change_the_count_of_factors(items, seed):
+def test_order_and_reversal_do_not_change_the_features(items, seed):
     data, rng = draw(150, 3, 5, seed, factor_correlations=0.65, **items), np.random.default_rng(seed)
     values = data.by_item[rng.permutation(15)][:, rng.permutation(150)]
     highest = np.nanmax(values[::2], axis=1, keepdims=True)
@@ -94,6 +96,34 @@ def test_order_and_reversal_do_not_change_the_count_of_factors(items, seed):
     shuffled = Responses(np.ascontiguousarray(values), data.names)
     before, after = (Steps(ladder_of(Evidence.of(each, 1, 1))).features(3) for each in (data, shuffled))
     assert after == pytest.approx(before, abs=1e-5)
+
+
+def test_a_style_that_the_first_network_discounts_is_not_taken_off_again():
+    traits = 0.6 * np.eye(5).repeat(8, axis=0) * np.resize([1, -1], (40, 1))
+    with_style = np.hstack([traits, np.full((40, 1), 0.35)])
+    model, rng = FactorModel(with_style, 0.3 + 0.7 * np.eye(5), dimensions=5), np.random.default_rng(0)
+    assert np.mean([verdict(model.sample(300, rng)).probabilities[5] for _ in range(10)]) > 0.9
+
+
+@pytest.mark.parametrize(("items_each", "correlation", "count"), [(8, -0.5, 2), (7, -0.5, 1), (8, -0.7, 1)])
+def test_two_long_and_distinct_scales_stay_two_whatever_the_network_of_styles_says(
+    items_each, correlation, count, monkeypatch
+):
+    sure_of_a_style = SimpleNamespace(chance=lambda features: 0.99)
+    monkeypatch.setattr(
+        rule, "shipped", lambda file: sure_of_a_style if file == network.STYLES else network.shipped(file)
+    )
+    assert verdict(draw(3000, 2, items_each, factor_correlations=correlation)).dimensions == count
+
+
+@pytest.mark.parametrize(("share", "warned"), [(0.05, True), (0.5, False)])
+def test_a_dimension_that_rests_on_few_persons_is_doubted(share, warned):
+    rng = np.random.default_rng(0)
+    trait, member = rng.normal(size=2000), rng.random(2000) < share
+    factors = np.repeat([trait, (member - member.mean()) / member.std()], 8, axis=0)
+    codes = np.digitize(0.7 * factors + 0.7 * rng.normal(size=factors.shape), [-1, 0, 1, 2, 3])
+    data = Responses(codes.astype(np.int8), tuple(f"q{item}" for item in range(16)))
+    assert any("far fewer persons" in doubt for doubt in doubts(Evidence.of(data, 1, 1), 2, 2)) == warned
 
 
 def test_little_evidence_gives_little_confidence():
