@@ -8,11 +8,10 @@ import pytest
 from simstudy.correlations import Pearson, Polychoric, Tetrachoric
 from simstudy.errors import MethodError
 from simstudy.evidence import Evidence
-from simstudy.fitting.confirmatory import sampling
+from simstudy.fitting.confirmatory.traces import unbiased_traces
 from simstudy.models import Confirmatory, Exploratory
 from simstudy.models.exploratory import ladder_of
 from simstudy.moments import Moments
-from simstudy.numerics.work import Work
 from simstudy.responses import Responses
 from simstudy.retention import RULES
 from simstudy.survey import as_simple_sample, by_sampling_unit
@@ -93,17 +92,13 @@ def test_the_design_effect_of_clusters_is_that_of_its_definition():
 def test_few_clusters_do_not_inflate_the_spread_of_the_test():
     """45 independent correlations have 45 degrees of freedom. The plain traces of 12 clusters give 9."""
     rng, found = np.random.default_rng(0), []
-    tables = np.zeros((45, 3, 3))
-    tables[:, 1:, 1:] = np.array([[1, -1], [-1, 1]]) / np.sqrt(240)
     for _ in range(200):
-        data = Responses(
-            rng.integers(2, size=(10, 240), dtype=np.int8), ("",) * 10, clusters=np.arange(240) % 12
-        )
-        errors = sampling.ClusterErrors(data, tables, Work())
-        errors._sums -= errors._sums.mean(axis=1, keepdims=True)  # as the influences of an estimate do
-        found.append(errors.split(np.empty((45, 0)))[1:])
+        sums = rng.normal(size=(45, 12))
+        sums -= sums.mean(axis=1, keepdims=True)  # as the influences of an estimate do
+        products = sums.T @ sums
+        found.append(unbiased_traces(np.vdot(products, products), products.diagonal(), rank=1000))
     trace, square_trace = np.mean(found, axis=0)
-    assert trace**2 / square_trace == pytest.approx(45, rel=0.2)
+    assert trace**2 / square_trace == pytest.approx(45, rel=0.1)
 
 
 def test_a_large_cluster_has_about_the_error_that_the_jackknife_gives():

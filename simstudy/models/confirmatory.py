@@ -12,7 +12,7 @@ from simstudy.evidence import Evidence
 from simstudy.fitting.communities import connected_sets
 from simstudy.fitting.confirmatory.criterion import Criterion, EstimatorName
 from simstudy.fitting.confirmatory.indices import FitIndices
-from simstudy.fitting.confirmatory.likelihood import NormalLikelihood, PairwiseLikelihood, RobustLikelihood
+from simstudy.fitting.confirmatory.likelihood import NormalLikelihood, RobustLikelihood
 from simstudy.fitting.confirmatory.pattern import Form, Pattern
 from simstudy.fitting.confirmatory.sampling import MOST_CELLS, cells_kept
 from simstudy.fitting.confirmatory.solution import NoSolution, Solution
@@ -141,7 +141,7 @@ class Confirmatory(Model):
     def solve(self, evidence: Evidence) -> Solution:
         """The solution, proper or not. `NoSolution` if there are more parameters than correlations."""
         criterion = self._criterion(evidence)
-        pattern = self.pattern(evidence.kept, free_variances=criterion.name != "WLSMV")
+        pattern = self.pattern(evidence.kept, criterion.free_variances)
         return evidence.once((self.identity, criterion.name), lambda: Solution(pattern, criterion))
 
     def fit(self, evidence: Evidence) -> ConfirmatoryFit:
@@ -197,7 +197,7 @@ def _criterion(name: EstimatorName, evidence: Evidence) -> Criterion:
     if name == "ML":
         return NormalLikelihood(moments.pair_sums.correlations(), evidence.persons)
     if name == "MLM":
-        return RobustLikelihood(moments) if moments.responses.complete else PairwiseLikelihood(moments)
+        return RobustLikelihood(moments)
     if not moments.responses.coded:
         raise MethodError("WLSMV needs ordered categories")
     if evidence.grouped:

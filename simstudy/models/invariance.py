@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
@@ -12,14 +12,15 @@ from simstudy.errors import MethodError
 from simstudy.evidence import Evidence
 from simstudy.fitting.confirmatory.indices import FitIndices
 from simstudy.fitting.confirmatory.solution import Fault, NoSolution
-from simstudy.fitting.invariance import statistics
 from simstudy.fitting.invariance.categories import common_categories, common_measurements
+from simstudy.fitting.invariance.differences import mean_scaled_difference, shifted_difference
 from simstudy.fitting.invariance.expected_scores import ScoreCurves
-from simstudy.fitting.invariance.items import ItemSearch, against_nearest_rival, search_items
+from simstudy.fitting.invariance.items import ItemSearch, UnitCounts, against_nearest_rival, search_items
 from simstudy.fitting.invariance.joint import JointPoint, JointSolution
 from simstudy.fitting.invariance.majority import outside_majority
 from simstudy.fitting.invariance.parameters import STEPS, Constraints, ParameterTable, StepName
 from simstudy.fitting.invariance.sampling import JointErrors
+from simstudy.fitting.invariance.statistics import ScaledTest, independence_test, joint_indices, scaled_test
 from simstudy.fitting.invariance.summaries import CategoricalSummary, ContinuousSummary, GroupSummary
 from simstudy.models.base import numbered
 from simstudy.models.confirmatory import Confirmatory
@@ -46,6 +47,11 @@ class InvarianceStep:
     difference: float | None = None
     difference_df: int | None = None
     p_value: float | None = None
+
+
+class _Tested(NamedTuple):
+    solution: JointSolution
+    test: ScaledTest
 
 
 def invariance(model: Confirmatory, evidence: Evidence, groups: Sequence[str] = ()) -> "Invariance":
@@ -76,6 +82,8 @@ class Invariance:
         The items that are compared, which are those that vary in every group.
     kept
         Which of the model's items those are.
+    answered
+        Each group's moments of those items, before any categories are joined.
     """
 
     def __init__(self, model: Confirmatory, evidence: Evidence, groups: Sequence[str] = ()) -> None:
@@ -104,7 +112,10 @@ class Invariance:
             )
         clusters = None if data.clusters is None else [data.clusters[persons] for persons in members]
         self._errors = JointErrors(self.summaries, clusters)
-        self._units = data.take(np.concatenate(members)).units, min(s.responses.units for s in self.summaries)
+        self._units = UnitCounts(
+            in_all=data.take(np.concatenate(members)).units,
+            fewest=min(summary.responses.units for summary in self.summaries),
+        )
 
     @property
     def item_names(self) -> tuple[str, ...]:
@@ -119,26 +130,28 @@ class Invariance:
     @cached_property
     def steps(self) -> list[InvarianceStep]:
         """Those that restrict the model further: thresholds need an item with four categories."""
-        independence = statistics.independence_test(self.summaries, self._errors)
+        independence = independence_test(self.summaries, self._errors)
         steps: list[InvarianceStep] = []
-        standard, before, count = self._start, None, np.inf
+        start, free_before = self._start, None
+        wider: _Tested | None = None
         for name in STEPS:
             table = self.table.at_step(name)
             constraints = table.constraints(name)
-            if constraints.free == count:
+            if constraints.free == free_before:
                 continue
-            count = constraints.free
+            free_before = constraints.free
             try:
-                solution = self._solve(table, constraints, standard)
+                solution = self._solve(table, constraints, start)
             except NoSolution as error:
                 steps.append(InvarianceStep(name, error.fault, error.reason))
-                before = None
+                wider = None
                 continue
-            test, reason = statistics.scaled_test(solution), self.impossible(solution)
-            fit = statistics.joint_indices(solution.point, test, independence)
+            tested, reason = _Tested(solution, scaled_test(solution)), self.impossible(solution)
+            fit = joint_indices(solution.point, tested.test, independence)
             step = InvarianceStep(name, "improper" if reason else "proper", reason, fit)
-            steps.append(self._with_difference(step, before, (solution, test)) if before else step)
-            standard, before = self._start if reason else solution.point.standard, (solution, test)
+            steps.append(self._with_difference(step, wider, tested) if wider else step)
+            start = self._start if reason else solution.point.standard
+            wider = tested
         return steps
 
     @cached_property
@@ -224,17 +237,12 @@ class Invariance:
         start = JointPoint(table, self.summaries, table.start(standard, constraints))
         return JointSolution(start, constraints, self._errors)
 
-    def _with_difference(
-        self,
-        step: InvarianceStep,
-        wider: tuple[JointSolution, statistics.ScaledTest],
-        narrower: tuple[JointSolution, statistics.ScaledTest],
-    ) -> InvarianceStep:
-        df = narrower[0].df - wider[0].df
+    def _with_difference(self, step: InvarianceStep, wider: _Tested, narrower: _Tested) -> InvarianceStep:
+        df = narrower.test.df - wider.test.df
         if self.estimator == "WLSMV":
-            difference: float | None = statistics.shifted_difference(wider[0], narrower[0])
+            difference: float | None = shifted_difference(wider.solution, narrower.solution)
         else:
-            difference = statistics.mean_scaled_difference(wider[0], narrower[0], (wider[1], narrower[1]))
+            difference = mean_scaled_difference(wider.test, narrower.test)
         p_value = None if difference is None else float(chdtrc(df, max(difference, 0.0)))
         return replace(step, difference=difference, difference_df=df, p_value=p_value)
 

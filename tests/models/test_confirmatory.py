@@ -11,7 +11,8 @@ import simstudy
 from simstudy.correlations import Polychoric
 from simstudy.evidence import Evidence
 from simstudy.fitting.confirmatory import sampling
-from simstudy.fitting.confirmatory.pattern import FORMS
+from simstudy.fitting.confirmatory.jacobian import Jacobian
+from simstudy.fitting.confirmatory.pattern import FORMS, Directions
 from simstudy.fitting.confirmatory.solution import NoSolution
 from simstudy.fitting.influence import influence_tables, influences
 from simstudy.model import FactorModel
@@ -116,11 +117,28 @@ def test_the_sampling_errors_are_the_same_in_blocks(persons, monkeypatch):
             for table, i, j in zip(tables, *np.tril_indices(12, -1), strict=True)
         ]
     )
-    errors = sampling.PersonErrors(Responses(codes, ("",) * 12), tables, Work())
-    np.testing.assert_allclose(errors.times(np.eye(66)), values @ values.T, atol=1e-3)
-    _, trace, square_trace = errors.split(np.empty((66, 0)))
-    assert trace == pytest.approx(np.square(values).sum(), rel=1e-5)
-    assert square_trace == pytest.approx(np.square(values @ values.T).sum(), rel=1e-5)
+    jacobian = sparse_jacobian(rng)._replace(directions=Directions(*rng.normal(size=(2, 12, 5))))
+    dense, whole = jacobian.dense(), values @ values.T
+    basis, triangle = np.linalg.qr(dense)
+    left = whole - basis @ basis.T @ whole
+    errors = sampling.sampling_errors(Responses(codes, ("",) * 12), tables, Work())
+    np.testing.assert_allclose(errors.covariance(jacobian), dense.T @ whole @ dense, atol=0.02)
+    within, traces = errors.split(jacobian, np.linalg.inv(triangle))
+    np.testing.assert_allclose(within, basis.T @ whole @ basis, atol=1e-3)
+    assert traces == pytest.approx((left.trace(), (left @ left).trace()), rel=1e-5)
+
+
+def sparse_jacobian(rng):
+    """Of 12 items. Its directions have from no item to all in their u."""
+    u, v = rng.normal(size=(2, 12, 5))
+    u *= rng.random(u.shape) < [0.2, 0, 0.5, 1, 0]
+    return Jacobian(Directions(u, v), np.tril_indices(12, -1), rng.random(66))
+
+
+def test_the_products_of_jacobians_are_those_of_their_matrices():
+    first, second = (sparse_jacobian(np.random.default_rng(seed)) for seed in range(2))
+    np.testing.assert_allclose(first.products(second), first.dense().T @ second.dense(), atol=1e-12)
+    np.testing.assert_allclose(first.transposed().toarray(), first.dense().T, atol=1e-6)
 
 
 @pytest.mark.parametrize("estimator", ["WLSMV", "MLM"])

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import chdtrc, chndtr, chndtrinc
 
 from simstudy.fitting.confirmatory.criterion import Criterion, Inference
-from simstudy.fitting.confirmatory.pattern import Directions
 
 RMSEA_LEVEL = 0.9  # of its interval, as is the custom
 
@@ -30,7 +29,7 @@ def fit_indices(criterion: Criterion, implied: np.ndarray, inference: Inference,
     residuals = (criterion.observed - implied)[np.tri(len(implied), dtype=bool)]
     residuals = np.pad(residuals[np.isfinite(residuals)], (0, criterion.exact_means))
     srmr = float(np.sqrt(np.square(residuals).mean()))
-    baseline = _independence(criterion) if df else (0.0, 0)
+    baseline = criterion.independence if df else (0.0, 0)
     return indices_of(inference.statistic, df, baseline, criterion.size, inference.interval_scale, srmr)
 
 
@@ -59,16 +58,6 @@ def indices_of(
         rmsea_upper=_rmsea_bound(statistic * interval_scale, df * interval_scale, size, tail),
         srmr=srmr,
     )
-
-
-def _independence(criterion: Criterion) -> tuple[float, int]:
-    """The statistic and df of the model without factors, which fits only the variances."""
-    unit = np.eye(len(criterion.observed))
-    variances = unit[:, :0] if criterion.name == "WLSMV" else unit
-    directions = Directions(variances, variances / 2)
-    bread = np.linalg.inv(criterion.information(unit, directions))
-    df = criterion.moments - variances.shape[1]
-    return criterion.infer(unit, directions, bread, df).statistic, df
 
 
 def _rmsea_bound(statistic: float, scaled_df: float, size: float, chance: float) -> float:

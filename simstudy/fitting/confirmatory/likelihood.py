@@ -6,19 +6,20 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from simstudy.errors import MethodError
-from simstudy.fitting.confirmatory.criterion import EstimatorName, Inference
+from simstudy.fitting.confirmatory.covariances import Covariances, entry_slopes, expected_misfit, stretches
+from simstudy.fitting.confirmatory.criterion import Criterion, EstimatorName, Inference
 from simstudy.fitting.confirmatory.pattern import Directions
 from simstudy.moments import Moments
 from simstudy.survey import by_sampling_unit, cluster_corrections
 
 _SINGULAR = 1e-10  # an eigenvalue of a correlation matrix that rounding alone could give
-_CELLS_AT_ONCE = 2_000_000
 
 
-class NormalLikelihood:
-    """A `Criterion` that needs only the matrix."""
+class NormalLikelihood(Criterion):
+    """It needs only the matrix."""
 
     name: EstimatorName = "ML"
+    free_variances = True
     exact_means = 0
 
     def __init__(self, correlations: np.ndarray, persons: int) -> None:
@@ -68,82 +69,63 @@ class NormalLikelihood:
 
 
 class RobustLikelihood(NormalLikelihood):
-    """Its errors and test come from the fourth moments of complete responses."""
+    """Its errors and test come from the responses' fourth moments.
+
+    E is what a person or a cluster adds to the matrix, and W the inverse of the implied one. Complete
+    responses have formulas that need no person's E, which would cost as many times more as there are items.
+    """
 
     name: EstimatorName = "MLM"
 
     def __init__(self, moments: Moments) -> None:
-        self._responses = moments.responses
+        self._responses, self._covariances = moments.responses, Covariances(moments)
         self.exact_means = 0 if moments.responses.clusters is None else moments.responses.items
-        pair_weights = np.where(moments.pair_persons > 0, moments.pair_weights, np.nan)
-        if (skipped := moments.responses.skipped) is not None:
-            pair_weights[skipped | skipped.T] = np.nan
-        covariances = moments.cross_products / pair_weights
-        spreads = np.sqrt(covariances.diagonal())
-        super().__init__(covariances / np.outer(spreads, spreads), moments.responses.effective_persons)
-        self._scores = np.hstack([part for _, part in moments.deviations()]).T / spreads
-        self._shares = moments.pair_weights / moments.responses.persons
+        super().__init__(self._covariances.matrix, moments.responses.effective_persons)
 
     def meat(self, implied: np.ndarray, directions: Directions) -> np.ndarray:
-        inverse = np.linalg.inv(implied)
-        influences = self._influences(Directions(inverse @ directions.u, inverse @ directions.v))
-        by_unit = by_sampling_unit(influences.T, self._responses)
-        return by_unit @ by_unit.T / len(influences)
+        slopes = self._slopes_by_unit(np.linalg.inv(implied), directions)
+        return self._responses.persons * (slopes @ slopes.T)
 
     def infer(self, implied: np.ndarray, directions: Directions, bread: np.ndarray, df: int) -> Inference:
         plain, meat, _ = super().infer(implied, directions, bread, df)
         if not df:
             return Inference(plain, meat)
-        scale = float(self._expected_misfit(np.linalg.inv(implied)) - np.vdot(bread, meat)) / df
+        unfitted = self._responses.persons * self._expected_misfit(np.linalg.inv(implied))
+        scale = float(unfitted - np.vdot(bread, meat)) / df
         return Inference(plain / scale, meat, scale)
 
-    def _influences(self, weighted: Directions) -> np.ndarray:
-        """Persons x parameters: u'Ev, where E is what a person adds to the matrix."""
-        return (self._scores @ weighted.u) * (self._scores @ weighted.v) - weighted.along(self.observed)
+    def _slopes_by_unit(self, inverse: np.ndarray, directions: Directions) -> np.ndarray:
+        """Directions x persons or clusters: u'WEWv."""
+        if not self._responses.complete:
+            slopes = entry_slopes(inverse, directions)
+            return np.hstack([slopes @ errors for errors in self._errors()], dtype=float)
+        weighted = Directions(inverse @ directions.u, inverse @ directions.v)
+        deviations = self._covariances.deviations
+        products = (weighted.u.T @ deviations) * (weighted.v.T @ deviations)
+        by_person = (products - weighted.along(self.observed)[:, None]) / self._responses.persons
+        return by_sampling_unit(by_person, self._responses)
 
     def _expected_misfit(self, inverse: np.ndarray) -> float:
-        """The statistic that sampling alone would give if nothing were fitted: the mean of tr (WE)^2 / 2."""
-        if self._responses.simple_random and self._responses.complete:
-            distances = ((self._scores @ inverse) * self._scores).sum(axis=1)
-            product = inverse @ self.observed
-            return float(np.square(distances).mean() - np.vdot(product, product.T)) / 2
-        products = (added @ inverse for added in self._unit_additions())
-        return sum(float(np.einsum("nij,nji->", each, each)) for each in products) / (2 * len(self._scores))
+        """The sum of tr(WEWE) / 2 over the persons or clusters."""
+        data = self._responses
+        if data.clusters is not None or not data.complete:
+            return sum(expected_misfit(inverse, errors) for errors in self._errors())
+        # A person with the deviations x has E = (xx' - observed) / persons.
+        deviations = self._covariances.deviations
+        weighted, product = inverse @ deviations, inverse @ self.observed
+        distances = (weighted * deviations).sum(axis=0)
+        crossed = (weighted * (self.observed @ weighted)).sum(axis=0)
+        by_person = distances**2 - 2 * crossed + np.vdot(product, product.T)
+        return float(np.square(data.person_weights / data.persons) @ by_person) / 2
 
-    def _unit_additions(self) -> Iterator[np.ndarray]:
-        """The weighted E of a few persons at a time, or its sum in one cluster: units x items x items."""
+    def _errors(self) -> Iterator[np.ndarray]:
+        """Entries x a few persons or clusters at a time: the weighted E of each."""
         data, weights = self._responses, self._responses.person_weights
-        if data.clusters is None:
-            for persons in self._stretches():
-                yield self._additions(persons) * weights[persons, None, None]
-            return
-        for members, correction in zip(data.unit_members, cluster_corrections(data), strict=True):
-            seen = np.isfinite(self._scores[members])
-            scores = np.where(seen, self._scores[members], 0.0)
-            added = (scores.T * weights[members]) @ scores - (
-                seen.T * weights[members]
-            ) @ seen * self.observed
-            yield added[None] * (np.sqrt(correction) / self._shares)
-
-    def _additions(self, persons: slice) -> np.ndarray:
-        """Their E: persons x items x items."""
-        scores = self._scores[persons]
-        added = (scores[:, :, None] * scores[:, None, :] - self.observed) / self._shares
-        return np.where(np.isnan(added), 0.0, added)
-
-    def _stretches(self) -> Iterator[slice]:
-        step = max(1, _CELLS_AT_ONCE // self.observed.size)
-        return (slice(start, start + step) for start in range(0, len(self._scores), step))
-
-
-class PairwiseLikelihood(RobustLikelihood):
-    """The same with missing responses: each covariance rests on the persons who answered both items."""
-
-    def __init__(self, moments: Moments) -> None:
-        super().__init__(moments)
-        self._scores[~moments.responses.answered.T] = np.nan
-
-    def _influences(self, weighted: Directions) -> np.ndarray:
-        products = (weighted.u[:, None] * weighted.v[None]).reshape(self.observed.size, -1)
-        parts = (self._additions(persons) for persons in self._stretches())
-        return np.vstack([added.reshape(len(added), -1) @ products for added in parts])
+        for units in stretches(data.units, data.items):
+            if data.clusters is None:
+                yield self._covariances.influences(units) * weights[units].astype(np.float32)
+            else:
+                sums = [
+                    self._covariances.joint_influence(own, weights[own]) for own in data.unit_members[units]
+                ]
+                yield (np.column_stack(sums) * np.sqrt(cluster_corrections(data)[units])).astype(np.float32)

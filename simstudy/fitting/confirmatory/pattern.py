@@ -39,6 +39,12 @@ class Directions(NamedTuple):
     u: np.ndarray
     v: np.ndarray
 
+    @classmethod
+    def without_factors(cls, items: int, free_variances: bool) -> "Directions":
+        """Those of a model that has only the items' variances, or no parameter at all."""
+        variances = np.eye(items, items if free_variances else 0)
+        return cls(variances, variances / 2)
+
     def beside(self, other: "Directions") -> "Directions":
         return Directions(np.hstack([self.u, other.u]), np.hstack([self.v, other.v]))
 

@@ -3,19 +3,19 @@
 M = YY' for the influences Y of the persons or the clusters. Of persons, the smaller of M and Y is kept.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from simstudy.errors import MethodError
+from simstudy.fitting.confirmatory.jacobian import Jacobian
+from simstudy.fitting.confirmatory.traces import Traces, cluster_widening, unbiased_traces
 from simstudy.fitting.influence import influences
 from simstudy.numerics.work import Work
 from simstudy.responses import Responses
-from simstudy.survey import cluster_corrections, cluster_shares, effective_count
+from simstudy.survey import cluster_corrections
 
-MOST_CELLS = 500_000_000  # of what is kept: 2 GB
+MOST_CELLS = 500_000_000  # of M or Y: 2 GB. Y'Y adds at most half as much again
 _BLOCK = 1024  # persons or pairs at a time: enough for full speed, and small beside what is kept
-_FEWEST_UNITS = 4  # that the unbiased trace needs
 _TASK = "Sampling errors of the correlations"
 
 
@@ -25,30 +25,32 @@ def cells_kept(items: int, responses: Responses) -> int:
 
 
 class SplitErrors(NamedTuple):
-    """M as an orthonormal basis Q splits it: Q'MQ, and the traces of U and UU for U = (I - QQ')M."""
+    """M as an orthonormal basis Q splits it: Q'MQ, and the traces for U = (I - QQ')M."""
 
     within: np.ndarray
-    trace: float
-    square_trace: float
+    traces: Traces
 
 
-def sampling_errors(responses: Responses, tables: np.ndarray, work: Work) -> "PersonErrors | ClusterErrors":
+class SamplingErrors(Protocol):
+    def covariance(self, jacobian: Jacobian) -> np.ndarray:
+        """J'MJ."""
+
+    def split(self, jacobian: Jacobian, whitener: np.ndarray) -> SplitErrors:
+        """By the basis Q = J `whitener`."""
+
+
+def sampling_errors(responses: Responses, tables: np.ndarray, work: Work) -> SamplingErrors:
     """M for these tables of influences."""
-    return (PersonErrors if responses.clusters is None else ClusterErrors)(responses, tables, work)
+    if responses.clusters is not None:
+        return ClusterErrors(responses, tables)
+    return (PersonErrors if responses.persons < len(tables) else PairErrors)(responses, tables, work)
 
 
-class PersonErrors:
-    """M of independent persons."""
+class PairErrors:
+    """M itself, for a sample with more persons than pairs."""
 
     def __init__(self, responses: Responses, tables: np.ndarray, work: Work) -> None:
         pairs, chunks = len(tables), _blocks(responses.persons)
-        self._matrix: np.ndarray | None = None
-        self._influences: list[np.ndarray] = []
-        if pairs > responses.persons:
-            self._influences = [_weighted_influences(responses, tables, chunk) for chunk in chunks]
-            self._trace = sum(map(_sum_of_squares, self._influences))
-            self._square_trace = _square_trace(self._influences, work)
-            return
         self._matrix = np.zeros((pairs, pairs), dtype=np.float32)
         for done, chunk in enumerate(chunks, start=1):
             _add_lower_products(self._matrix, _weighted_influences(responses, tables, chunk), work)
@@ -56,71 +58,87 @@ class PersonErrors:
                 work.progress(_TASK, done, len(chunks))
         for rows in _blocks(pairs):
             self._matrix[: rows.start, rows] = self._matrix[rows, : rows.start].T
-        self._trace = float(self._matrix.trace(dtype=float))
-        self._square_trace = sum(_sum_of_squares(self._matrix[rows]) for rows in _blocks(pairs))
+        square_trace = sum(_sum_of_squares(self._matrix[rows]) for rows in _blocks(pairs))
+        self._whole = Traces(float(self._matrix.trace(dtype=float)), square_trace)
 
-    def split(self, basis: np.ndarray) -> SplitErrors:
-        spread = self.times(basis)
-        within = basis.T @ spread
-        square_trace = self._square_trace - 2 * np.vdot(spread, spread) + np.vdot(within, within)
-        return SplitErrors(within, self._trace - within.trace(), float(square_trace))
+    def covariance(self, jacobian: Jacobian) -> np.ndarray:
+        columns = jacobian.dense()
+        return columns.T @ (self._matrix @ columns.astype(np.float32))
 
-    def times(self, columns: np.ndarray) -> np.ndarray:
-        """M times the columns."""
-        single = columns.astype(np.float32)
-        if self._matrix is not None:
-            return (self._matrix @ single).astype(float)
-        product = np.zeros(columns.shape)
-        for part in self._influences:
-            product += part @ (part.T @ single)
-        return product
+    def split(self, jacobian: Jacobian, whitener: np.ndarray) -> SplitErrors:
+        basis = jacobian.dense() @ whitener
+        spread = (self._matrix @ basis.astype(np.float32)).astype(float)
+        return _split(self._whole, basis.T @ spread, np.vdot(spread, spread))
+
+
+class PersonErrors:
+    """Y, in blocks of persons, for a sample with fewer persons than pairs. Y'Y has the same traces as M."""
+
+    def __init__(self, responses: Responses, tables: np.ndarray, work: Work) -> None:
+        parts = [_weighted_influences(responses, tables, chunk) for chunk in _blocks(responses.persons)]
+        places = [(row, column) for row in range(len(parts)) for column in range(row + 1)]
+        task = _TASK if len(parts) > 1 else None
+        products = work.map(lambda place: parts[place[0]].T @ parts[place[1]], places, task)
+        self._parts, self._lower_products = parts, dict(zip(places, products, strict=True))
+        trace = sum(self._lower_products[row, row].trace(dtype=float) for row in range(len(parts)))
+        square_trace = sum(_copies(*place) * _sum_of_squares(self._lower_products[place]) for place in places)
+        self._whole = Traces(float(trace), square_trace)
+
+    def covariance(self, jacobian: Jacobian) -> np.ndarray:
+        return sum(part @ part.T for part in self._along(jacobian))
+
+    def split(self, jacobian: Jacobian, whitener: np.ndarray) -> SplitErrors:
+        along = [whitener.T @ part for part in self._along(jacobian)]
+        spread_squares = sum(
+            _copies(row, column) * np.vdot(along[row] @ block, along[column])
+            for (row, column), block in self._lower_products.items()
+        )
+        return _split(self._whole, sum(part @ part.T for part in along), spread_squares)
+
+    def _along(self, jacobian: Jacobian) -> list[np.ndarray]:
+        """J'Y, in the same blocks."""
+        transposed = jacobian.transposed()
+        return [(transposed @ part).astype(float) for part in self._parts]
 
 
 class ClusterErrors:
-    """M from the clusters' sums of influences.
+    """Y, with the sum of each cluster's influences as a column."""
 
-    There may be far fewer clusters than pairs. Each cluster's product with itself would then make up most
-    of the trace of UU, and hide any misfit. So that trace is Himeno and Yamada's (2014) unbiased estimate.
-    """
-
-    def __init__(self, responses: Responses, tables: np.ndarray, work: Work) -> None:
+    def __init__(self, responses: Responses, tables: np.ndarray) -> None:
         assert responses.clusters is not None
         self._sums = np.zeros((len(tables), responses.units), dtype=np.float32)
         ordered = responses.take(np.argsort(responses.clusters, kind="stable"))
         assert ordered.clusters is not None
         for chunk in _blocks(ordered.persons):
             clusters, starts = np.unique(ordered.clusters[chunk], return_index=True)
-            self._sums[:, clusters] += np.add.reduceat(
-                _weighted_influences(ordered, tables, chunk), starts, 1
-            )
+            by_person = _weighted_influences(ordered, tables, chunk)
+            self._sums[:, clusters] += np.add.reduceat(by_person, starts, axis=1)
         self._sums *= np.sqrt(cluster_corrections(responses))
-        self._effective_units = max(effective_count(cluster_shares(responses)), _FEWEST_UNITS)
+        self._widening = cluster_widening(responses)
 
-    def times(self, columns: np.ndarray) -> np.ndarray:
-        return (self._sums @ (self._sums.T @ columns.astype(np.float32))).astype(float)
+    def covariance(self, jacobian: Jacobian) -> np.ndarray:
+        along = (jacobian.transposed() @ self._sums).astype(float)
+        return along @ along.T
 
-    def split(self, basis: np.ndarray) -> SplitErrors:
-        single = basis.astype(np.float32)
-        along = single.T @ self._sums
-        left = self._sums - single @ along
+    def split(self, jacobian: Jacobian, whitener: np.ndarray) -> SplitErrors:
+        transposed = jacobian.transposed()
+        along = whitener.T @ (transposed @ self._sums)
+        left = self._sums - transposed.T @ (whitener @ along).astype(np.float32)
         products = left.T @ left if left.shape[1] < len(left) else left @ left.T
-        lengths = np.square(left).sum(axis=0, dtype=float)
-        trace, units = float(lengths.sum()), len(lengths)
-        if units < _FEWEST_UNITS:
-            raise MethodError(f"{units} clusters are too few to test the model")
-        # No trace of UU lies below this.
-        square_trace = max(unbiased_square_trace(_sum_of_squares(products), lengths), trace**2 / len(left))
-        # A residual is a product of two scores, and the fit takes a degree of freedom from each. Without
-        # this, 40 clusters reject a true model twice as often as they should.
-        widening = (self._effective_units - 1) / (self._effective_units - 3)
-        return SplitErrors(along.astype(float) @ along.T, trace * widening, square_trace * widening**2)
+        by_cluster = np.square(left).sum(axis=0, dtype=float)
+        traces = unbiased_traces(_sum_of_squares(products), by_cluster, rank=len(left))
+        return SplitErrors(along @ along.T, traces.widened(self._widening))
 
 
-def unbiased_square_trace(plain: float, lengths: np.ndarray) -> float:
-    """Of UU, from its `plain` estimate and each cluster's part of the trace of U."""
-    units = len(lengths)
-    total = (units - 1) * (units - 2) * plain + lengths.sum() ** 2 - units * (units - 1) * (lengths @ lengths)
-    return float(total * (units - 1) / (units * (units - 2) * (units - 3)))
+def _split(whole: Traces, within: np.ndarray, spread_squares: float) -> SplitErrors:
+    """From the traces of M and MM, Q'MQ, and the sum of the squares of MQ."""
+    square_trace = whole.square_trace - 2 * spread_squares + np.vdot(within, within)
+    return SplitErrors(within, Traces(float(whole.trace - within.trace()), float(square_trace)))
+
+
+def _copies(row: int, column: int) -> int:
+    """How often a block stands in a symmetric matrix."""
+    return 1 if row == column else 2
 
 
 def _weighted_influences(responses: Responses, tables: np.ndarray, chunk: slice) -> np.ndarray:
@@ -128,17 +146,6 @@ def _weighted_influences(responses: Responses, tables: np.ndarray, chunk: slice)
     if responses.weights is not None:
         values *= responses.weights[chunk].astype(np.float32)
     return values
-
-
-def _square_trace(parts: list[np.ndarray], work: Work) -> float:
-    """Of Y'Y, which is the same as that of M. `parts` are Y's columns, some persons at a time."""
-
-    def block(places: tuple[int, int]) -> float:
-        first, second = places
-        return _sum_of_squares(parts[first].T @ parts[second]) * (1 if first == second else 2)
-
-    places = [(first, second) for first in range(len(parts)) for second in range(first + 1)]
-    return sum(work.map(block, places, _TASK if len(parts) > 1 else None))
 
 
 def _blocks(size: int) -> list[slice]:

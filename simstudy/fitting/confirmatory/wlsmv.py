@@ -9,9 +9,11 @@ import numpy as np
 
 from simstudy.correlations import Polychoric, tetrachoric
 from simstudy.errors import MethodError
-from simstudy.fitting.confirmatory.criterion import EstimatorName, Inference
+from simstudy.fitting.confirmatory.criterion import Criterion, EstimatorName, Inference
+from simstudy.fitting.confirmatory.jacobian import Jacobian, pair_matrix
 from simstudy.fitting.confirmatory.pattern import Directions
 from simstudy.fitting.confirmatory.sampling import sampling_errors
+from simstudy.fitting.confirmatory.traces import scaled_and_shifted
 from simstudy.fitting.influence import influence_tables
 from simstudy.moments import Moments
 from simstudy.numerics.work import Work
@@ -22,10 +24,11 @@ _PERFECT = 0.999  # beyond it a correlation has next to no variance, and would o
 _HALF_A_PERSON = 0.5
 
 
-class WeightedLeastSquares:
-    """A `Criterion`. Each pair rests on the persons who answered both items."""
+class WeightedLeastSquares(Criterion):
+    """Each pair rests on the persons who answered both items."""
 
     name: EstimatorName = "WLSMV"
+    free_variances = False
     exact_means = 0
 
     def __init__(self, moments: Moments, work: Work) -> None:
@@ -33,12 +36,10 @@ class WeightedLeastSquares:
         self.observed, tables, variances = polychorics_with_influences(moments)
         self.size, known = responses.persons - 1, variances > 0
         self.moments = int(known.sum())
-        self._first, self._second = np.tril_indices(responses.items, -1)
+        self._pairs = np.tril_indices(responses.items, -1)
         precisions = 1 / np.where(known, variances, np.inf)
-        self._root_weights = np.sqrt(precisions / responses.persons)[:, None]
-        self._weights = np.zeros_like(self.observed)
-        self._weights[self._first, self._second] = precisions / responses.persons
-        self._weights += self._weights.T
+        self._root_weights = np.sqrt(precisions / responses.persons)
+        self._weights = pair_matrix(responses.items, self._pairs, precisions / responses.persons)
         self._target = np.where(self._weights > 0, self.observed, 0.0)
         self.observed = np.where(self._weights > 0, self.observed, np.nan)
         np.fill_diagonal(self.observed, 1.0)
@@ -54,32 +55,25 @@ class WeightedLeastSquares:
 
     def information(self, implied: np.ndarray, directions: Directions) -> np.ndarray:
         jacobian = self._jacobian(directions)
-        return jacobian.T @ jacobian
+        return jacobian.products(jacobian)
 
     def curvature(self, implied: np.ndarray, directions: Directions, residuals: np.ndarray) -> np.ndarray:
         return self.information(implied, directions)
 
     def meat(self, implied: np.ndarray, directions: Directions) -> np.ndarray:
-        jacobian = self._jacobian(directions)
-        return jacobian.T @ self._sampling.times(jacobian)
+        return self._sampling.covariance(self._jacobian(directions))
 
     def infer(self, implied: np.ndarray, directions: Directions, bread: np.ndarray, df: int) -> Inference:
         root = np.linalg.cholesky(bread)
-        basis = self._jacobian(directions) @ root
-        within, trace, square_trace = self._sampling.split(basis)
+        within, traces = self._sampling.split(self._jacobian(directions), root)
         unwhiten = np.linalg.inv(root)
         meat = unwhiten.T @ within @ unwhiten
         if not df:
             return Inference(0.0, meat)
-        if not square_trace > 0:
-            raise MethodError("there are too few persons to test the model")
-        scale = np.sqrt(df / square_trace)
-        return Inference(float(scale * (self.size * self.discrepancy(implied) - trace) + df), meat)
+        return Inference(scaled_and_shifted(self.size * self.discrepancy(implied), df, traces), meat)
 
-    def _jacobian(self, directions: Directions) -> np.ndarray:
-        jacobian = directions.of_entries(self._first, self._second)
-        jacobian *= self._root_weights
-        return jacobian
+    def _jacobian(self, directions: Directions) -> Jacobian:
+        return Jacobian(directions, self._pairs, self._root_weights)
 
 
 def polychorics_with_influences(moments: Moments) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -19,8 +19,15 @@ from simstudy.fitting.invariance.joint import JointPoint, JointSolution
 
 FALSE_FLAGS = 0.05  # for a whole test, by Bonferroni's bound
 SMALLEST_DIFFERENCE = 0.1  # in the item's SDs. With thousands of persons, nearly every item is significant
-_POWER = 0.8
+_POWER = 0.8  # at which a difference counts as detectable, as is the custom
 _DETERMINED = 1e-7  # the share of a difference's information that the other parameters must leave
+
+
+class UnitCounts(NamedTuple):
+    """The independent persons or clusters: in all, and in the group that has fewest."""
+
+    in_all: int
+    fewest: int
 
 
 class ItemTest(NamedTuple):
@@ -67,7 +74,7 @@ class ItemSearch:
         return self.unsettled | (several & ~_has_room(members, self.flagged))
 
     def against(self, other: "ItemSearch") -> "ItemSearch":
-        """The one that settles more factors. Where both settle one, but blame different items, it is not."""
+        """The search that settles more factors. A factor is unsettled if they blame different items of it."""
         members = self.partial.table.pattern.keyed != 0
         ours, theirs = members[self.flagged & ~other.flagged], members[other.flagged & ~self.flagged]
         disputed = ours.any(axis=0) & theirs.any(axis=0) & ~self.unsettled & ~other.unsettled
@@ -76,27 +83,27 @@ class ItemSearch:
 
 
 def search_items(
-    solution: JointSolution, freed: np.ndarray, curves: ScoreCurves, units: tuple[int, int]
+    solution: JointSolution, freed: np.ndarray, curves: ScoreCurves, units: UnitCounts
 ) -> ItemSearch:
-    """From a solution in which the `freed` items are free.
-
-    `units` counts the independent persons or clusters: in all, and in the group that has fewest.
-    """
+    """Free items and hold them equal again until none changes. `solution` has the `freed` ones free."""
     members = solution.table.pattern.keyed != 0
     cleared = np.zeros_like(freed)  # once free, they proved not to differ. An item is cleared only once
     while True:
         tests = [_test(solution, item, freed[item], curves, units) for item in range(len(members))]
         differs = np.array([_differs(test, len(members)) for test in tests])
-        changed = freed | _worst(differs & ~freed, _strengths(tests), freed, members)
-        if np.array_equal(changed, freed):
-            changed = freed & (differs | cleared)
-            cleared |= freed & ~changed
-        if np.array_equal(changed, freed):
-            return ItemSearch(solution, freed, tests, members[differs & ~freed].any(axis=0))
-        solution, freed = _refitted(solution, changed), changed
+        worst = _worst(differs & ~freed, _strengths(tests), freed, members)
+        needlessly_free = freed & ~differs & ~cleared
+        if worst.any():
+            freed = freed | worst
+        elif needlessly_free.any():
+            freed = freed & ~needlessly_free
+            cleared |= needlessly_free
+        else:
+            return ItemSearch(solution, freed, tests, unsettled=members[differs & ~freed].any(axis=0))
+        solution = _refitted(solution, freed)
 
 
-def against_nearest_rival(search: ItemSearch, curves: ScoreCurves, units: tuple[int, int]) -> ItemSearch:
+def against_nearest_rival(search: ItemSearch, curves: ScoreCurves, units: UnitCounts) -> ItemSearch:
     """Held against a search in which a factor's weakest flag and most suspect anchor have changed places.
 
     Only where the anchors just outnumber the flagged items. Their effects may then lie along a continuum,
@@ -163,7 +170,7 @@ def _refitted(solution: JointSolution, freed: np.ndarray) -> JointSolution:
 
 
 def _test(
-    solution: JointSolution, item: int, freed: bool, curves: ScoreCurves, units: tuple[int, int]
+    solution: JointSolution, item: int, freed: bool, curves: ScoreCurves, units: UnitCounts
 ) -> ItemTest | None:
     """Wald's test of an item that is free, and the score test of an anchor. Both have robust errors."""
     point, places = solution.point, solution.table.of_item(item)

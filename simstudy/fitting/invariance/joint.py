@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import block_diag
+from scipy.sparse import csr_array
 
 from simstudy.fitting.confirmatory.solution import NoSolution, impossible
 from simstudy.fitting.invariance.arrow import Arrow
@@ -43,28 +45,31 @@ class JointPoint:
             pulls[group] = np.concatenate([self.directions[group].along(of_matrix), of_locations])
         # Half the rate at which the discrepancy falls with each parameter in each group.
         self.slopes = (pulls[:, None] @ self.standard_slopes)[:, 0]
-        self._steep: tuple[np.ndarray, ...] = ()
+        self._steep: tuple[np.ndarray, ...] = ()  # the groups and places of the loadings that are held back
         if table.unit_errors.any():
             self._hold_back_steep_loadings()
 
     def _hold_back_steep_loadings(self) -> None:
-        loadings = self.values[:, self.table.sections["lambda"]]
-        excess = (loadings - loadings.clip(-_STEEPEST, _STEEPEST)) * self.table.unit_errors[
-            self.table.pattern.free[0]
-        ]
+        section, (items, _) = self.table.sections["lambda"], self.table.pattern.free
+        loadings = self.values[:, section]
+        excess = np.where(self.table.unit_errors[items], loadings - loadings.clip(-_STEEPEST, _STEEPEST), 0.0)
         self.discrepancy += _PENALTY * np.vdot(excess, excess)
-        self.slopes[:, self.table.sections["lambda"]] -= _PENALTY * excess
+        self.slopes[:, section] -= _PENALTY * excess
         self._steep = np.nonzero(excess)
 
-    def information(self, standard_slopes: np.ndarray | None = None) -> np.ndarray:
-        """Groups x parameters x parameters; or that of other parameters, with these derivatives."""
-        slopes = self.standard_slopes if standard_slopes is None else standard_slopes
-        information = np.empty((len(slopes), slopes.shape[2], slopes.shape[2]))
-        split = self.table.pattern.parameters
-        for group, summary in enumerate(self.summaries):
-            along, in_locations = summary.information(self.implied[group], self.directions[group])
-            top, bottom = slopes[group, :split], slopes[group, split:]
-            information[group] = slopes[group].T @ np.vstack([along @ top, in_locations @ bottom])
+    @cached_property
+    def sparse_slopes(self) -> list[csr_array]:
+        """Each group's `standard_slopes`, transposed. A parameter moves little beyond its own item."""
+        return [csr_array(slopes).T for slopes in self.standard_slopes]
+
+    def information(self, other_slopes: np.ndarray | None = None) -> np.ndarray:
+        """Groups x parameters x parameters. `other_slopes` take the place of `sparse_slopes`."""
+        information = np.empty((self.table.groups, self.table.parameters, self.table.parameters))
+        for group, slopes in enumerate(self.sparse_slopes if other_slopes is None else other_slopes):
+            standard = block_diag(
+                *self.summaries[group].information(self.implied[group], self.directions[group])
+            )
+            information[group] = slopes @ (slopes @ standard).T
         if self._steep:
             groups, places = self._steep
             information[groups, places, places] += _PENALTY
@@ -75,10 +80,11 @@ class JointPoint:
         pattern, added = self.table.pattern, []
         for group, summary in enumerate(self.summaries):
             at = self.implied[group], self.directions[group]
-            pulls = summary.misfit(self.implied[group], self.locations[group])[1]
+            pulls = summary.misfit(self.implied[group], self.locations[group]).of_matrix
             actual = summary.curvature(*at, pulls) - pattern.bend(self.estimates[group], pulls)
-            slopes = self.standard_slopes[group, : pattern.parameters]
-            added.append(slopes.T @ (actual - summary.information(*at)[0]) @ slopes)
+            expected, _ = summary.information(*at)
+            slopes = self.sparse_slopes[group][:, : pattern.parameters]
+            added.append(slopes @ (slopes @ (actual - expected)).T)
         return np.stack(added)
 
 
@@ -125,10 +131,17 @@ class JointSolution:
         parts = zip(point.summaries, point.implied, point.directions, self.errors.by_group, strict=True)
         return [summary.scores(implied, directions, errors) for summary, implied, directions, errors in parts]
 
+    @cached_property
+    def scores(self) -> list[np.ndarray]:
+        """The same for the slopes of its parameters."""
+        return [
+            slopes @ part for slopes, part in zip(self.point.sparse_slopes, self.standard_scores, strict=True)
+        ]
+
     def covariance(self, combinations: np.ndarray) -> np.ndarray:
         """The sampling covariances of combinations of the slopes, given as groups x parameters x columns."""
         covariance = np.zeros((combinations.shape[2],) * 2)
-        for block, scores in zip(self.errors.blocks, self._scores, strict=True):
+        for block, scores in zip(self.errors.blocks, self._block_scores, strict=True):
             spread = scores.T @ combinations[block].reshape(len(scores), -1)
             covariance += spread.T @ spread
         return covariance
@@ -141,12 +154,10 @@ class JointSolution:
         return np.sqrt(self.covariance(self.arrow.solve(chosen)).diagonal()).reshape(len(groups), -1)
 
     @cached_property
-    def _scores(self) -> list[np.ndarray]:
+    def _block_scores(self) -> list[np.ndarray]:
         """For each block of errors: its groups' parameters x columns."""
-        slopes, scores = self.point.standard_slopes, self.standard_scores
         return [
-            fewest_columns(np.vstack([slopes[group].T @ scores[group] for group in block]))
-            for block in self.errors.blocks
+            fewest_columns(np.vstack([self.scores[group] for group in block])) for block in self.errors.blocks
         ]
 
 

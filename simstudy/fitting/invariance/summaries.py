@@ -6,17 +6,27 @@ Discrepancies are on the scale of a chi-square, so those of the groups add up.
 """
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
+from simstudy.fitting.confirmatory.covariances import Covariances, entry_slopes, expected_misfit
+from simstudy.fitting.confirmatory.jacobian import Jacobian, pair_matrix
 from simstudy.fitting.confirmatory.likelihood import NormalLikelihood
 from simstudy.fitting.confirmatory.pattern import Directions
 from simstudy.fitting.confirmatory.wlsmv import polychorics_with_influences
 from simstudy.fitting.influence import influences
 from simstudy.moments import Moments
+from simstudy.responses import MISSING
 
-_CELLS_AT_ONCE = 2_000_000
+
+class Misfit(NamedTuple):
+    """The discrepancy, which may be infinite, and the weighted residuals of the matrix and the locations."""
+
+    discrepancy: float
+    of_matrix: np.ndarray
+    of_locations: np.ndarray
 
 
 class GroupSummary(ABC):
@@ -46,17 +56,13 @@ class GroupSummary(ABC):
     def moment_count(self) -> int:
         return len(self.entries[0]) + len(self.locations)
 
-    def jacobian(self, directions: Directions) -> np.ndarray:
-        """Entries x directions."""
-        return directions.of_entries(*self.entries)
-
     @abstractmethod
     def person_influences(self) -> np.ndarray:
         """Moments x persons, in single precision and before any weights."""
 
     @abstractmethod
-    def misfit(self, implied: np.ndarray, locations: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        """The discrepancy, which may be infinite; and the matrix's and locations' weighted residuals."""
+    def misfit(self, implied: np.ndarray, locations: np.ndarray) -> Misfit:
+        """How far these lie from the group's own."""
 
     @abstractmethod
     def information(self, implied: np.ndarray, directions: Directions) -> tuple[np.ndarray, np.ndarray]:
@@ -84,13 +90,13 @@ class CategoricalSummary(GroupSummary):
         self.matrix, tables, variances = polychorics_with_influences(moments)
         self.size = responses.persons - 1
         known, (rows, columns) = variances > 0, np.tril_indices(responses.items, -1)
-        self.entries, self._tables = (rows[known], columns[known]), tables
-        self._known = known
+        self.entries, self._tables, self._known = (rows[known], columns[known]), tables, known
 
         self.owners, self._cuts = np.nonzero(np.isfinite(thresholds))
         self.locations = thresholds[self.owners, self._cuts]
         self._below = ndtr(self.locations)
         answered = moments.margins.sum(axis=1)[self.owners]
+        # How fast the number of persons below each threshold grows with it.
         self._rates = answered * np.exp(-np.square(self.locations) / 2) / np.sqrt(2 * np.pi)
         threshold_variances = answered * self._below * (1 - self._below) / self._rates**2
 
@@ -98,31 +104,30 @@ class CategoricalSummary(GroupSummary):
         self._inflation = responses.persons / self.size
         self.weights = 1 / (self._inflation * np.concatenate([variances[known], threshold_variances]))
         self._entry_weights, self._location_weights = np.split(self.weights, [known.sum()])
-        self._weight_matrix = np.zeros_like(self.matrix)
-        self._weight_matrix[self.entries] = self._weight_matrix.T[self.entries] = self._entry_weights
+        self._weight_matrix = pair_matrix(responses.items, self.entries, self._entry_weights)
         self._target = np.where(self._weight_matrix > 0, self.matrix, 0.0)
 
     def person_influences(self) -> np.ndarray:
         codes = self.responses.by_item
         on_pairs = influences(codes, self._tables, range(self.responses.persons))[self._known]
         own = codes[self.owners]
-        on_cuts = ((own <= self._cuts[:, None]) - self._below[:, None]) * (own >= 0) / self._rates[:, None]
+        surplus_below = (own <= self._cuts[:, None]) - self._below[:, None]
+        on_cuts = np.where(own == MISSING, 0.0, surplus_below / self._rates[:, None])
         values = np.vstack([on_pairs, on_cuts], dtype=np.float32)
         values *= np.float32(np.sqrt(self._inflation))
         return values
 
-    def misfit(self, implied: np.ndarray, locations: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    def misfit(self, implied: np.ndarray, locations: np.ndarray) -> Misfit:
         residuals, gaps = self._target - implied, self.locations - locations
         pulls, location_pulls = self._weight_matrix * residuals, self._location_weights * gaps
-        return float(np.vdot(pulls, residuals) / 2 + location_pulls @ gaps), pulls, location_pulls
+        return Misfit(float(np.vdot(pulls, residuals) / 2 + location_pulls @ gaps), pulls, location_pulls)
 
     def information(self, implied: np.ndarray, directions: Directions) -> tuple[np.ndarray, np.ndarray]:
-        jacobian = self.jacobian(directions)
-        jacobian *= np.sqrt(self._entry_weights)[:, None]
-        return jacobian.T @ jacobian, np.diag(self._location_weights)
+        jacobian = Jacobian(directions, self.entries, np.sqrt(self._entry_weights))
+        return jacobian.products(jacobian), np.diag(self._location_weights)
 
     def scores(self, implied: np.ndarray, directions: Directions, errors: np.ndarray) -> np.ndarray:
-        weighted = (self.jacobian(directions).T * self._entry_weights).astype(np.float32)
+        weighted = Jacobian(directions, self.entries, self._entry_weights).transposed()
         of_entries, of_locations = np.split(errors, [len(self._entry_weights)])
         return np.vstack([weighted @ of_entries, self._location_weights[:, None] * of_locations])
 
@@ -136,36 +141,26 @@ class ContinuousSummary(GroupSummary):
 
     def __init__(self, moments: Moments, origins: np.ndarray, units: np.ndarray) -> None:
         super().__init__(moments)
-        responses, self._units = moments.responses, units
-        known = moments.pair_persons > 0
-        if responses.skipped is not None:
-            known = known & ~(responses.skipped | responses.skipped.T)
-        self.matrix = moments.cross_products / np.where(known, moments.pair_weights, np.nan)
-        self.matrix /= np.outer(units, units)
-        self.entries, self.size = np.tril_indices(responses.items), responses.persons
-        self.locations, self.owners = (origins - moments.means) / units, np.arange(responses.items)
+        self._covariances = Covariances(moments, units)
+        self.matrix, self.entries = self._covariances.matrix, self._covariances.entries
+        self.size = moments.responses.persons
+        self.locations, self.owners = (origins - moments.means) / units, np.arange(len(units))
         self._likelihood = NormalLikelihood(self.matrix, self.size)
 
     def person_influences(self) -> np.ndarray:
-        rows, columns = self.entries
-        deviations = np.hstack([part for _, part in self.moments.deviations()]) / self._units[:, None]
-        single, weights = deviations.astype(np.float32), self.moments.pair_weights
-        products = single[rows] * single[columns]
-        products -= self.matrix[rows, columns, None].astype(np.float32)
-        products /= weights[rows, columns, None].astype(np.float32)
-        if not self.responses.complete:
-            answered = self.responses.answered
-            products *= answered[rows] & answered[columns]
-        return np.vstack([products, -deviations / weights.diagonal()[:, None]], dtype=np.float32)
+        on_locations = -self._covariances.deviations / self.moments.pair_weights.diagonal()[:, None]
+        return np.vstack([self._covariances.influences(), on_locations], dtype=np.float32)
 
-    def misfit(self, implied: np.ndarray, locations: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    def misfit(self, implied: np.ndarray, locations: np.ndarray) -> Misfit:
         discrepancy = self._likelihood.discrepancy(implied)
         if not np.isfinite(discrepancy):
-            return np.inf, np.zeros_like(implied), np.zeros_like(locations)
+            return Misfit(np.inf, np.zeros_like(implied), np.zeros_like(locations))
         inverse, gaps = np.linalg.inv(implied), self.locations - locations
         weighted = inverse @ gaps
         pulls = inverse @ (self.matrix - implied) @ inverse + weighted[:, None] * weighted
-        return self.size * float(discrepancy + gaps @ weighted), self.size * pulls, self.size * weighted
+        return Misfit(
+            self.size * float(discrepancy + gaps @ weighted), self.size * pulls, self.size * weighted
+        )
 
     def information(self, implied: np.ndarray, directions: Directions) -> tuple[np.ndarray, np.ndarray]:
         along = self._likelihood.information(implied, directions)
@@ -175,23 +170,16 @@ class ContinuousSummary(GroupSummary):
         return self.size * self._likelihood.curvature(implied, directions, pulls / self.size)
 
     def scores(self, implied: np.ndarray, directions: Directions, errors: np.ndarray) -> np.ndarray:
-        inverse, (rows, columns) = np.linalg.inv(implied), self.entries
-        weighted = self.jacobian(Directions(inverse @ directions.u, inverse @ directions.v))
-        weighted[rows == columns] /= 2  # an entry off the diagonal stands in the matrix twice
-        of_entries, of_locations = np.split(errors, [len(rows)])
-        return self.size * np.vstack([weighted.T.astype(np.float32) @ of_entries, inverse @ of_locations])
+        inverse = np.linalg.inv(implied)
+        of_entries, of_locations = np.split(errors, [len(self.entries[0])])
+        return self.size * np.vstack([entry_slopes(inverse, directions) @ of_entries, inverse @ of_locations])
 
     def expected_misfit(self, implied: np.ndarray, errors: np.ndarray) -> float:
         """The discrepancy that sampling alone would give if nothing were fitted."""
-        inverse, (rows, columns) = np.linalg.inv(implied), self.entries
-        of_entries, of_locations = np.split(errors, [len(rows)])
-        place = np.zeros(implied.shape, dtype=int)
-        place[rows, columns] = place[columns, rows] = np.arange(len(rows))
-        total, step = np.vdot(inverse @ of_locations, of_locations), max(1, _CELLS_AT_ONCE // implied.size)
-        for start in range(0, errors.shape[1], step):
-            products = of_entries.T[start : start + step, place] @ inverse
-            total += np.einsum("nij,nji->", products, products) / 2
-        return self.size * float(total)
+        inverse = np.linalg.inv(implied)
+        of_entries, of_locations = np.split(errors, [len(self.entries[0])])
+        in_locations = float(np.vdot(inverse @ of_locations, of_locations))
+        return self.size * (expected_misfit(inverse, of_entries) + in_locations)
 
     def srmr(self, implied: np.ndarray, locations: np.ndarray) -> float:
         spreads = np.sqrt(self.matrix.diagonal())
