@@ -40,7 +40,8 @@ def clustering_effect(deviations: np.ndarray, responses: Responses) -> float:
     """
     weights = responses.person_weights
     scores = _whitened(deviations * np.sqrt(weights))
-    # Each part's covariances, less its share of the whole sample's. Those are the identity.
+    # A person or a cluster adds the squared distance of its products from its share of the whole sample's,
+    # which are the identity.
     shares = weights / weights.sum()
     lengths = np.square(scores).sum(axis=0)
     by_person = lengths**2 - 2 * shares * lengths + len(scores) * shares**2

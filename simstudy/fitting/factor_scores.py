@@ -52,7 +52,10 @@ def factor_scores(model: FactorModel, moments: Moments, responses: Responses) ->
 def _latent(
     model: FactorModel, moments: Moments, cuts: np.ndarray, data: Responses, persons: slice
 ) -> Stretches:
-    """`cuts` is items x groups x (categories + 1), from far below to far above."""
+    """What these persons' answers say of their latent responses.
+
+    `cuts` is items x groups x (categories + 1), from far below to far above.
+    """
     responses = data.as_floats(persons)
     groups = 0 if data.groups is None else data.groups[persons]
     means = moments.means[:, None] if data.groups is None else moments.group_means

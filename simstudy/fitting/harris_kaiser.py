@@ -42,6 +42,6 @@ def harris_kaiser(loadings: np.ndarray, count: int | None = None) -> ClusterAxes
     signals, axes = eigenpairs(loadings.T @ loadings)
     signals = np.maximum(signals[:count], 0) + _TINY
     basis = loadings @ (axes[:count].T / np.sqrt(signals))
-    # Where it creeps, the criterion is flat, and any nearby turn describes the clusters as well.
+    # Varimax fails to converge only where its criterion is flat, and any nearby turn then does as well.
     turn, _ = varimax_turn(basis, np.eye(len(signals)))
     return ClusterAxes(basis, signals, turn)

@@ -67,7 +67,7 @@ def normal_stretch(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.nd
 def _log_likelihood(
     latent: Stretches, expected: np.ndarray, spreads: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each person's; and by item, its slope and its curvature in the expected latent response."""
+    """Each person's log likelihood; and by item, its slope and curvature in the expected latent response."""
     low, high = (latent.lower - expected) / spreads, (latent.upper - expected) / spreads
     fit, slope, curvature = -low * low / 2, low.copy(), np.ones_like(low)
     missing = latent.upper - latent.lower == 2 * FAR

@@ -10,6 +10,10 @@ from simstudy.moments import Moments
 from simstudy.responses import Responses
 from simstudy.survey import by_sampling_unit
 
+_NO_EIGENVALUE = 1e-9  # one that is rounding error, as a share of the largest
+_NO_VARIANCE = 1e-12  # of a sum of standardised items
+_SDS_A_MEDIAN_DEVIATION = 1.4826  # in a normal distribution
+
 
 class Standardised:
     """The responses with mean 0 and SD 1, a few persons at a time."""
@@ -38,7 +42,7 @@ class Standardised:
         tetrachoric matrix do not have the variance that their eigenvalues claim.
         """
         values, vectors = np.linalg.eigh(self.covariance)
-        minor = np.flatnonzero(values[: len(values) - retained] > 1e-9 * values[-1])
+        minor = np.flatnonzero(values[: len(values) - retained] > _NO_EIGENVALUE * values[-1])
         weights = vectors[:, minor] / np.sqrt(values[minor])
         distances = np.concatenate([((part @ weights) ** 2).sum(axis=1) for part in self._parts()])
         return distances, _upper_tail(distances, len(minor)), len(minor)
@@ -51,14 +55,17 @@ def _freedom(moments: Moments) -> np.ndarray:
 
 
 def _upper_tail(distances: np.ndarray, df: int) -> np.ndarray:
-    """The cube root of a chi-square is nearly normal (Wilson & Hilferty, 1931). Categorical responses
-    spread far more than that, so the sample's own median and spread are used where they are larger."""
+    """The p value of each distance.
+
+    The cube root of a chi-square is nearly normal (Wilson & Hilferty, 1931). Categorical responses spread
+    far more than that, so the sample's own median and spread are used where they are larger.
+    """
     if df == 0:
         return np.full(len(distances), np.nan)
-    roots = np.cbrt(distances / df)
+    roots, variance = np.cbrt(distances / df), 2 / (9 * df)
     median = np.median(roots)
-    spread = max(1.4826 * np.median(np.abs(roots - median)), np.sqrt(2 / (9 * df)))
-    return ndtr((max(median, 1 - 2 / (9 * df)) - roots) / spread)
+    own_spread = _SDS_A_MEDIAN_DEVIATION * np.median(np.abs(roots - median))
+    return ndtr((max(median, 1 - variance) - roots) / max(own_spread, np.sqrt(variance)))
 
 
 def score_weights(loadings: np.ndarray) -> np.ndarray:
@@ -79,8 +86,9 @@ def correlation_of_sums(first: np.ndarray, second: np.ndarray, covariance: np.nd
 
 
 def _spread(weights: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """The SD of the sum with each column as weights. NaN where it cannot vary."""
     variance = (weights * (covariance @ weights)).sum(axis=0)
-    return np.sqrt(np.where(variance > 1e-12, variance, np.nan))
+    return np.sqrt(np.where(variance > _NO_VARIANCE, variance, np.nan))
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,9 +27,8 @@ class ComponentFit(Fit):
 
     def scores(self, responses: Responses | None = None) -> Scores:
         """With mean 0 and SD 1. They are exact sums, so they have no errors."""
-        return Scores(
-            Standardised(responses or self.evidence.data).scores(score_weights(self.loadings)), None
-        )
+        standardised = Standardised(responses or self.evidence.data)
+        return Scores(standardised.scores(score_weights(self.loadings)), errors=None)
 
     @cached_property
     def promax(self) -> Rotation:

@@ -123,7 +123,8 @@ class Confirmatory(Model):
             return self.changed(scales={GENERAL: tuple(range(1, truth.items + 1))})
         major = truth.loadings[:, : truth.dimensions] if truth.dimensions else np.ones((truth.items, 1))
         main = np.abs(major).argmax(axis=1)
-        numbers = np.arange(1, truth.items + 1) * np.where(major[np.arange(truth.items), main] < 0, -1, 1)
+        signs = np.where(major[np.arange(truth.items), main] < 0, -1, 1)
+        numbers = signs * np.arange(1, truth.items + 1)
         names = numbered("F", major.shape[1])
         scales = {name: tuple(numbers[main == k].tolist()) for k, name in enumerate(names) if k in main}
         return self.changed(scales=scales)
@@ -140,7 +141,9 @@ class Confirmatory(Model):
 
     def solve(self, evidence: Evidence) -> Solution:
         """The solution, proper or not. `NoSolution` if there are more parameters than correlations."""
-        criterion = self._criterion(evidence)
+        name = self.estimator_for(evidence)
+        # All the models of a data set share it.
+        criterion = evidence.once(("criterion", name), lambda: _criterion(name, evidence))
         pattern = self.pattern(evidence.kept, criterion.free_variances)
         return evidence.once((self.identity, criterion.name), lambda: Solution(pattern, criterion))
 
@@ -169,13 +172,8 @@ class Confirmatory(Model):
             return "ML"
         return "WLSMV" if evidence.data.coded and evidence.estimator.method != "pearson" else "MLM"
 
-    def _criterion(self, evidence: Evidence) -> Criterion:
-        """All the models of a data set share it."""
-        name = self.estimator_for(evidence)
-        return evidence.once(("criterion", name), lambda: _criterion(name, evidence))
-
     def pattern(self, kept: np.ndarray, free_variances: bool) -> Pattern:
-        """Items that do not vary are left out."""
+        """The table of parameters, for the `kept` items alone."""
         if self.scales is None:
             raise MethodError("the model needs its `scales`")
         if self.form == "second_order" and len(self.scales) < _FEWEST_FOR_SECOND_ORDER:
@@ -186,8 +184,8 @@ class Confirmatory(Model):
             if self.form != "one" and np.count_nonzero(signs[kept, column]) < 2:
                 raise NoSolution("unidentified", f"{name} has fewer than two items that vary")
         pairs = np.array(self.dependent, dtype=int).reshape(-1, 2) - 1
-        places = kept.cumsum() - 1
-        return Pattern(self.form, signs[kept], places[pairs[kept[pairs].all(axis=1)]], free_variances)
+        kept_pairs, place_among_kept = pairs[kept[pairs].all(axis=1)], kept.cumsum() - 1
+        return Pattern(self.form, signs[kept], place_among_kept[kept_pairs], free_variances)
 
 
 def _criterion(name: EstimatorName, evidence: Evidence) -> Criterion:
@@ -214,9 +212,9 @@ def _shared_error_loadings(correlations: np.ndarray) -> np.ndarray:
     columns = [np.zeros((len(correlations), 0))]
     if np.count_nonzero(correlations) == len(correlations):
         return columns[0]
-    cluster_of = connected_sets(correlations != 0)
-    for cluster in np.flatnonzero(np.bincount(cluster_of) > 1):
-        members = cluster_of == cluster
+    set_of_item = connected_sets(correlations != 0)
+    for linked_set in np.flatnonzero(np.bincount(set_of_item) > 1):
+        members = set_of_item == linked_set
         values, vectors = np.linalg.eigh(correlations[np.ix_(members, members)])
         loadings = np.zeros((len(correlations), members.sum() - 1))
         loadings[members] = vectors[:, 1:] * np.sqrt(values[1:] - values[0])

@@ -90,9 +90,8 @@ class ExploratoryFit(Fit):
 
     def loadings_in(self, resample: Evidence) -> np.ndarray:
         """The same solution for other persons, in any order and direction, for the items that vary there."""
-        return rotate(
-            content_and_styles(ladder_of(resample), self.count, self.style_count)[0], self.rotation
-        ).loadings
+        content, _ = content_and_styles(ladder_of(resample), self.count, self.style_count)
+        return rotate(content, self.rotation).loadings
 
     @cached_property
     def oblique(self) -> "ExploratoryFit":

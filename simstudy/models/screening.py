@@ -48,7 +48,7 @@ def selected(evidence: Evidence) -> np.ndarray:
 
 
 def of_everybody(evidence: Evidence) -> Unselected | None:
-    """None where the pairwise moments need no correction."""
+    """The moments as if nobody had been selected for any item. None where they need no such correction."""
     if not evidence.has_responses or not selected(evidence).any():
         return None
     moments, rng = ranked_moments(evidence), seeds.stream(evidence.seed, "selection")
@@ -56,6 +56,7 @@ def of_everybody(evidence: Evidence) -> Unselected | None:
 
 
 def score_moments(evidence: Evidence) -> ScoreMoments:
+    """What the ladder is fitted to."""
     corrected = of_everybody(evidence)
     return corrected.moments if corrected else ScoreMoments.of(ranked_moments(evidence))
 

@@ -35,6 +35,14 @@ class Freed(NamedTuple):
     z: float
 
 
+class _Candidate(NamedTuple):
+    """A parameter that could be set free, named as in `Freed`."""
+
+    item: int
+    other: int
+    is_pair: bool
+
+
 def omissions(solution: Solution) -> list[Freed]:
     """Those that are large and significant, the worst first.
 
@@ -43,18 +51,18 @@ def omissions(solution: Solution) -> list[Freed]:
     if not solution.df:
         return []
     criterion, implied, count = solution.criterion, solution.estimates.implied, solution.pattern.parameters
-    places, added, possible = _candidates(solution)
+    candidates, added, possible = _candidates(solution)
     directions = solution.directions.beside(added)
     slopes = directions.along(criterion.weighted_residuals(implied))
     information = criterion.information(implied, directions)
     # Each column raises one candidate by 1, while the free parameters give way to it.
-    paths = np.vstack([-solution.bread @ information[:count, count:], np.eye(len(places))])
+    paths = np.vstack([-solution.bread @ information[:count, count:], np.eye(len(candidates))])
     curvatures = information[count:] @ paths
     least = _DETERMINED * information.diagonal()[count:]
-    units = np.array([_unit(solution, *place) for place in places])
+    units = np.array([_unit(solution, candidate) for candidate in candidates])
 
-    values = np.concatenate([solution.values, np.zeros(len(places))])
-    freed, taken = [], []
+    values = np.concatenate([solution.values, np.zeros(len(candidates))])
+    freed, taken = [], []  # each candidate with its size, and its path
     for _ in range(_MOST_FREED):
         gains = slopes @ paths
         steps = gains / np.where(curvatures.diagonal() > least, curvatures.diagonal(), np.inf)
@@ -63,8 +71,9 @@ def omissions(solution: Solution) -> list[Freed]:
             break
         best = int((gains * steps * large).argmax())
         values += steps[best] * paths[:, best]
-        freed.append(_freed(solution, *places[best], steps[best], values[:count]))
+        freed.append((candidates[best], _size(solution, candidates[best], steps[best], values[:count])))
         taken.append(paths[:, best].copy())
+        # From now on, this parameter gives way too.
         shares = curvatures[best] / curvatures[best, best]
         paths -= np.outer(paths[:, best], shares)
         curvatures -= np.outer(curvatures[:, best], shares)
@@ -76,7 +85,8 @@ def omissions(solution: Solution) -> list[Freed]:
     spread = criterion.meat(implied, directions.select(used)) @ contrasts[used]
     z_scores = slopes @ contrasts / np.sqrt((contrasts[used] * spread).sum(axis=0) / criterion.size)
     critical = -NormalDist().inv_cdf(FALSE_ALARMS / (2 * possible))
-    return [each._replace(z=float(z)) for each, z in zip(freed, z_scores, strict=True) if abs(z) > critical]
+    tested = zip(freed, z_scores.tolist(), strict=True)
+    return [Freed(*candidate, size, z) for (candidate, size), z in tested if abs(z) > critical]
 
 
 def free_loadings(solution: Solution) -> np.ndarray:
@@ -90,14 +100,15 @@ def free_loadings(solution: Solution) -> np.ndarray:
     return loadings
 
 
-def _unit(solution: Solution, item: int, other: int, is_pair: bool) -> float:
+def _unit(solution: Solution, candidate: _Candidate) -> float:
     """The value of a parameter whose standardised size is 1."""
+    item, other, is_pair = candidate
     if not is_pair:
         return solution.spreads[item]
     return np.sqrt(np.maximum(solution.error_variances[[item, other]], _LEAST_ERROR_VARIANCE).prod())
 
 
-def _candidates(solution: Solution) -> tuple[list[tuple[int, int, bool]], Directions, int]:
+def _candidates(solution: Solution) -> tuple[list[_Candidate], Directions, int]:
     """The most promising by the plain residuals, their directions, and how many there are in all."""
     pattern, estimates = solution.pattern, solution.estimates
     residuals = solution.criterion.observed - estimates.implied
@@ -113,23 +124,23 @@ def _candidates(solution: Solution) -> tuple[list[tuple[int, int, bool]], Direct
     directions = Directions(unit[:, items], structure[:, factors]).beside(
         Directions(unit[:, earlier], unit[:, later])
     )
-    places = [(int(item), int(factor), False) for item, factor in zip(items, factors, strict=True)]
-    places += [(int(first), int(second), True) for first, second in zip(earlier, later, strict=True)]
-    return places, directions, int((pattern.keyed == 0).sum() + open_pairs.sum())
+    candidates = [_Candidate(*place, False) for place in zip(items.tolist(), factors.tolist(), strict=True)]
+    candidates += [_Candidate(*pair, True) for pair in zip(earlier.tolist(), later.tolist(), strict=True)]
+    return candidates, directions, int((pattern.keyed == 0).sum() + open_pairs.sum())
 
 
 def _largest(values: np.ndarray, allowed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns of the allowed values that lie farthest from 0."""
     rows, columns = np.nonzero(allowed)
     chosen = np.argsort(-np.abs(values[rows, columns]), kind="stable")[:_MOST_TRIED]
     return rows[chosen], columns[chosen]
 
 
-def _freed(
-    solution: Solution, item: int, other: int, is_pair: bool, step: float, values: np.ndarray
-) -> Freed:
-    """`values` are the other parameters after the step."""
+def _size(solution: Solution, candidate: _Candidate, step: float, values: np.ndarray) -> float:
+    """The step, standardised. `values` are the other parameters after it."""
+    item, other, is_pair = candidate
     if not is_pair:
-        return Freed(item, other, False, float(step / solution.spreads[item]), 0.0)
+        return float(step / solution.spreads[item])
     moved = solution.pattern.estimates(values)
-    errors = np.maximum(moved.implied.diagonal() - moved.common_variances, abs(step))[[item, other]]
-    return Freed(item, other, True, float(step / np.sqrt(errors.prod())), 0.0)
+    errors = (moved.implied.diagonal() - moved.common_variances)[[item, other]]
+    return float(step / np.sqrt(np.maximum(errors, abs(step)).prod()))  # so that it cannot exceed 1

@@ -33,6 +33,15 @@ class Estimates(NamedTuple):
         return (self.loadings @ self.factor_correlations * self.loadings).sum(axis=1)
 
 
+class Sections(NamedTuple):
+    """Where the four kinds of parameters lie among the values."""
+
+    loadings: slice
+    between_factors: slice
+    covariances: slice
+    variances: slice
+
+
 class Directions(NamedTuple):
     """Items x parameters, twice. Parameter a moves the covariances by u_a v_a' + v_a u_a'."""
 
@@ -97,30 +106,31 @@ class Pattern:
     @cached_property
     def factor_pairs(self) -> tuple[np.ndarray, ...]:
         """The two factors of each free correlation."""
-        return np.nonzero(np.tri(self.keyed.shape[1] if self.form == "correlated" else 0, k=-1))
+        correlated = self.keyed.shape[1] if self.form == "correlated" else 0
+        return np.tril_indices(correlated, -1)
 
     @cached_property
-    def sections(self) -> list[slice]:
-        """Where the four kinds of parameters lie."""
+    def sections(self) -> Sections:
         items, factors = self.keyed.shape
         between = factors if self.form == "second_order" else len(self.factor_pairs[0])
         sizes = [len(self.free[0]), between, len(self.dependent), items if self.free_variances else 0]
         ends = np.cumsum(sizes).tolist()
-        return [slice(end - size, end) for size, end in zip(sizes, ends, strict=True)]
+        return Sections(*(slice(end - size, end) for size, end in zip(sizes, ends, strict=True)))
 
     @property
     def parameters(self) -> int:
-        return self.sections[-1].stop
+        return self.sections.variances.stop
 
     def estimates(self, values: np.ndarray) -> Estimates:
+        """Any values after the pattern's own are ignored."""
         own, between, covariances, variances = (values[section] for section in self.sections)
         loadings = np.zeros(self.keyed.shape)
         loadings[self.free] = own
-        correlations, second_order = np.eye(self.keyed.shape[1]), between[:0]
         if self.form == "second_order":
             correlations, second_order = np.outer(between, between), between
             np.fill_diagonal(correlations, 1.0)
         else:
+            correlations, second_order = np.eye(self.keyed.shape[1]), np.empty(0)
             correlations[self.factor_pairs] = correlations.T[self.factor_pairs] = between
         implied = loadings @ correlations @ loadings.T
         if len(covariances):
@@ -156,14 +166,16 @@ class Pattern:
             bend[own, between] = others * general[factors, None] + is_own * (others @ general)[:, None]
             bend[between, between] = loadings.T @ pulls * (1 - np.eye(len(general)))
         else:
-            (first, second), factors = self.factor_pairs, factors[:, None]
-            pulls = pulls[items]
-            bend[own, between] = pulls[:, second] * (factors == first) + pulls[:, first] * (factors == second)
+            # A correlation bends with a loading on either of its factors, by the pull of the other.
+            first, second = self.factor_pairs
+            on_first, on_second = factors[:, None] == first, factors[:, None] == second
+            bend[own, between] = on_first * pulls[:, second][items] + on_second * pulls[:, first][items]
         bend[between, own] = bend[own, between].T
         return bend
 
     @cached_property
     def _fixed_directions(self) -> Directions:
+        """The parts of `directions` that do not depend on the values."""
         own, _, covariances, variances = self.sections
         unit = np.eye(len(self.signs))
         u, v = np.zeros((2, len(unit), self.parameters))

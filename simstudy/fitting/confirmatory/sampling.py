@@ -85,7 +85,8 @@ class PersonErrors:
         self._whole = Traces(float(trace), square_trace)
 
     def covariance(self, jacobian: Jacobian) -> np.ndarray:
-        return sum(part @ part.T for part in self._along(jacobian))
+        along = np.hstack(self._along(jacobian))
+        return along @ along.T
 
     def split(self, jacobian: Jacobian, whitener: np.ndarray) -> SplitErrors:
         along = [whitener.T @ part for part in self._along(jacobian)]
@@ -93,7 +94,7 @@ class PersonErrors:
             _copies(row, column) * np.vdot(along[row] @ block, along[column])
             for (row, column), block in self._lower_products.items()
         )
-        return _split(self._whole, sum(part @ part.T for part in along), spread_squares)
+        return _split(self._whole, np.sum([part @ part.T for part in along], axis=0), spread_squares)
 
     def _along(self, jacobian: Jacobian) -> list[np.ndarray]:
         """J'Y, in the same blocks."""

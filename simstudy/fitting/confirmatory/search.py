@@ -12,9 +12,10 @@ from simstudy.fitting.confirmatory.pattern import Pattern
 MOST_STEPS = 200  # a proper solution takes about ten; an estimate that runs off never stops
 _LAST_STEP = 1e-5  # in standardised units. The error that is left is about its square
 _FLAT = 1e-11  # a slope that is rounding error
+# The damping is added to the diagonal of the curvature, as a share of its mean.
 _LEAST_DAMPING, _MOST_DAMPING = 1e-9, 1e6
 _FIRST_DAMPING = 1e-3  # after a step that failed
-_ROUNDING = 1e-14
+_ROUNDING = 1e-14  # a rise of the discrepancy that does not count against a step
 
 
 def minimise(pattern: Pattern, criterion: Criterion) -> tuple[np.ndarray, bool]:
@@ -31,7 +32,8 @@ def minimise(pattern: Pattern, criterion: Criterion) -> tuple[np.ndarray, bool]:
         # With the expected curvature alone, a model that fits badly would circle its solution for ever.
         curvature = criterion.curvature(estimates.implied, directions, residuals)
         curvature -= pattern.bend(estimates, residuals)
-        if dpotrf(curvature)[1]:  # far from a minimum, only the expected curvature leads downhill
+        _, indefinite = dpotrf(curvature)
+        if indefinite:  # far from a minimum, only the expected curvature leads downhill
             curvature = criterion.information(estimates.implied, directions)
         ridge = np.eye(len(slope)) * curvature.diagonal().mean()
         while True:

@@ -71,7 +71,7 @@ class Solution:
 
     @cached_property
     def loading_errors(self) -> np.ndarray:
-        own, (items, _) = self.pattern.sections[0], self.pattern.free
+        own, (items, _) = self.pattern.sections.loadings, self.pattern.free
         slopes = np.eye(self.pattern.parameters)[own]
         if self.pattern.free_variances:
             # A standardised loading also moves with its item's variance.
@@ -84,19 +84,22 @@ class Solution:
     @property
     def structure_errors(self) -> np.ndarray:
         """Of the factors' free correlations, or of their second-order loadings."""
-        return self._errors(np.eye(self.pattern.parameters)[self.pattern.sections[1]])
+        return self._errors(np.eye(self.pattern.parameters)[self.pattern.sections.between_factors])
 
     @property
     def pair_correlations(self) -> np.ndarray:
         """Of the errors of each dependent pair."""
-        return self.values[self.pattern.sections[2]] / self._pair_spreads
+        return self.values[self.pattern.sections.covariances] / self._pair_spreads
 
     @property
     def pair_errors(self) -> np.ndarray:
+        """The standard errors of `pair_correlations`."""
         _, _, covariances, variances = self.pattern.sections
         unit = np.eye(self.pattern.parameters)
-        free = self.pattern.free_variances
-        variance_slopes = unit[variances] if free else -2 * self.directions.u * self.directions.v
+        if self.pattern.free_variances:
+            variance_slopes = unit[variances]
+        else:  # an error's variance loses what the common variance gains
+            variance_slopes = -2 * self.directions.u * self.directions.v
         relative = (variance_slopes / self.error_variances[:, None])[self.pattern.dependent].mean(axis=1)
         slopes = unit[covariances] - self.values[covariances, None] * relative
         return self._errors(slopes) / self._pair_spreads
@@ -110,6 +113,7 @@ class Solution:
 
     @cached_property
     def bread(self) -> np.ndarray:
+        """The inverse of the information: the outer parts of the sandwich."""
         inverse = np.linalg.inv(self.information)
         return (inverse + inverse.T) / 2
 
@@ -122,7 +126,7 @@ class Solution:
         return np.sqrt(self.error_variances[self.pattern.dependent].prod(axis=1))
 
     def _errors(self, slopes: np.ndarray) -> np.ndarray:
-        """Of functions of the parameters, each with a row of derivatives."""
+        """The standard errors of functions of the parameters, each with a row of derivatives."""
         weights = slopes @ self.bread
         return np.sqrt((weights @ self._inference.meat * weights).sum(axis=1) / self.criterion.size)
 
@@ -145,9 +149,7 @@ def impossible(
     errors = estimates.implied - estimates.loadings @ estimates.factor_correlations @ estimates.loadings.T
     if negative := [items[item] for item in np.flatnonzero(errors.diagonal() <= 0).tolist()]:
         return f"{listing(negative, 4)} would have a negative error variance"
-    if beyond := [
-        name for name, size in zip(factors, estimates.second_order, strict=False) if abs(size) >= 1
-    ]:
+    if beyond := [factors[factor] for factor in np.flatnonzero(np.abs(estimates.second_order) >= 1).tolist()]:
         return f"{listing(beyond, 4)} would load above 1 on the general factor"
     correlations = estimates.factor_correlations
     if np.linalg.eigvalsh(correlations)[0] <= 0:

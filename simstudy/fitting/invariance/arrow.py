@@ -24,10 +24,8 @@ class Arrow:
         self._own = np.flatnonzero(constraints.own.any(axis=0))
         self._shared = np.flatnonzero(constraints.shared)
         free = constraints.own[:, self._own]
-        rows, corner = (
-            information[:, self._own],
-            information[:, self._shared[:, None], self._shared].sum(axis=0),
-        )
+        rows = information[:, self._own]
+        corner = information[:, self._shared[:, None], self._shared].sum(axis=0)
         ridge = _RIDGE * information[0].trace() / information.shape[1]
         self.determined = True
 
@@ -56,11 +54,13 @@ class Arrow:
         return own, self._last_whitener @ (slopes[self._shared] - self._border[group].T @ own)
 
     def _whitener(self, block: np.ndarray, ridge: np.ndarray) -> np.ndarray:
+        """The inverse of the block's Cholesky factor. A small pivot is noted in `determined`."""
         if not len(block):
             return block
         root, failed = dpotrf(block + np.diag(ridge), lower=True)
         if failed:
             raise np.linalg.LinAlgError("the information is not positive definite")
         pivots = np.square(root.diagonal())
-        self.determined &= bool((pivots > _UNDETERMINED * np.maximum(block.diagonal(), pivots.mean())).all())
+        if not (pivots > _UNDETERMINED * np.maximum(block.diagonal(), pivots.mean())).all():
+            self.determined = False
         return dtrtri(root, lower=True)[0]

@@ -31,6 +31,7 @@ class CommonItems(NamedTuple):
 
 
 def common_measurements(responses: Responses, members: list[np.ndarray]) -> CommonItems:
+    """Those that vary in every group. `members` are each group's persons."""
     usable = np.all([responses.take(persons).varying() for persons in members], axis=0)
     shortfalls = np.zeros((usable.sum(), len(members)))
     return CommonItems(responses.select(usable), usable, np.zeros_like(usable), np.empty(0), shortfalls)
@@ -46,7 +47,7 @@ def common_categories(responses: Responses, members: list[np.ndarray]) -> Common
     usable, merged = np.zeros((2, responses.items), dtype=bool)
     for item, by_group in enumerate(counts):
         new, totals = _new_codes(by_group > 0), by_group.sum(axis=1)
-        codes[item] = np.append(new, MISSING)[responses.by_item[item]]
+        codes[item] = np.append(new, MISSING)[responses.by_item[item]]  # `MISSING` picks the last
         usable[item] = new[-1] > 0
         if usable[item]:
             merged[item] = new[-1] + 1 < np.count_nonzero(totals)
@@ -69,7 +70,8 @@ def _shortfall(own: np.ndarray, others: np.ndarray) -> float:
 
 def _new_codes(used: np.ndarray) -> np.ndarray:
     """For each row of categories x groups: its code among the most categories that every group uses."""
-    codes, complete, seen = [], 0, np.zeros(used.shape[1], dtype=bool)
+    codes, complete = [], 0  # a code is complete once every group has been seen to use it
+    seen = np.zeros(used.shape[1], dtype=bool)
     for by_group in used:
         codes.append(complete)
         seen |= by_group

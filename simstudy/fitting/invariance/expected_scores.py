@@ -52,8 +52,10 @@ class ScoreCurves:
         scores = self._scores(solution, values, item, responses) / self.spreads[item]
         groups = np.arange(len(values))
         gaps = scores[groups, groups][:, None] - scores
-        size = float(np.sqrt(np.tril(np.square(gaps) @ weights).max()))
+        mean_squares = np.tril(np.square(gaps) @ weights)  # each group against those before it
+        size = float(np.sqrt(mean_squares.max()))
 
+        # The errors, by the delta method.
         nudged = self._scores(solution, values, item, responses[groups, groups] + _NUDGE) / self.spreads[item]
         rates = (nudged - scores[groups, groups]) * weights / _NUDGE
         slopes = np.column_stack([rates.sum(axis=1), np.vecdot(traits, rates[:, None])])[1:]
@@ -63,7 +65,7 @@ class ScoreCurves:
     def _scores(
         self, solution: JointSolution, values: np.ndarray, item: int, responses: np.ndarray
     ) -> np.ndarray:
-        """For the latent responses without their errors."""
+        """The item's expected scores, where its latent response less its error has these values."""
         table, own = solution.table, solution.table.owners == item
         if table.pattern.free_variances:
             return self.gains[item] * responses
@@ -72,7 +74,7 @@ class ScoreCurves:
 
 
 def _error_spread(solution: JointSolution, item: int) -> float:
-    """Pooled over the groups, so that the curves of an item that is held equal are the same in all."""
+    """The SD of the item's error. It is pooled over the groups, so that an anchor has one curve in all."""
     table, point = solution.table, solution.point
     if table.unit_errors[item]:
         return 1.0
@@ -84,6 +86,7 @@ def _error_spread(solution: JointSolution, item: int) -> float:
 @cache
 def _quadrature(factors: int) -> tuple[np.ndarray, np.ndarray]:
     """Factors x nodes of independent standard normal traits, and the nodes' weights."""
-    nodes, weights = hermegauss(min(_MOST_NODES, max(2, int(_NODES_IN_ALL ** (1 / factors)))))
+    affordable = max(2, int(_NODES_IN_ALL ** (1 / factors)))
+    nodes, weights = hermegauss(min(_MOST_NODES, affordable))
     grid = np.array(list(product(range(len(nodes)), repeat=factors))).T
     return nodes[grid], (weights / weights.sum())[grid].prod(axis=0)

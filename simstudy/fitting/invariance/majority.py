@@ -13,7 +13,7 @@ _LEAST_ERROR_SHARE = 0.1  # of a response's variance: near 0, an item's slope is
 
 
 def outside_majority(configural: JointPoint, factor: int) -> np.ndarray:
-    """Which items are not among the factor's most consistent majority. None is an item of two factors."""
+    """Which items lie outside the factor's most consistent majority. An item of two factors is not judged."""
     table, members = configural.table, configural.table.pattern.keyed != 0
     items = np.flatnonzero(members[:, factor] & (members.sum(axis=1) == 1))
     outside, kept = np.zeros(len(members), dtype=bool), len(items) // 2 + 1
@@ -32,9 +32,9 @@ def outside_majority(configural: JointPoint, factor: int) -> np.ndarray:
     # Groups x the item that links them x the item that is judged.
     misfits = np.zeros((len(slopes), len(items), len(items)))
     for changes in (slopes - slopes[0], levels - levels[0]):
-        misfits += np.square(
-            units[:, None] * (changes[:, None] - (changes / slopes[0])[:, :, None] * slopes[0])
-        )
+        of_factor = changes / slopes[0]  # the factor's stretch or shift, by each item's account
+        expected = of_factor[:, :, None] * slopes[0]
+        misfits += np.square(units[:, None] * (changes[:, None] - expected))
     distances = np.tensordot([each.size for each in configural.summaries], misfits, axes=1)
     best = np.sort(distances, axis=1)[:, kept - 1].argmin()
     outside[items[np.argsort(distances[best])[kept:]]] = True

@@ -28,6 +28,7 @@ class Constraints(NamedTuple):
 
     @property
     def free(self) -> int:
+        """How many parameters are estimated."""
         return int(self.own.sum() + self.shared.sum())
 
 
@@ -51,7 +52,7 @@ class ParameterTable:
     @cached_property
     def sections(self) -> dict[str, slice]:
         items, factors = self.pattern.keyed.shape
-        loadings = self.pattern.sections[0].stop
+        loadings = self.pattern.sections.loadings.stop
         sizes = {
             "lambda": loadings,
             "others": self.pattern.parameters - loadings,
@@ -75,6 +76,7 @@ class ParameterTable:
 
     @cached_property
     def binary(self) -> np.ndarray:
+        """Which items have two categories."""
         return (np.bincount(self.owners) == 1) & (not self.pattern.free_variances)
 
     def at_step(self, step: StepName) -> "ParameterTable":
@@ -92,9 +94,12 @@ class ParameterTable:
         A binary item's one threshold cannot fix its delta, which is never free.
         """
         own = np.zeros((self.groups, self.parameters), dtype=bool)
-        shared, at, reached = own[0].copy(), self.sections, STEPS[: STEPS.index(step) + 1]
+        shared = np.zeros(self.parameters, dtype=bool)
+        at, reached = self.sections, STEPS[: STEPS.index(step) + 1]
         categorical = not self.pattern.free_variances
-        shared[at["tau"]], shared[at["lambda"]] = "thresholds" in reached, "loadings" in reached
+        shared[at["tau"]] = "thresholds" in reached
+        shared[at["lambda"]] = "loadings" in reached
+        # Every group has the parameters up to tau. The first group's later ones stay 0, and set the scale.
         own[:, : at["tau"].stop] = ~shared[: at["tau"].stop]
         if "thresholds" in reached:
             own[1:, at["nu"]] = "intercepts" not in reached
@@ -114,7 +119,10 @@ class ParameterTable:
         own, shared = self.constraints("intercepts")
         for item in np.flatnonzero(freed).tolist():
             places = self.of_item(item)
-            own[1:, places[0]], own[:, places[1:]], shared[places] = True, True, False
+            intercept, loadings = places[0], places[1:]
+            own[1:, intercept] = True
+            own[:, loadings] = True
+            shared[places] = False
         return Constraints(own, shared)
 
     def start(self, standard: np.ndarray, constraints: Constraints) -> np.ndarray:
@@ -140,7 +148,9 @@ class ParameterTable:
         """Groups x factors x factors."""
         first, second = self.pattern.factor_pairs
         matrices = np.tile(np.eye(self.pattern.keyed.shape[1]), (self.groups, 1, 1))
-        matrices[:, first, second] = matrices[:, second, first] = values[:, self.pattern.sections[1]]
+        matrices[:, first, second] = matrices[:, second, first] = values[
+            :, self.pattern.sections.between_factors
+        ]
         return matrices
 
     def standardised(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -155,6 +165,7 @@ class ParameterTable:
         standard[:, at["lambda"]] *= stretch
         standard[:, at["tau"]] = cut_stretch * (values[:, at["tau"]] - centres[:, owners])
 
+        # Groups x standardised values x parameters. First what acts through delta, then what acts directly.
         slopes = np.zeros((*standard.shape, self.parameters))
         rows, cuts = places["lambda"], places["tau"]
         if delta_slopes is None:
@@ -192,9 +203,10 @@ class ParameterTable:
         (items, factors), (first, second) = self.pattern.free, self.pattern.factor_pairs
         structure = scaled @ self.correlations(values)
         deltas[:, tied] = 1 / np.sqrt(1 + np.vecdot(structure, scaled)[:, tied])
-        slopes = np.zeros((*deltas.shape, self.parameters))  # at first, of half the common variances
+        # A tied log delta falls by delta squared times the rise of half the item's common variance.
+        slopes = np.zeros((*deltas.shape, self.parameters))
         slopes[:, items, self.places["lambda"]] = structure[:, items, factors] * spreads[:, factors]
-        slopes[:, :, self.pattern.sections[1]] = scaled[:, :, first] * scaled[:, :, second]
+        slopes[:, :, self.pattern.sections.between_factors] = scaled[:, :, first] * scaled[:, :, second]
         slopes[:, :, at["sigma"]] = structure * scaled
         slopes *= -(tied * deltas**2)[:, :, None]
         slopes[:, ~tied, self.places["delta"][~tied]] = 1.0

@@ -1,7 +1,7 @@
 """The sampling errors of all groups' moments, as columns Y for which YY' is their covariance matrix."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy.linalg.lapack import dpstrf
@@ -22,16 +22,18 @@ class JointErrors:
         The sets of groups that share their columns. The errors of different sets are independent. A cluster
         may hold persons of several groups, so with clusters all are in one set.
     of_clusters
-        Whether each column is one cluster.
+        Whether each column is one cluster. Clusters that outnumber the moments are mixed into fewer columns.
     """
 
     def __init__(self, summaries: Sequence[GroupSummary], clusters: list[np.ndarray] | None) -> None:
         """`clusters` has each group's persons' clusters, under numbers that are common to the groups."""
         self._summaries = summaries
-        groups, counts = list(range(len(summaries))), [summary.moment_count for summary in summaries]
-        persons = [summary.responses.persons for summary in summaries]
+        groups = list(range(len(summaries)))
+        counts = np.array([summary.moment_count for summary in summaries])
+        persons = np.array([summary.responses.persons for summary in summaries])
         columns = np.minimum(counts, persons) if clusters is None else max(map(np.max, clusters)) + 1
-        if max(np.multiply(counts, persons).max(), np.multiply(counts, columns).sum()) > MOST_CELLS:
+        cells_of_one_group, cells_kept = (counts * persons).max(), (counts * columns).sum()
+        if max(cells_of_one_group, cells_kept) > MOST_CELLS:
             raise MethodError("there are too many items for so many persons; compare some scales at a time")
         by_unit = (by_sampling_unit(summary.person_influences(), summary.responses) for summary in summaries)
         if clusters is None:
@@ -42,7 +44,8 @@ class JointErrors:
         for part, own, values in zip(np.split(stacked, ends), clusters, by_unit, strict=True):
             part[:, np.unique(own)] = values
         kept = fewest_columns(stacked)
-        self.by_group, self.blocks, self.of_clusters = np.split(kept, ends), [groups], kept is stacked
+        self.by_group, self.blocks = np.split(kept, ends), [groups]
+        self.of_clusters = kept is stacked
 
     @cached_property
     def products(self) -> list[np.ndarray]:
@@ -54,7 +57,7 @@ class JointErrors:
             weighted = self.by_group[group] * np.sqrt(summary.weights, dtype=np.float32)[:, None]
             return weighted.T @ weighted
 
-        return [sum(map(of_group, others), of_group(first)) for first, *others in self.blocks]
+        return [reduce(np.add, map(of_group, block)) for block in self.blocks]
 
 
 def fewest_columns(values: np.ndarray) -> np.ndarray:

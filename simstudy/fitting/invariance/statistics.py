@@ -63,7 +63,9 @@ def independence_test(summaries: Sequence[GroupSummary], errors: JointErrors) ->
 def joint_indices(point: JointPoint, test: ScaledTest, independence: ScaledTest) -> FitIndices:
     """RMSEA is that of a group of the mean size (Steiger, 1998), and SRMR the groups' weighted mean."""
     summaries = point.summaries
-    by_group = [each.srmr(*at) for each, *at in zip(summaries, point.implied, point.locations, strict=True)]
+    by_group = [
+        each.srmr(point.implied[group], point.locations[group]) for group, each in enumerate(summaries)
+    ]
     srmr = float(np.average(by_group, weights=[each.responses.persons for each in summaries]))
     scale = test.trace / test.df if test.df and isinstance(summaries[0], ContinuousSummary) else 1.0
     size = float(np.mean([each.size for each in summaries]))
