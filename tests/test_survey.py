@@ -70,10 +70,10 @@ def test_copies_in_one_cluster_add_no_evidence(kind, missing):
 def test_a_weight_costs_what_copies_in_one_cluster_do(kind, missing):
     data, times = sample(kind, missing), np.arange(400) % 4 + 1
     weighted = KEY.fit(evidence_of(replace(data, weights=times), kind))
-    copied = replace(repeated(data, times), clusters=np.repeat(np.arange(400), times))
-    np.testing.assert_allclose(
-        weighted.loading_errors, KEY.fit(evidence_of(copied, kind)).loading_errors, rtol=0.005
-    )
+    in_clusters = replace(repeated(data, times), clusters=np.repeat(np.arange(400), times))
+    copied = KEY.fit(evidence_of(in_clusters, kind))
+    np.testing.assert_allclose(weighted.loading_errors, copied.loading_errors, rtol=0.005)
+    assert weighted.indices.chi_square == pytest.approx(copied.indices.chi_square, rel=0.02)
 
 
 def test_the_design_effect_of_clusters_is_that_of_its_definition():

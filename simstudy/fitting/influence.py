@@ -83,7 +83,8 @@ def _fill_table(
 ) -> float:
     """Write one pair's influences to `table`, and return the sum of their squares over the persons."""
     size = len(table)
-    below, density, pull, by_row, by_column = work[0], work[1], work[2], work[3], work[4]
+    below, density, by_row, by_column = work[0], work[1], work[2], work[3]  # at the cells' corners
+    pull = work[4]  # how fast the score of the correlation falls as a cell's chance rises
     spread = math.sqrt(1 - rho * rho)
     for a in range(size):
         for b in range(size):
@@ -95,6 +96,7 @@ def _fill_table(
             by_row[a, b] = _normal((k - rho * h) / spread)
             by_column[b, a] = _normal((h - rho * k) / spread)
 
+    # At first `table` has each cell's score: the slope of its log chance in the correlation.
     information = 0.0
     for a in range(1, size):
         for b in range(1, size):
@@ -139,6 +141,7 @@ def _allow_for_thresholds(
 
 @inlined
 def _in_cell(corners: np.ndarray, a: int, b: int) -> float:
+    """The part of a cumulative quantity that lies in the cell whose upper corner is (a, b)."""
     return corners[a, b] - corners[a - 1, b] - corners[a, b - 1] + corners[a - 1, b - 1]
 
 

@@ -177,7 +177,7 @@ def test_missing_measurements_leave_the_test_its_level():
     for seed in range(100):
         values = latent_scores(400, (3, 3), seed=seed)
         values[rng.random(values.shape) < 0.2] = np.nan
-        evidence = Evidence.of(simstudy.responses.Responses(values.T.copy(), tuple("abcdef")), 1, 1)
+        evidence = Evidence.of(Responses(values.T.copy(), tuple("abcdef")), 1, 1)
         statistics.append(
             Confirmatory(scales={"A": (1, 2, 3), "B": (4, 5, 6)}).fit(evidence).indices.chi_square
         )
@@ -197,20 +197,15 @@ def test_missing_measurements_leave_the_test_its_level():
         ),
         ([0.5, 0, 0, 0, 0, 0.5], {"A": (1, 2), "B": (3, 4)}, "unidentified", "cannot determine the loadings"),
         ([0.5], {"A": (1, 2)}, "unidentified", "1 parameter more"),
-        ([0.4, 0.4, -0.2], {"A": (1, 2, 3)}, "un", "q1|A"),
+        ([0.4, 0.4, -0.2], {"A": (1, 2, 3)}, "unconverged", "q1 would have a negative error variance"),
     ],
 )
 def test_what_is_no_result_is_called_so(correlations, scales, fault, reason):
     size = max(map(max, scales.values()))
-    matrix = np.eye(size)
-    matrix[np.triu_indices(size, 1)] = correlations
-    evidence = Evidence.of_matrix(
-        np.maximum(matrix, matrix.T) + np.minimum(matrix, matrix.T).clip(max=0),
-        500,
-        1,
-        ("q1", "q2", "q3", "q4")[:size],
-    )
-    with pytest.raises(NoSolution, match=f"is {fault}.*({reason})"):
+    upper = np.zeros((size, size))
+    upper[np.triu_indices(size, 1)] = correlations
+    evidence = Evidence.of_matrix(np.eye(size) + upper + upper.T, 500, 1, ("q1", "q2", "q3", "q4")[:size])
+    with pytest.raises(NoSolution, match=f"is {fault}.*{reason}"):
         Confirmatory(scales=scales).fit(evidence)
 
 

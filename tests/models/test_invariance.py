@@ -16,7 +16,7 @@ from simstudy.fitting.invariance.sampling import fewest_columns
 from simstudy.models import Confirmatory
 from simstudy.models.invariance import Invariance
 from simstudy.responses import Responses
-from support import responses, shared
+from support import frame, latent_scores, responses, shared
 
 SIMPLE = Confirmatory(scales={"A": [1, 2, 3, 4, 5], "B": [6, 7, 8, 9, 10]})
 TANGLED = Confirmatory(scales={"A": [1, 2, 3, 4, 5], "B": [6, 7, 8, 9, 10, 1]}, dependent=[(3, 7)])
@@ -208,6 +208,18 @@ def test_clusters_that_hold_both_groups_link_their_errors():
     data = pd.concat([first, (first.drop(columns="g") + noise).assign(g=1)])
     paired = compared(data, clusters=np.tile(np.arange(400), 2))
     assert (factor_means(paired)[1] < factor_means(compared(data))[1] / 4).all()
+
+
+def test_few_clusters_leave_the_configural_test_its_level():
+    """Each group has 10 clusters, which hold a fifth of the variance."""
+    clusters, statistics = np.arange(800) // 40, []
+    for seed in range(0, 60, 2):
+        between, within = latent_scores(20, (5, 5), seed=seed), latent_scores(800, (5, 5), seed=seed + 1)
+        values = np.sqrt(0.2) * between[clusters] + np.sqrt(0.8) * within
+        data = frame(np.digitize(values, [-0.5, 0.5])).assign(g=clusters // 10)
+        statistics.append(compared(data, clusters=clusters).steps[0].fit.chi_square)
+    # The mean of 30 chi-squares with 68 df has a standard error of 2.1.
+    assert np.mean(statistics) == pytest.approx(68, abs=6.4)
 
 
 def test_groups_of_few_clusters_are_refused():

@@ -10,6 +10,8 @@ from simstudy.numerics.jit import exp32, exp64, inlined, kernel, log64, subrouti
 _F = np.float32  # a single probability needs no more; sums and products are kept in double precision
 # Logits are clamped, so that a product of this many probabilities cannot underflow.
 _STEEPEST, _FACTORS_A_LOG = _F(25), 24
+_LEAST_SQUARED_SCORE = _F(1e-12)
+_LEAST_LOG_WEIGHT = -30.0  # smaller weights change nothing, and would slow the sums with subnormal numbers
 
 
 @kernel
@@ -66,6 +68,7 @@ def integrate(
         for n in range(lanes):
             log_likelihood[n] += math.log(root[k, k, n])
     if order >= 1:
+        # The asymptote is common to the items, so the first row takes its whole derivative.
         for s in range(size):
             for n in range(lanes):
                 gradient[0, dims + 1] += weight[s, n] * by_asymptote[s, n] / (1 - asymptote)
@@ -93,7 +96,7 @@ def _accumulate(
             gradient[j, k] += _dot(scores[j], weighted[k])
             if order == 2:
                 for i in range(len(weight)):
-                    squared[i] = max(scores[j, i] * scores[j, i], _F(1e-12)) * weighted[k, i]
+                    squared[i] = max(scores[j, i] * scores[j, i], _LEAST_SQUARED_SCORE) * weighted[k, i]
                 for m in range(k + 1):
                     information[j, k, m] += _dot(squared, nodes[m])
 
@@ -156,8 +159,7 @@ def _normalise(log_weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     weight = np.empty((size, lanes), dtype=_F)
     for s in range(size):
         for n in range(lanes):
-            # Weights below exp(-30) change nothing, and would slow the sums with subnormal numbers.
-            weight[s, n] = exp64(max(log_weight[s, n] - peak[n], -30.0))
+            weight[s, n] = exp64(max(log_weight[s, n] - peak[n], _LEAST_LOG_WEIGHT))
             total[n] += weight[s, n]
     for s in range(size):
         for n in range(lanes):

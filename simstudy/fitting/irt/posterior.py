@@ -10,6 +10,10 @@ import numpy as np
 
 from simstudy.numerics.jit import exp64, kernel, subroutine
 
+_MOST_STEPS = 12
+_FULL_STEPS, _LATER_SHARE = 2, 0.6  # after so many of Newton's steps, only this share of each is taken
+_AT_REST = 0.01  # the mean squared length of a step, in posterior SDs
+
 
 @kernel
 def adapt(
@@ -20,13 +24,16 @@ def adapt(
     mean: np.ndarray,
     root: np.ndarray,
 ) -> None:
-    """Move `mean` (dimensions x lanes) and the covariance's lower factor `root` to these parameters."""
+    """Move `mean` (dimensions x lanes) and the covariance's lower factor `root` to these parameters.
+
+    `x` is items x lanes: 1, 0, or -1 for a missing response. Each lane is a person.
+    """
     items, lanes = x.shape
     dims = slopes.shape[1]
     centre, spread, part = np.empty(lanes), np.empty(lanes), np.empty(lanes)
     residual, curvature = np.empty(lanes), np.empty(lanes)
     gradient, precision = np.empty((dims, lanes)), np.empty((dims, dims, lanes))
-    for iteration in range(12):
+    for iteration in range(_MOST_STEPS):
         for k in range(dims):
             for n in range(lanes):
                 gradient[k, n] = -mean[k, n]
@@ -46,9 +53,8 @@ def adapt(
             for n in range(lanes):
                 damping = 1 / math.sqrt(1 + math.pi / 8 * spread[n])
                 p = 1 / (1 + exp64(-damping * centre[n]))
-                known = (
-                    p / (asymptote + (1 - asymptote) * p) if x[j, n] == 1 else 0.0
-                )  # a 1 that was no guess
+                # The chance that the response is a 1 and no guess.
+                known = p / (asymptote + (1 - asymptote) * p) if x[j, n] == 1 else 0.0
                 residual[n] = known - p if x[j, n] >= 0 else 0.0
                 curvature[n] = damping * max(p * (1 - p) - known * (1 - known), 0.0) if x[j, n] >= 0 else 0.0
             for k in range(dims):
@@ -56,7 +62,8 @@ def adapt(
                 for m in range(k + 1):
                     _add_scaled(precision[k, m], slopes[j, k] * slopes[j, m], curvature)
         _invert_to_root(precision, root)
-        if _step(mean, root, gradient, 1.0 if iteration < 2 else 0.6) < 0.01:
+        share = 1.0 if iteration < _FULL_STEPS else _LATER_SHARE
+        if _step(mean, root, gradient, share) < _AT_REST:
             break
 
 
@@ -76,7 +83,7 @@ def _add_scaled(target: np.ndarray, factor: float, source: np.ndarray) -> None:
 def _invert_to_root(precision: np.ndarray, root: np.ndarray) -> None:
     """In every lane, factor precision = C'C with C lower triangular, then set root = C^-1."""
     dims, _, lanes = precision.shape
-    c = precision
+    c = precision  # it is overwritten
     for k in range(dims - 1, -1, -1):
         for m in range(k, -1, -1):
             for later in range(k + 1, dims):
