@@ -43,7 +43,7 @@ def _plain_products(wider: JointPoint, narrower: JointPoint) -> tuple[np.ndarray
             slopes = point.standard_slopes[group]
             in_pattern = jacobian.products(jacobian._replace(directions=point.directions[group]))
             products.append(
-                wider.sparse_slopes[group] @ np.vstack([in_pattern @ slopes[:split], slopes[split:]])
+                wider.transposed_slopes[group] @ np.vstack([in_pattern @ slopes[:split], slopes[split:]])
             )
     return np.stack(own), np.stack(across)
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag
 from scipy.sparse import csr_array
 
 from simstudy.fitting.confirmatory.solution import NoSolution, impossible
@@ -22,6 +21,7 @@ _STALE = 0.05  # how far an estimate may move before the information is computed
 # Over an error variance of 1, a loading runs off to infinity where its item is a Heywood case, as in small
 # groups one often is. Beyond this (0.97 when standardised), its square adds a little to the chi-square.
 _STEEPEST, _PENALTY = 4.0, 0.1
+_SPARSE_FROM = 300  # parameters. With fewer, making a sparse matrix takes longer than it saves
 
 
 class JointPoint:
@@ -58,17 +58,19 @@ class JointPoint:
         self._steep = np.nonzero(excess)
 
     @cached_property
-    def sparse_slopes(self) -> list[csr_array]:
-        """Each group's `standard_slopes`, transposed. A parameter moves little beyond its own item."""
+    def transposed_slopes(self) -> list[np.ndarray | csr_array]:
+        """Each group's `standard_slopes`. They are mostly 0: a parameter moves little beyond its own item."""
+        if self.table.parameters < _SPARSE_FROM:
+            return list(self.standard_slopes.mT)
         return [csr_array(slopes).T for slopes in self.standard_slopes]
 
     def information(self, other_slopes: np.ndarray | None = None) -> np.ndarray:
-        """Groups x parameters x parameters. `other_slopes` take the place of `sparse_slopes`."""
+        """Groups x parameters x parameters. `other_slopes` take the place of `transposed_slopes`."""
         information = np.empty((self.table.groups, self.table.parameters, self.table.parameters))
-        for group, slopes in enumerate(self.sparse_slopes if other_slopes is None else other_slopes):
-            standard = block_diag(
-                *self.summaries[group].information(self.implied[group], self.directions[group])
-            )
+        standard, split = np.zeros((self.standard.shape[1],) * 2), self.table.pattern.parameters
+        for group, slopes in enumerate(self.transposed_slopes if other_slopes is None else other_slopes):
+            blocks = self.summaries[group].information(self.implied[group], self.directions[group])
+            standard[:split, :split], standard[split:, split:] = blocks
             information[group] = slopes @ (slopes @ standard).T
         if self._steep:
             groups, places = self._steep
@@ -83,7 +85,7 @@ class JointPoint:
             pulls = summary.misfit(self.implied[group], self.locations[group]).of_matrix
             actual = summary.curvature(*at, pulls) - pattern.bend(self.estimates[group], pulls)
             expected, _ = summary.information(*at)
-            slopes = self.sparse_slopes[group][:, : pattern.parameters]
+            slopes = self.transposed_slopes[group][:, : pattern.parameters]
             added.append(slopes @ (slopes @ (actual - expected)).T)
         return np.stack(added)
 
@@ -135,7 +137,8 @@ class JointSolution:
     def scores(self) -> list[np.ndarray]:
         """The same for the slopes of its parameters."""
         return [
-            slopes @ part for slopes, part in zip(self.point.sparse_slopes, self.standard_scores, strict=True)
+            slopes @ part
+            for slopes, part in zip(self.point.transposed_slopes, self.standard_scores, strict=True)
         ]
 
     def covariance(self, combinations: np.ndarray) -> np.ndarray:
