@@ -66,16 +66,25 @@ class _Lines:
     def __init__(self, announce_start: bool) -> None:
         self._printed = -float("inf") if announce_start else time.monotonic()
         self._announce_start = announce_start
-        self._task, self._started, self._done_at_start = "", 0.0, 0
+        self._task, self._started = "", 0.0
+        self._first_gain: tuple[float, int] | None = None  # when it came, and what was done by then
+        self._done_at_start = 0
 
     def __call__(self, task: str, done: int, total: int) -> None:
         now = time.monotonic()
         if task != self._task:
             self._task, self._started, self._done_at_start = task, now, done
+            self._first_gain = None
+        if self._first_gain is None and done > self._done_at_start:
+            self._first_gain = (now, done)
         under_way = self._announce_start or now - self._started > _MOMENT
         if under_way and now - self._printed >= _SECONDS_BETWEEN_LINES:
             self._printed = now
-            gained, left = done - self._done_at_start, ""
-            if gained:
-                left = f", {duration((now - self._started) * (total - done) / gained)} left"
-            say(f"{task}: {done:,} of {total:,} ({done / total:.0%}){left}")
+            say(f"{task}: {done:,} of {total:,} ({done / total:.0%}){self._time_left(now, done, total)}")
+
+    def _time_left(self, now: float, done: int, total: int) -> str:
+        """At the pace since the first results, which also waited for the workers to start. Empty before."""
+        since, done_then = self._first_gain or (now, done)
+        if done <= done_then:
+            return ""
+        return f", {duration((now - since) * (total - done) / (done - done_then))} left"

@@ -172,7 +172,7 @@ class UserMethod(Method):
         module, name = self.method.split(":")
         try:
             with seeded(0):  # a module may draw, or set a seed, as it is imported
-                function = getattr(import_current(module, name), name)
+                function = getattr(import_current(module), name)
             inspect.signature(function).bind(*self.arguments, **self.options)
         except (Exception, SystemExit) as error:
             raise InputError(

@@ -27,7 +27,7 @@ class SourceFile(NamedTuple):
 _as_imported: dict[str, list[SourceFile]] = {}
 
 
-def import_current(module_name: str, _function_name: str = "") -> ModuleType:
+def import_current(module_name: str) -> ModuleType:
     """The module as it is on disk, though this process may have imported it, or a helper, before an edit."""
     module = importlib.import_module(module_name)
     if module_name == "__main__":

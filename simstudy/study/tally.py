@@ -52,7 +52,8 @@ class Tally:
         lines = []
         if failed:
             lines.append(
-                f"{failed:,} of {rows:,} rows have no answer, and count as wrong: see `simstudy status`."
+                f"{failed:,} of this run's {rows:,} rows have no answer, and count as wrong: see "
+                "`simstudy status`."
             )
         for reason, names in self._recipes.without_success().items():
             lines.append(f"Every replication failed under {listing(names, 4)}. The first reason: {reason}")
