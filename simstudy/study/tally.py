@@ -42,7 +42,7 @@ class Tally:
         for position, measure in enumerate(block.measures):
             self._measures.add(measure.name, [outcome.values[position] for outcome in outcomes])
         if not block.addition:
-            step = len(block.recipes)
+            step = len(block.recipes)  # every outcome of a data set has its impossible draws
             self._impossible_draws += sum(outcome.impossible_draws for outcome in outcomes[::step])
             for position, recipe in enumerate(block.recipes):
                 self._recipes.add("/".join(recipe.names), [o.error for o in outcomes[position::step]])
@@ -52,7 +52,8 @@ class Tally:
         lines = []
         if failed:
             lines.append(
-                f"{failed:,} of {rows:,} rows have no answer, and count as wrong: see `simstudy status`."
+                f"{failed:,} of this run's {rows:,} rows have no answer, and count as wrong: see "
+                "`simstudy status`."
             )
         for reason, names in self._recipes.without_success().items():
             lines.append(f"Every replication failed under {listing(names, 4)}. The first reason: {reason}")
