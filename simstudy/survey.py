@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from simstudy.responses import Responses
+from simstudy.responses import Responses, persons_by_label
 
 _NO_VARIANCE = 1e-8  # an eigenvalue that is rounding error, as a share of the largest
 _ORDINARY_CLUSTER = 2  # times the mean cluster: up to this size, one correction serves them all
@@ -21,8 +21,7 @@ def by_sampling_unit(values: np.ndarray, responses: Responses) -> np.ndarray:
         values = values * responses.weights.astype(values.dtype)
     if responses.clusters is None:
         return values
-    order = np.argsort(responses.clusters, kind="stable")
-    starts = np.searchsorted(responses.clusters[order], np.arange(responses.units))
+    order, starts = persons_by_label(responses.clusters)
     sums = np.add.reduceat(values.take(order, axis=-1), starts, axis=-1)
     return sums * np.sqrt(cluster_corrections(responses)).astype(values.dtype)
 

@@ -15,6 +15,7 @@ from simstudy.survey import effective_count
 # The second is what a lost decimal mark or a code for missing gives.
 _HEAVY, _EXTREME = 10, 50
 _ORDINARY_SHARE = 0.95
+_VERY_UNEQUAL = 3  # Kish's design effect: the configural test rejects 10% of true models at 2, and 28% at 4
 FEWEST_CLUSTERS = 10  # the errors rest on the clusters' sums, and fewer say next to nothing of their spread
 _ENOUGH_CLUSTERS = 30  # below it, 95% intervals are known to cover too seldom
 _FEWEST_EFFECTIVE_CLUSTERS = 5  # below it, one cluster is about half the sample, and intervals cover 80%
@@ -29,7 +30,7 @@ def read_weights(table: Table, reading: Reading, name: str, rows: np.ndarray) ->
     check_decimal_marks(column, table)
     weights = column.values()[rows]
     _refuse_unusable(table, reading, column, rows, weights)
-    warnings = _heavy_weights(table, reading, column, rows, weights)
+    warnings = _heavy_weights(table, reading, column, rows, weights) + _unequal_weights(column, weights)
     if len(zeros := rows[weights == 0]):
         warnings.append(
             f"Left out {counted(len(zeros), 'row')} whose {column.name} is 0 ({_lines(table, zeros)})."
@@ -156,6 +157,17 @@ def _heavy_weights(
     if weights.max() > _EXTREME * ordinary and with_them < without / 2 and not reading.keep_codes:
         raise InputError(f"{reason} Correct it or, if it is real, give {option('keep_codes', True)}.")
     return [reason]
+
+
+def _unequal_weights(column: Column, weights: np.ndarray) -> list[str]:
+    """A warning if the weights as a whole differ so much that the tests cannot be trusted."""
+    design_effect = np.count_nonzero(weights) / effective_count(weights)
+    if design_effect < _VERY_UNEQUAL:
+        return []
+    return [
+        f"The weights in {column.name} are very unequal, with a design effect of {design_effect:.1f}. Tests "
+        "of fit and of invariance can then reject true models too often, so go by the sizes of the misfit."
+    ]
 
 
 def _largest_ordinary(weights: np.ndarray) -> float:

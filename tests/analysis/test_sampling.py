@@ -122,6 +122,15 @@ def test_every_text_gives_the_effective_size():
             assert words in text.read(), name
 
 
+def test_very_unequal_weights_get_a_warning():
+    def warnings(weights):
+        return " ".join(simstudy.analyze(DATA.assign(w=weights), weights="w", **QUICK).warnings)
+
+    # A tenth weigh 20: 300 * (30 * 400 + 270) / (30 * 20 + 270)^2 is 4.9.
+    assert "design effect of 4.9" in warnings(np.where(np.arange(300) % 10, 1, 20))
+    assert "unequal" not in warnings(TIMES)
+
+
 @pytest.mark.parametrize(
     ("cell", "words"),
     [

@@ -1,6 +1,6 @@
 """The test of a narrower joint solution against a wider one. U is as in `statistics.py`.
 
-Few clusters call for no widening here: these tests keep their level without it.
+These tests are not widened for few clusters. They keep their level with 50, but not with 20.
 """
 
 import numpy as np
