@@ -11,7 +11,8 @@ import simstudy
 from simstudy.correlations import Polychoric
 from simstudy.evidence import Evidence
 from simstudy.fitting.confirmatory import sampling
-from simstudy.fitting.confirmatory.pattern import FORMS
+from simstudy.fitting.confirmatory.jacobian import Jacobian
+from simstudy.fitting.confirmatory.pattern import FORMS, Directions
 from simstudy.fitting.confirmatory.solution import NoSolution
 from simstudy.fitting.influence import influence_tables, influences
 from simstudy.model import FactorModel
@@ -116,11 +117,28 @@ def test_the_sampling_errors_are_the_same_in_blocks(persons, monkeypatch):
             for table, i, j in zip(tables, *np.tril_indices(12, -1), strict=True)
         ]
     )
-    errors = sampling.PersonErrors(Responses(codes, ("",) * 12), tables, Work())
-    np.testing.assert_allclose(errors.times(np.eye(66)), values @ values.T, atol=1e-3)
-    _, trace, square_trace = errors.split(np.empty((66, 0)))
-    assert trace == pytest.approx(np.square(values).sum(), rel=1e-5)
-    assert square_trace == pytest.approx(np.square(values @ values.T).sum(), rel=1e-5)
+    jacobian = sparse_jacobian(rng)._replace(directions=Directions(*rng.normal(size=(2, 12, 5))))
+    dense, whole = jacobian.dense(), values @ values.T
+    basis, triangle = np.linalg.qr(dense)
+    left = whole - basis @ basis.T @ whole
+    errors = sampling.sampling_errors(Responses(codes, ("",) * 12), tables, Work())
+    np.testing.assert_allclose(errors.covariance(jacobian), dense.T @ whole @ dense, atol=0.02)
+    within, traces = errors.split(jacobian, np.linalg.inv(triangle))
+    np.testing.assert_allclose(within, basis.T @ whole @ basis, atol=1e-3)
+    assert traces == pytest.approx((left.trace(), (left @ left).trace()), rel=1e-5)
+
+
+def sparse_jacobian(rng):
+    """Of 12 items. Its directions have from no item to all in their u."""
+    u, v = rng.normal(size=(2, 12, 5))
+    u *= rng.random(u.shape) < [0.2, 0, 0.5, 1, 0]
+    return Jacobian(Directions(u, v), np.tril_indices(12, -1), rng.random(66))
+
+
+def test_the_products_of_jacobians_are_those_of_their_matrices():
+    first, second = (sparse_jacobian(np.random.default_rng(seed)) for seed in range(2))
+    np.testing.assert_allclose(first.products(second), first.dense().T @ second.dense(), atol=1e-12)
+    np.testing.assert_allclose(first.transposed().toarray(), first.dense().T, atol=1e-6)
 
 
 @pytest.mark.parametrize("estimator", ["WLSMV", "MLM"])
@@ -159,7 +177,7 @@ def test_missing_measurements_leave_the_test_its_level():
     for seed in range(100):
         values = latent_scores(400, (3, 3), seed=seed)
         values[rng.random(values.shape) < 0.2] = np.nan
-        evidence = Evidence.of(simstudy.responses.Responses(values.T.copy(), tuple("abcdef")), 1, 1)
+        evidence = Evidence.of(Responses(values.T.copy(), tuple("abcdef")), 1, 1)
         statistics.append(
             Confirmatory(scales={"A": (1, 2, 3), "B": (4, 5, 6)}).fit(evidence).indices.chi_square
         )
@@ -179,20 +197,15 @@ def test_missing_measurements_leave_the_test_its_level():
         ),
         ([0.5, 0, 0, 0, 0, 0.5], {"A": (1, 2), "B": (3, 4)}, "unidentified", "cannot determine the loadings"),
         ([0.5], {"A": (1, 2)}, "unidentified", "1 parameter more"),
-        ([0.4, 0.4, -0.2], {"A": (1, 2, 3)}, "un", "q1|A"),
+        ([0.4, 0.4, -0.2], {"A": (1, 2, 3)}, "unconverged", "q1 would have a negative error variance"),
     ],
 )
 def test_what_is_no_result_is_called_so(correlations, scales, fault, reason):
     size = max(map(max, scales.values()))
-    matrix = np.eye(size)
-    matrix[np.triu_indices(size, 1)] = correlations
-    evidence = Evidence.of_matrix(
-        np.maximum(matrix, matrix.T) + np.minimum(matrix, matrix.T).clip(max=0),
-        500,
-        1,
-        ("q1", "q2", "q3", "q4")[:size],
-    )
-    with pytest.raises(NoSolution, match=f"is {fault}.*({reason})"):
+    upper = np.zeros((size, size))
+    upper[np.triu_indices(size, 1)] = correlations
+    evidence = Evidence.of_matrix(np.eye(size) + upper + upper.T, 500, 1, ("q1", "q2", "q3", "q4")[:size])
+    with pytest.raises(NoSolution, match=f"is {fault}.*{reason}"):
         Confirmatory(scales=scales).fit(evidence)
 
 
