@@ -30,7 +30,8 @@ _CLEAR_GAIN, _AS_STRONG = 3.0, 0.25
 # simulation can teach that, as several scales with strong styles are the same population.
 _LONG_SCALE, _CLOSE_HALVES = 16, 0.6
 _KEY_ODDS = 20  # how much likelier a reading is where the user's key has it too
-_TOSS_UP = 0.1  # the probability from which the other reading is mentioned
+_LONG_SCALES_STYLE = 0.1  # the most that a style between two such groups may claim
+_WORTH_MENTIONING = 0.09  # the other reading's share: below that cap, which must not silence the network
 _EITHER_WAY = (
     "The data cannot tell a scale whose reversed items form a response style from two scales that oppose "
     "each other. Read the items."
@@ -85,8 +86,8 @@ class Major(LadderRule):
         count = int(probabilities.argmax())
         factors = int(joint[:, count].argmax())
         unfamiliar = doubts(evidence, count, factors)
-        other_readings = joint[factors].sum() - joint[factors, count]
-        undecided = [_EITHER_WAY] if other_readings > _TOSS_UP else []
+        other_readings = 1 - joint[factors, count] / joint[factors].sum()
+        undecided = [_EITHER_WAY] if other_readings > _WORTH_MENTIONING else []
         return Decision(
             count,
             np.array([ladder.gain(k) for k in range(1, factors + 1)]),
@@ -159,7 +160,7 @@ def _style_probabilities(ladder: Ladder, factors: int, key: np.ndarray | None) -
             break
         chance = shipped(STYLES).chance(features)
         if _joins_two_real_scales(features):
-            chance = min(chance, _TOSS_UP)
+            chance = min(chance, _LONG_SCALES_STYLE)
         if key is not None:
             weight = _KEY_ODDS ** readings.support_in(key, styles)
             chance = chance * weight / (chance * weight + 1 - chance)  # by Bayes's rule
