@@ -8,7 +8,7 @@ from simstudy.fitting.irt.fitter import Fitter
 from simstudy.fitting.ladder import Ladder, ScoreMoments
 from simstudy.fitting.lasso import lasso_path
 from simstudy.fitting.rotation import varimax_turn
-from simstudy.fitting.screening.runs import speededness
+from simstudy.fitting.screening.runs import _neighbours
 from simstudy.model import item_names
 from simstudy.moments import Moments
 from simstudy.numerics import eigen, lapack
@@ -124,7 +124,9 @@ def verdict_features():
 
 
 def exam():
-    return [speededness(_responses(items, 65, missing=0.1).by_item) for items in (3, 9)]
+    codes = _responses(9, 3000, missing=0.1).by_item.copy()
+    codes[6:, :2000] = 0  # more persons run out of time than 8 bits can count
+    return [_neighbours(codes), _neighbours(codes[:3])]
 
 
 def varimax():

@@ -30,7 +30,9 @@ _WITHOUT_CACHE = "every command must compile its code again"
 
 def keep_on_disk(dispatcher: Any) -> None:
     """Give what `numba.njit` returned a `KernelCache`."""
-    if _NullCache and isinstance(getattr(dispatcher, "_cache", None), _NullCache):
+    # If numba had renamed these, it would call the empty methods that `KernelCache` inherits.
+    same_methods = hasattr(_NullCache, "load_overload") and hasattr(_NullCache, "save_overload")
+    if same_methods and isinstance(getattr(dispatcher, "_cache", None), _NullCache):
         dispatcher._cache = KernelCache(dispatcher.py_func)
     else:
         private.warn_of_change(_WITHOUT_CACHE)
@@ -100,8 +102,8 @@ def _checksum(payload: bytes) -> bytes:
 
 @functools.cache
 def _sources_digest() -> bytes:
-    """Of the building blocks, and of every file that compiles something. Machine code freezes the constants
-    that it reads, so a kernel takes them only from these files."""
+    """A hash of the building blocks, and of every file that compiles something. Machine code freezes the
+    constants that it reads, so a kernel takes them only from these files."""
     digest = hashlib.sha256()
     for path in sorted(_PACKAGE.rglob("*.py")):
         source = path.read_bytes()

@@ -1,6 +1,7 @@
 """How kernels are compiled, and the few operations that numba lacks.
 
 With NUMBA_DISABLE_JIT=1 kernels run as plain Python, where a debugger can enter and every index is checked.
+There a sum keeps the width of its terms, so a kernel that adds up small integers starts from `np.int64(0)`.
 """
 
 from collections.abc import Callable
@@ -43,11 +44,19 @@ def _can_compile() -> bool:
 
 COMPILED = _can_compile()
 
+
+def _if_known(**options: bool) -> dict[str, bool]:
+    """Those of these undocumented options that this release of numba has. They only save time."""
+    return {
+        name: on for name, on in options.items() if private.find(f"numba.core.cpu.CPUTargetOptions.{name}")
+    }
+
+
 # Reordering sums is what lets loops use vector lanes. The flags that assume away NaN and infinity stay off.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}}
 # No kernel is called from C, so compiling an entry for that would be time lost.
-_HAS_C_OPTION = private.find("numba.core.cpu.CPUTargetOptions.no_cfunc_wrapper")
-_NO_C_ENTRY = {"no_cfunc_wrapper": True} if _HAS_C_OPTION else {}
+_NO_C_ENTRY = _if_known(no_cfunc_wrapper=True)
+_INLINE = _if_known(forceinline=True)
 
 
 def kernel(function: Function) -> Function:
@@ -66,7 +75,7 @@ def subroutine(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A `subroutine` that becomes part of its callers' loops, and keeps the order of its own sums."""
-    return register_jitable(error_model="numpy", fastmath={"contract"}, forceinline=True)(function)
+    return register_jitable(error_model="numpy", fastmath={"contract"}, **_INLINE)(function)
 
 
 def intrinsic(plain: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
@@ -74,9 +83,16 @@ def intrinsic(plain: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
     return extending.intrinsic if COMPILED else lambda _: plain
 
 
+# Adding this to a number rounds it to an integer, which is left in the lowest bits of the sum's mantissa.
+_ROUNDER_64, _ROUNDER_32 = 1.5 * 2**52, 1.5 * 2**23
+_LOG2_E, _LN_2, _ROOT_2 = 1.4426950408889634, 0.6931471805599453, 1.4142135623730951
+# log(2) in two parts, of which the first is short enough to be multiplied by an exponent without rounding.
+_LN_2_HIGH, _LN_2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+
+
 @intrinsic(plain=lambda shifted: np.exp2(shifted - 1.5 * 2 ** np.finfo(type(shifted)).nmant))
 def _power_of_two(_: Any, shifted: Any) -> Any:
-    """2**k for a float whose lowest mantissa bits hold k, built directly from its bits."""
+    """2**k, built directly from the bits of k plus its precision's rounder."""
     integer, mantissa, bias = (types.int64, 52, 1023) if shifted == types.float64 else (types.int32, 23, 127)
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
@@ -92,9 +108,10 @@ def exp64(x: float) -> float:
     """exp(x) to 1e-15 for x in [-700, 700], clamped outside. Unlike libm's, it runs in vector lanes."""
     x = -700.0 if x < -700.0 else x
     x = 700.0 if x > 700.0 else x
-    shifted = x * 1.4426950408889634 + 6755399441055744.0  # adding 1.5 * 2**52 rounds to an integer
-    k = shifted - 6755399441055744.0
-    r = x - k * 0.6931471803691238 - k * 1.9082149292705877e-10
+    # exp(x) = 2**k exp(r), where k is an integer and r is small enough for Taylor's series.
+    shifted = x * _LOG2_E + _ROUNDER_64
+    k = shifted - _ROUNDER_64
+    r = x - k * _LN_2_HIGH - k * _LN_2_LOW
     high = 1 / 5040 + r * (
         1 / 40320 + r * (1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800 + r * (1 / 479001600))))
     )
@@ -108,8 +125,8 @@ def exp32(x: Any) -> Any:
     f = numba.float32
     x = f(-80) if x < f(-80) else x
     x = f(80) if x > f(80) else x
-    shifted = x * f(1.4426950408889634) + f(12582912)
-    r = x - (shifted - f(12582912)) * f(0.6931471805599453)
+    shifted = x * f(_LOG2_E) + f(_ROUNDER_32)
+    r = x - (shifted - f(_ROUNDER_32)) * f(_LN_2)
     series = f(1) + r * (f(1) + r * (f(1 / 2) + r * (f(1 / 6) + r * (f(1 / 24) + r * f(1 / 120)))))
     return series * _power_of_two(shifted)
 
@@ -129,9 +146,10 @@ def _binary_exponent(_: Any, value: Any) -> Any:
 @inlined
 def log64(x: float) -> float:
     """log(x) to 1e-11 for x in [1e-300, 1e300], in vector lanes."""
-    k = _binary_exponent(x * 1.4142135623730951)
-    mantissa = x * _power_of_two(6755399441055744.0 - k)
+    # x = 2**k mantissa, with a mantissa near 1, whose log is 2 atanh(t).
+    k = _binary_exponent(x * _ROOT_2)
+    mantissa = x * _power_of_two(_ROUNDER_64 - k)
     t = (mantissa - 1) / (mantissa + 1)
     s = t * t
     series = 1 + s * (1 / 3 + s * (1 / 5 + s * (1 / 7 + s * (1 / 9 + s * (1 / 11 + s * (1 / 13))))))
-    return k * 0.6931471805599453 + 2 * t * series
+    return k * _LN_2 + 2 * t * series

@@ -91,7 +91,7 @@ def after_rename(renames, code="import simstudy.caller"):
     return done.stdout, done.stderr
 
 
-@pytest.mark.parametrize("name", ["numba.core.caching", "magic_tuple", "rtsys"])
+@pytest.mark.parametrize("name", ["numba.core.caching", "magic_tuple", "rtsys", "load_overload"])
 def test_without_a_part_of_the_cache_kernels_are_compiled_anew(package, name):
     printed, warned = after_rename([name])
     assert printed == "compiling 20 1.0"
@@ -111,8 +111,9 @@ def test_a_kernel_that_cannot_be_rebuilt_is_compiled(package):
     assert "must compile its code again" in warned
 
 
-def test_the_notice_and_the_option_that_only_save_time_may_go(package):
-    assert after_rename(["install_listener", "no_cfunc_wrapper"]) == ("20 1.0", "")
+def test_the_notice_and_the_options_that_only_save_time_may_go(package):
+    Path("simstudy/callee.py").write_text(CALLEE.replace("subroutine", "inlined"))
+    assert after_rename(["install_listener", "no_cfunc_wrapper", "forceinline"]) == ("20 1.0", "")
 
 
 def test_without_a_code_generator_kernels_run_as_python(package):

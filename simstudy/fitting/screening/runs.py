@@ -17,12 +17,13 @@ from simstudy.numerics.jit import kernel
 _SHORTEST_RUN = 4
 _LONG_RUN = 8  # or a quarter of the items: such persons play no part in what is expected of the others
 _OPPOSED = -0.2  # the correlation of two items that few who read them answer alike
+_FAINTLY_OPPOSED = _OPPOSED / 2  # the same with the runs still in, which raise every correlation
 _MOST_SCORES = 3  # categories of an exam's item
 _SPEEDED = 2.33  # z, for at most one false alarm in a hundred exams
 _MOST_OF_ONE_ITEM = 2.5  # z: the start of a last, hard section must not pass for lack of time
 _FROM_SLOPES = 0.3  # the log odds ratio that unequal slopes can give, and that a large sample would notice
 _CLEAR = 10.0  # the log likelihood ratio for there being any such persons
-_SHARE_STEPS = 20
+_SHARE_STEPS = 20  # of EM, for the share of persons who stopped
 _PRIOR_PERSONS = 2  # for each item: they shrink the correlations, so that a small sample has an inverse
 _RAREST = 1e-4  # the least chance of a response
 
@@ -38,18 +39,21 @@ def stopped(moments: Moments) -> Stopped:
     """Those who more likely stopped than not, if there clearly are such persons."""
     data = moments.responses
     found = Stopped(*np.zeros((2, data.persons), dtype=bool))
-    speeded = data.coded and data.counts.shape[1] <= _MOST_SCORES and speededness(data.by_item) > _SPEEDED
-    if not speeded and not _below(moments.cross_products, _OPPOSED / 2).any():
+    like_an_exam = data.coded and data.counts.shape[1] <= _MOST_SCORES
+    speeded = like_an_exam and speededness(data.by_item) > _SPEEDED
+    if not speeded and not _below(moments.cross_products, _FAINTLY_OPPOSED).any():
         return found
     runs = _ClosingRuns(moments)
-    if not 0 < runs.long.sum() < data.persons - data.items:
+    enough_others = data.persons - runs.long.sum() > data.items  # to estimate their covariances
+    if not runs.long.any() or not enough_others:
         return found
     log_ratios = runs.log_ratios(speeded)
     share = runs.long.sum() / data.persons
     for _ in range(_SHARE_STEPS):
         log_odds = log_ratios + np.log(share / (1 - share))
         share = (expit(log_odds).sum() + 1) / (data.persons + 2)
-    if np.logaddexp(0, log_odds).sum() + data.persons * np.log1p(-share) > _CLEAR:
+    log_ratio_of_any = np.logaddexp(0, log_odds).sum() + data.persons * np.log1p(-share)
+    if log_ratio_of_any > _CLEAR:
         timed = speeded & runs.ends_wrong
         found.out_of_time[runs.persons] = (log_odds > 0) & timed
         found.repeated[runs.persons] = (log_odds > 0) & ~timed
@@ -61,7 +65,7 @@ def speededness(codes: np.ndarray) -> float:
 
     Take those who solved just one of two neighbouring items. Which one it was hardly depends on ability. But
     where nothing after the two is right, stopping makes it the first. The items' tables are pooled as by
-    Mantel and Haenszel.
+    Mantel and Haenszel. `codes` is items x persons, with two items at least.
     """
     persons, first, ended, first_and_ended = _neighbours(codes).T
     persons = np.maximum(persons, 1)
@@ -85,7 +89,7 @@ def _neighbours(codes: np.ndarray) -> np.ndarray:
     for person in range(persons):
         none_later[person] = 1
     for item in range(items - 3, -1, -1):
-        just_one = first = ended = first_and_ended = 0
+        just_one = first = ended = first_and_ended = np.int64(0)  # plain Python would sum in 8 bits
         for person in range(persons):
             none_later[person] &= codes[item + 2, person] <= 0
             only_first = (codes[item, person] > 0) & (codes[item + 1, person] == 0)
@@ -100,6 +104,7 @@ def _neighbours(codes: np.ndarray) -> np.ndarray:
 
 
 def _below(covariances: np.ndarray, correlation: float) -> np.ndarray:
+    """Items x items: which pairs correlate less than this."""
     spreads = np.sqrt(covariances.diagonal())
     return covariances < correlation * np.outer(spreads, spreads)
 
@@ -120,14 +125,14 @@ class _ClosingRuns:
         self.ends_wrong = (self._last == 0) & (lengths < self._answers)
 
     def log_ratios(self, speeded: bool) -> np.ndarray:
-        """Of the likelihoods of having stopped, and of having answered by content."""
+        """For each person: the log of the likelihood of having stopped, over that of answering by content."""
         moments = self._moments
         deviations = np.where(
             self._seen, moments.responses.by_item[:, self.persons] - moments.means[:, None], 0
         )
         shift, covariances = self._others(deviations[:, self.long])
         # Taking out the runs can by itself make items oppose each other, so they must do so with them too.
-        opposed = np.triu(_below(covariances, _OPPOSED) & _below(moments.cross_products, _OPPOSED / 2))
+        opposed = np.triu(_below(covariances, _OPPOSED) & _below(moments.cross_products, _FAINTLY_OPPOSED))
         opposes_later = (opposed @ self._in_run.astype(float) > 0) & self._in_run
         suspect = np.logical_or.accumulate(opposes_later[::-1])[::-1] | (speeded & self.ends_wrong)
         remaining = self._in_run[::-1].cumsum(axis=0)[::-1]
@@ -137,9 +142,8 @@ class _ClosingRuns:
         chances = self._chances(deviations - shift[:, None] * self._seen, covariances)
         by_content = np.where(self._in_run, np.log(chances), 0.0)[::-1].cumsum(axis=0)[::-1]
         # Time runs out in an exam's second half. Of the others, half stop at once, and on any response.
-        anywhere = np.where(remaining == self._answers, 1.0, 1 / self._answers) / (
-            2 * moments.levels.shape[1]
-        )
+        categories = moments.levels.shape[1]
+        anywhere = np.where(remaining == self._answers, 1.0, 1 / self._answers) / (2 * categories)
         priors = np.where(speeded & self.ends_wrong, 2 / self._answers, anywhere)
         return logsumexp(np.where(onsets, np.log(priors) - by_content, -np.inf), axis=0)
 
@@ -154,14 +158,16 @@ class _ClosingRuns:
         return shift, (1 - prior) * covariances + prior * np.diag(variances)
 
     def _chances(self, deviations: np.ndarray, covariances: np.ndarray) -> np.ndarray:
-        """Of each response in a run, given the earlier ones: by linear regression, with normal errors."""
+        """The chance of each response in a run, given the earlier ones: by regression, with normal errors."""
         root, values = np.linalg.cholesky(covariances), self._moments.responses.as_floats()
-        errors, half_step = solve_triangular(root, deviations, lower=True), 0.5 / root.diagonal()[:, None]
+        errors = solve_triangular(root, deviations, lower=True)
+        half_step = 0.5 / root.diagonal()[:, None]  # a response stands for all that rounds to it
         bottom, top = np.nanmin(values, axis=1, keepdims=True), np.nanmax(values, axis=1, keepdims=True)
         below = np.where(self._last <= bottom, 0.0, ndtr(errors - half_step))
         chances = np.where(self._last >= top, 1.0, ndtr(errors + half_step)) - below
         # A straight line cannot describe a floor or a ceiling, and what most persons answer is no evidence.
         for end in (bottom, top):
             share = (values == end).sum(axis=1) / self._moments.pair_persons.diagonal()
-            chances = np.maximum(chances, (self._last == end) * np.where(share > 0.5, share, 0)[:, None])
+            majority = np.where(share > 0.5, share, 0)[:, None]
+            chances = np.maximum(chances, np.where(self._last == end, majority, 0))
         return np.maximum(chances, _RAREST)
