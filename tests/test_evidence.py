@@ -16,7 +16,7 @@ from support import binary, latent_scores, responses
 def test_a_random_stream_runs_on_and_restarts_in_another_view():
     evidence = Evidence.of(responses(binary()), 3, 3)
     first, second = evidence.random().random(), evidence.random().random()
-    assert first != second != evidence.random("other").random()
+    assert len({first, second, evidence.random("other").random()}) == 3
     assert list(evidence.under(Pearson(), Higham()).random().random(2)) == [first, second]
     assert Evidence.of(responses(binary()), 4, 3).random().random() != first
 

@@ -57,11 +57,12 @@ def test_oblimin_escapes_local_optima():
 
 @pytest.mark.parametrize("method", ["oblimin", "varimax", "promax"])
 @pytest.mark.parametrize("count", [0, 1, 3])
-def test_a_rotation_keeps_the_common_part(method, count):
+def test_a_rotation_keeps_the_common_part_with_factors_of_variance_1(method, count):
     loadings = component_loadings(Spectrum(HARMAN), count)
     rotated = rotate(loadings, method)
     implied = rotated.loadings @ rotated.correlations @ rotated.loadings.T
     np.testing.assert_allclose(implied, loadings @ loadings.T, atol=1e-10)
+    np.testing.assert_allclose(rotated.correlations.diagonal(), 1)
 
 
 def test_promax_refuses_a_factor_without_loadings():

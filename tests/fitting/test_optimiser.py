@@ -13,7 +13,7 @@ def test_the_descent_finds_the_minimum_of_a_quadratic():
         return (x - np.arange(6)) @ gradient / 2, gradient
 
     x, converged = np.zeros(6), False
-    for _ in range(10):
+    for _ in range(3):  # too few for steps that do not learn from the earlier ones
         x, converged = descend(objective, lambda v: v / HESSIAN.diagonal(), x, 1e-14)
     assert converged
     assert x == pytest.approx(np.arange(6), abs=1e-5)
