@@ -63,7 +63,7 @@ class Evidence:
 
     @classmethod
     def of(cls, responses: Responses, seed: int, shared_seed: int, **settings: Any) -> "Evidence":
-        """Constant items are dropped."""
+        """The evidence of the items that vary."""
         kept = read_only(responses.varying())
         data = responses.select(kept)
         evidence = cls(data, kept, data.names, data.effective_persons, seed, shared_seed, **settings)
@@ -81,7 +81,7 @@ class Evidence:
         return vars(self) | {"_derived": {}, "work": _ONE_THREAD}
 
     def under(self, estimator: Estimator, smoother: Smoother) -> "Evidence":
-        """The views of one data set share all that has been derived from it."""
+        """The view of this pair. All views of one data set share what has been derived from it."""
         return Evidence(
             self.source,
             self.kept,
@@ -281,6 +281,7 @@ class _PrivateEvidence(Evidence):
 
 
 def _why_undefined(matrix: np.ndarray, moments: Moments) -> str:
+    """The message that names the pairs with NaN, and the cause for the first."""
     responses = moments.responses
     pairs = np.argwhere(np.isnan(np.triu(matrix, 1)))
     first, second = (responses.names[i] for i in pairs[0])
@@ -290,4 +291,5 @@ def _why_undefined(matrix: np.ndarray, moments: Moments) -> str:
         where = " within the groups of" if responses.grouped else " among"
         cause = f"{first} and {second} do not both vary{where} the {both} who answered both"
     others = [f"{responses.names[i]} and {responses.names[j]}" for i, j in pairs[1:]]
-    return f"{cause}, so they have no correlation" + (f" (nor do {listing(others, 3)})" if others else "")
+    nor_others = f" (nor do {listing(others, 3)})" if others else ""
+    return f"{cause}, so they have no correlation{nor_others}"

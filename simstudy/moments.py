@@ -116,7 +116,7 @@ class Moments:
 
     @property
     def design_effect(self) -> float:
-        """The same of the weights and the clusters together."""
+        """How many times as large the weights and the clusters together make that variance."""
         return survey.weighting_effect(self.responses) * self.clustering_effect
 
     @cached_property
@@ -137,10 +137,10 @@ class Moments:
 
     @cached_property
     def pair_worth(self) -> np.ndarray:
-        """The same, by the spread of the weights among the pair's own persons.
+        """`effective_pair_persons`, by the spread of the weights among each pair's own persons.
 
-        `effective_pair_persons` stays in proportion to `pair_weights`, as the models need. So it understates
-        a booklet that went to an oversampled stratum, whose weights are small.
+        The other stays in proportion to `pair_weights`, as the models need. So it understates a booklet
+        that went to an oversampled stratum, whose weights are small.
         """
         if self.weights is None or self.responses.complete:
             return self.effective_pair_persons
@@ -182,7 +182,7 @@ class Moments:
     def deviations(self) -> Iterator[tuple[slice, np.ndarray]]:
         """Some persons at a time: their responses less their (group's) means, with 0 for a missing one."""
         data = self.responses
-        for persons in _stretches(data.persons, data.items):
+        for persons in _chunks(data.persons, data.items):
             means = self.means[:, None] if data.groups is None else self.group_means[:, data.groups[persons]]
             responses = data.by_item[:, persons]
             part = responses - means
@@ -201,6 +201,7 @@ class Moments:
 
     @cached_property
     def _categories(self) -> tuple[np.ndarray, np.ndarray]:
+        """`levels` and `margins`."""
         data = self.responses
         if data.coded:
             levels = np.broadcast_to(np.arange(data.counts.shape[1], dtype=float), data.counts.shape)
@@ -223,7 +224,7 @@ def pair_sums(batch: np.ndarray, weights: np.ndarray | None = None) -> PairSums:
     weight = sums = squares = products = np.zeros((sets, items, 1))
     # Any observed value as the origin keeps the sums small, whatever the item's mean.
     origin = 0.0 if batch.dtype == np.int8 else np.fmin.reduce(batch, axis=2, keepdims=True)
-    for persons in _stretches(everyone, sets * items):
+    for persons in _chunks(everyone, sets * items):
         values, missing = batch[:, :, persons] - origin, _missing(batch[:, :, persons])
         gaps = missing.any()
         if gaps:
@@ -249,14 +250,14 @@ def _freedom_within_groups(data: Responses) -> np.ndarray:
         both = answered[:, members] @ answered[:, members].T.astype(float)
         shares = both / np.maximum(both.diagonal(), 1)
         freedom += both - shares - shares.T + shares * shares.T
-    return freedom.round(9)  # so that no freedom is exactly 0
+    return freedom.round(9)  # so that a pair without any freedom gets exactly 0
 
 
 def _missing(responses: np.ndarray) -> np.ndarray:
     return responses == MISSING if responses.dtype == np.int8 else np.isnan(responses)
 
 
-def _stretches(persons: int, rows: int) -> Iterator[slice]:
+def _chunks(persons: int, rows: int) -> Iterator[slice]:
     """Runs of persons, short enough that a large file is never copied whole."""
     step = max(1, _CELLS_AT_ONCE // rows)
     return (slice(start, start + step) for start in range(0, persons, step))

@@ -24,17 +24,23 @@ from simstudy.numerics.lanes import Lanes, largest, load, splat
 # The series serves up to this |rho|, and ends at the power of rho that is this small. An item's squared
 # coefficients sum to its variance, so by Cauchy-Schwarz the rest is below LEFT_OUT times both items' SDs.
 REACH, LEFT_OUT = 0.9, 1e-13
-_STEPS = 100
-_TERMS_BY_STEP = np.ceil(math.log(LEFT_OUT) / np.log(np.arange(1, REACH * _STEPS + 2) / _STEPS)).astype(
-    np.int64
-)
+_STEPS = 100  # in a table of how many terms each |rho| needs
+_UPPER_RHOS = np.arange(1, REACH * _STEPS + 2) / _STEPS
+_TERMS_BY_STEP = np.ceil(math.log(LEFT_OUT) / np.log(_UPPER_RHOS)).astype(np.int64)
 TERMS = int(_TERMS_BY_STEP[-1])
 # The recurrence of the Hermite polynomials, for these normalised coefficients.
 _ORDER = np.arange(1, TERMS)
-_NEAR, _FAR = 1 / np.sqrt(_ORDER + 1), (_ORDER - 1) / np.sqrt(_ORDER * (_ORDER + 1))
+_ONE_BACK, _TWO_BACK = 1 / np.sqrt(_ORDER + 1), (_ORDER - 1) / np.sqrt(_ORDER * (_ORDER + 1))
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
-_NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
+_NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2  # for the interval from 0 to 1
+# The integrand falls off like exp(-A / t^2). A panel spans at most this factor in t, and this much of that
+# exponent, which those nodes integrate to rounding error.
+_PANEL_RATIO, _PANEL_EXPONENT = 3, 16
+# Panels end where that exponent would underflow, or has risen by so much that the rest is lost in rounding.
+_UNDERFLOW, _NEGLIGIBLE_RISE = 690, 30
+_FLAT = 1e-26  # below this exponent, one panel reaches down to 0
+_ROUNDING = 1e-16
 
 
 @kernel
@@ -47,7 +53,7 @@ def series_coefficients(thresholds: np.ndarray, terms: int) -> np.ndarray:
     for n in range(1, terms):
         before = n - 2 if n > 1 else 0
         for i in range(len(finite)):
-            c[n, i] = _NEAR[n - 1] * finite[i] * c[n - 1, i] - _FAR[n - 1] * c[before, i]
+            c[n, i] = _ONE_BACK[n - 1] * finite[i] * c[n - 1, i] - _TWO_BACK[n - 1] * c[before, i]
     return c
 
 
@@ -74,13 +80,12 @@ def discordant(h: float, k: float, x: float) -> float:
     """P(X < min(h, k), Y > max(h, k)) at rho = (1 - x^2) / (1 + x^2), for 0 <= x <= 1."""
     a = (h - k) ** 2 / 8
     total, upper = 0.0, x
-    while upper > 1e-16 * x:
-        # The integrand falls off like exp(-a / t^2). A panel spans at most a factor of 3 in t and 16 in
-        # that exponent, which 16 Gauss-Legendre nodes integrate to rounding error.
+    while upper > _ROUNDING * x:
         exponent = a / (upper * upper)
-        if exponent > 690 or exponent > a / (x * x) + 30:
+        if exponent > _UNDERFLOW or exponent > a / (x * x) + _NEGLIGIBLE_RISE:
             break
-        lower = 0.0 if exponent < 1e-26 else upper * max(1 / 3, math.sqrt(exponent / (exponent + 16)))
+        shrinkage = max(1 / _PANEL_RATIO, math.sqrt(exponent / (exponent + _PANEL_EXPONENT)))
+        lower = 0.0 if exponent < _FLAT else upper * shrinkage
         panel = 0.0
         for node in range(len(_NODES)):
             panel += _WEIGHTS[node] * discordant_slope(h, k, lower + (upper - lower) * _NODES[node])

@@ -33,7 +33,7 @@ class Gate(NamedTuple):
 
 
 def find_gates(moments: Moments) -> list[Gate]:
-    """Those that chance cannot explain, in the order of their items."""
+    """The gates that chance cannot explain, in the order of their items."""
     data = moments.responses
     if data.complete:
         return []
@@ -64,12 +64,14 @@ def _closed_pairs(moments: Moments, item: int, others: np.ndarray, answered: np.
     if not len(levels):  # of a measurement, only the commonest value is told from the rest
         values, counts = np.unique(row[answered[item]], return_counts=True)
         levels = values[[counts.argmax()]]
-    kinds = [row == level for level in levels]
-    kinds.append(answered[item] & ~np.any(kinds, axis=0))
+    # Who gave each of those responses, and last, who gave any other.
+    gave = [row == level for level in levels]
+    gave.append(answered[item] & ~np.any(gave, axis=0))
     asked = answered[others]
-    table = np.column_stack([np.count_nonzero(asked & kind, axis=1) for kind in kinds])
-    totals, both = np.count_nonzero(kinds, axis=1), table.sum(axis=1)
+    table = np.column_stack([np.count_nonzero(asked & persons, axis=1) for persons in gave])
+    totals, both = np.count_nonzero(gave, axis=1), table.sum(axis=1)
     closed = table <= _STRAYS * np.outer(both, totals) / totals.sum()
+    # For each pair: how many gave a response that closes it, and how many of those answered all the same.
     barred, strays = closed @ totals, (closed * table).sum(axis=1)
     # The closed responses were picked after looking, and each one beyond two doubles the choice.
     log_choices = max(len(levels) - 2, 0) * math.log(2)

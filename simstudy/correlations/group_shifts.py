@@ -15,7 +15,7 @@ from simstudy.moments import Moments
 # So well below this size shifts are linear in the means, and well above it they reproduce them.
 _SMALL_GROUP = 10
 _LARGEST_SHIFT = 4.0  # in SDs within a group: beyond it, all its persons give one response
-_LONGEST_STEP, _SETTLED, _STEPS = 0.5, 1e-4, 40
+_LONGEST_STEP, _SETTLED, _STEPS = 0.5, 1e-4, 40  # of Newton's method, in the same SDs
 
 
 def group_thresholds(moments: Moments) -> np.ndarray:
@@ -48,6 +48,7 @@ def _shrunken_differences(moments: Moments, sizes: np.ndarray) -> np.ndarray:
     axes = np.linalg.eigh(total / np.outer(lengths, lengths))[1]
     means = axes.T @ ((moments.group_means - moments.means[:, None]) / spreads)
 
+    # For each component: its variance within the groups, and between them less what chance adds.
     units = spreads * np.sqrt(np.maximum(moments.pair_freedom.diagonal(), 1))[:, None]
     within = (axes * (moments.cross_products / (units * units.T) @ axes)).sum(axis=0)
     persons = sizes.mean(axis=0)
@@ -63,7 +64,8 @@ def _shifted(pooled: np.ndarray, steps: np.ndarray, differences: np.ndarray, siz
     """Groups x cuts of one item, by Newton's method. Its score rises by `steps` at the `pooled` cuts."""
     from scipy.special import ndtr  # slow to load, and needed only with groups
 
-    shares, exactness = sizes / sizes.sum(), sizes**2 / (sizes**2 + _SMALL_GROUP**2)
+    shares = sizes / sizes.sum()
+    exactness = sizes**2 / (sizes**2 + _SMALL_GROUP**2)  # 0 for a linear shift, 1 for one that gives the mean
     differences = differences - shares @ differences
     cuts, shifts = pooled.copy(), np.zeros(len(sizes))
     for _ in range(_STEPS):
@@ -75,10 +77,10 @@ def _shifted(pooled: np.ndarray, steps: np.ndarray, differences: np.ndarray, siz
         line = math.sqrt(shares @ means**2 / variance) if variance > _SETTLED**2 else shares @ slopes
         implied = exactness * means + (1 - exactness) * line * shifts
         change = (differences - implied) / (exactness * slopes + (1 - exactness) * line)
-        moved = np.clip(
-            shifts + np.clip(change, -_LONGEST_STEP, _LONGEST_STEP), -_LARGEST_SHIFT, _LARGEST_SHIFT
-        )
-        change = moved - shares @ moved - shifts
+        change = np.clip(change, -_LONGEST_STEP, _LONGEST_STEP)
+        moved = np.clip(shifts + change, -_LARGEST_SHIFT, _LARGEST_SHIFT)
+        change = moved - shares @ moved - shifts  # so that the shifts keep a mean of 0
+        # The cuts follow, to keep the sample's margins.
         excess = shares @ (above + density * change[:, None]) - ndtr(-pooled)
         cut_change = np.clip(excess / (shares @ density), -_LONGEST_STEP, _LONGEST_STEP)
         shifts, cuts = shifts + change, np.maximum.accumulate(cuts + cut_change)

@@ -24,6 +24,10 @@ from simstudy.numerics.weighted_tables import weighted_binary_tables, weighted_t
 from simstudy.responses import Responses
 
 _LAST_STEP = 3e-6  # Newton's method squares the error
+_MAX_STEPS = 9  # a table that needs more is left to the integral
+_NEAR_EDGE = 0.05  # in rho, short of `REACH`
+_RAREST_CELL = 1e-8  # a cell's squared probability, over its probability under independence
+_NOBODY = 1e-300  # to divide by, for the items that only pad a vector
 _NO_FLAGS, _NO_TABLES = np.empty((0, 0, 0, 0), dtype=np.uint64), np.empty((0, 0, 0, 0))
 
 
@@ -34,7 +38,7 @@ class _Data(NamedTuple):
     weighted: np.ndarray  # the tables of one weighted data set, in place of `flags`; otherwise empty
     shares: np.ndarray  # data sets x categories x items
     used: np.ndarray  # data sets x items: the number of categories with any person
-    fill: float
+    fill: float  # these two are from `FILLS`
     cap: float
     filled_up_to: int  # a table is filled if one of its items uses at most this many categories
 
@@ -77,7 +81,7 @@ class Polychoric(Estimator):
             flags, margins = pack(codes, categories)
         else:
             weighted, margins = weighted_tables(codes[0], weights, categories)
-        cuts, shares = cuts_of(margins), margins / np.maximum(margins.sum(axis=1, keepdims=True), 1e-300)
+        cuts, shares = cuts_of(margins), margins / np.maximum(margins.sum(axis=1, keepdims=True), _NOBODY)
         used = (margins > 0).sum(axis=1, dtype=float)
         filled_up_to = categories if self.fill_every_table else 2
         data = _Data(flags, weighted, shares, used, *FILLS[self.zero_cells], filled_up_to)
@@ -115,7 +119,8 @@ def _solve_by_series(
                 store(found, (1, 0), start)
                 for lane in range(WIDTH if j + WIDTH < i else i - j):
                     matrices[d, i, j + lane] = matrices[d, j + lane, i] = found[0, lane]
-                    if found[0, lane] != found[0, lane] and abs(found[1, lane]) > 0:
+                    unsolved = found[0, lane] != found[0, lane]  # NaN
+                    if unsolved and abs(found[1, lane]) > 0:
                         starts[d, i, j + lane] = found[1, lane]
                         beyond_series += 1
     return empty_cells, beyond_series
@@ -132,6 +137,7 @@ def _count_tables(
     persons = concordant = discordant = empty = splat(0.0)
     for b in range(categories):
         store(columns, (b, 0), splat(0.0))
+    # Pairs of persons are concordant or discordant. `columns` holds the sums of the rows above row a.
     for a in range(categories):
         above_left, above_right = splat(0.0), persons
         for b in range(categories):
@@ -145,9 +151,8 @@ def _count_tables(
             discordant += count * above_right
             above_left += above
             persons += count
-            empty += where(
-                wanted & (count == 0) & (shares[d, a, item] * load(shares, (d, b, others)) > 0), 1, 0
-            )
+            both_used = shares[d, a, item] * load(shares, (d, b, others)) > 0
+            empty += where(wanted & (count == 0) & both_used, 1, 0)
             store(columns, (b, 0), above + count)
             store(tables, (a, b, 0), count)
 
@@ -174,11 +179,13 @@ def _newton(
     """Each table's root, or NaN where the series is not exact enough; and its first step from independence.
 
     A cell's probability is that under independence, plus the series at its four corners in alternate signs.
+    `corners` holds the series and its two derivatives along the upper edge of the row in hand. Less those,
+    `left` and `right` hold the same at the cell's two lower corners.
     """
     _, categories, width = shares.shape
     rho = start = step = zero = splat(0.0)
-    hopeful = rho == 0
-    for iteration in range(9):
+    solvable = rho == 0
+    for iteration in range(_MAX_STEPS):
         score = information = bending = zero
         for b in range(categories):
             for order in range(3):
@@ -197,13 +204,11 @@ def _newton(
                 store(corners, (0, b, 0), value)
                 store(corners, (1, b, 0), slope)
                 store(corners, (2, b, 0), bend)
-                count, independent = (
-                    load(tables, (a, b, 0)),
-                    shares[d, a, item] * load(shares, (d, b, others)),
-                )
+                count = load(tables, (a, b, 0))
+                independent = shares[d, a, item] * load(shares, (d, b, others))
                 p = independent + right[0] - left[0]
                 # A cell far rarer than its margins suggest would magnify the terms left out.
-                hopeful &= (count == 0) | (p * abs(p) > 1e-8 * independent)
+                solvable &= (count == 0) | (p * abs(p) > _RAREST_CELL * independent)
                 inverse = where(count > 0, 1 / p, 0.0)
                 ratio = (right[1] - left[1]) * inverse
                 score += count * ratio
@@ -214,19 +219,20 @@ def _newton(
         step = score / where(curvature > 0, curvature, information)
         if iteration == 0:
             start = step
-        hopeful &= abs(step) < np.inf
+        solvable &= abs(step) < np.inf
         moved = rho + step
         # A step out of reach goes halfway there. From near the edge, it is left to the integral.
         edge = where(step > 0, REACH, -REACH)
-        hopeful &= (abs(moved) < REACH) | (abs(edge - rho) > 0.05)
-        rho = where(hopeful, where(abs(moved) < REACH, moved, (rho + edge) / 2), 0.0)
-        if largest(where(hopeful, abs(step), 0.0)) < _LAST_STEP:
+        solvable &= (abs(moved) < REACH) | (abs(edge - rho) > _NEAR_EDGE)
+        rho = where(solvable, where(abs(moved) < REACH, moved, (rho + edge) / 2), 0.0)
+        if largest(where(solvable, abs(step), 0.0)) < _LAST_STEP:
             break
-    return where(hopeful & (abs(step) < _LAST_STEP), rho, np.nan), start
+    return where(solvable & (abs(step) < _LAST_STEP), rho, np.nan), start
 
 
 @kernel
 def _solve_by_integral(data: _Data, cuts: np.ndarray, starts: np.ndarray, matrices: np.ndarray) -> None:
+    """Fill in the pairs that have an entry in `starts`. `cuts` is data sets x items x (categories + 1)."""
     categories = cuts.shape[2] - 1
     tables, columns = np.empty((categories, categories, WIDTH)), np.empty((categories, WIDTH))
     table, turned = np.empty((categories, categories)), np.empty(categories + 1)

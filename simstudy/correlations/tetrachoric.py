@@ -30,8 +30,14 @@ from simstudy.numerics.margins import cuts_of
 from simstudy.numerics.weighted_tables import weighted_binary_tables
 from simstudy.responses import Responses
 
-_TOLERANCE = 1e-10
+_TOLERANCE = 1e-10  # the error in rho that the series' missing terms may cause
 _LAST_STEP = 3e-5  # Halley's method cubes the error
+_MAX_STEPS = 6  # a pair that needs more is left to the integral
+# The search for the likeliest cell ends at a step that is this share of it.
+_CELL_STEPS, _LAST_CELL_STEP = 200, 1e-14
+# The search on the integral, in the x of bivariate.py. Its steps are in log(x).
+_FIRST_X, _X_STEPS, _LAST_X_STEP, _NARROWEST_BRACKET = 0.4, 100, 1e-6, 1e-13
+_ROUNDING = 1e-15
 # The rows of a work array: three for each item, and three for its pair with the item in hand.
 _ZEROS, _ONES, _SD, _COVARIANCE, _CELL, _RHO = range(6)
 
@@ -100,12 +106,8 @@ def _solve_by_series(
             work[_COVARIANCE, i] = np.nan
         for i in range(items):
             for j in range(i):
-                n00, n01, n10, n11 = (
-                    tables[d, 0, i, j],
-                    tables[d, 1, j, i],
-                    tables[d, 1, i, j],
-                    tables[d, 2, i, j],
-                )
+                n00, n01 = tables[d, 0, i, j], tables[d, 1, j, i]
+                n10, n11 = tables[d, 1, i, j], tables[d, 2, i, j]
                 work[_COVARIANCE, j] = np.nan
                 if n00 + n01 + n10 + n11 > 0 and work[_SD, i] * work[_SD, j] > 0:
                     empty_cells += int(n00 == 0) + int(n01 == 0) + int(n10 == 0) + int(n11 == 0)
@@ -116,6 +118,7 @@ def _solve_by_series(
                 store(work, (_RHO, j), _invert_series(c, i, j, load(work, (_COVARIANCE, j)), spread))
             for j in range(i):
                 rho = work[_RHO, j]
+                # Only NaN differs from itself: this pair has a covariance, but no rho yet.
                 if rho != rho and work[_COVARIANCE, j] == work[_COVARIANCE, j]:
                     rho, cells[d, i, j] = math.copysign(1.0, work[_COVARIANCE, j]), work[_CELL, j]
                     beyond_series += 1
@@ -151,19 +154,20 @@ def _fit_table(
     if a0 > b0:
         n01, n10, a0, a1, b0, b1 = n10, n01, b0, b1, a0, a1
     independent, gap = a0 * b1, b0 - a0
-    if n00 + n01 + n10 + n11 == n and abs(n00 + n01 - n * a0) + abs(n01 + n11 - n * b1) < 1e-15 * n:
+    unfilled = n00 + n01 + n10 + n11 == n
+    if unfilled and abs(n00 + n01 - n * a0) + abs(n01 + n11 - n * b1) < _ROUNDING * n:
         cell = n01 / n  # the table has the items' own margins
     elif n01 == 0 and n10 <= gap * (n00 / a0 + n11 / b1):
-        cell = 0.0
+        cell = 0.0  # the likelihood still rises as the cell vanishes
     else:
         # The score times the cell is concave, so Newton's method descends to its root from independence.
         cell = independent
-        for _ in range(200):
+        for _ in range(_CELL_STEPS):
             p00, p10, p11 = a0 - cell, gap + cell, b1 - cell
             value = n01 + cell * (n10 / p10 - n00 / p00 - n11 / p11)
             step = value / (n10 * gap / (p10 * p10) - n00 * a0 / (p00 * p00) - n11 * b1 / (p11 * p11))
             cell -= step
-            if step <= 1e-14 * cell:
+            if step <= _LAST_CELL_STEP * cell:
                 break
     return sign * abs(independent - cell), cell
 
@@ -171,23 +175,26 @@ def _fit_table(
 @inlined
 def _invert_series(c: np.ndarray, item: int, others: int, covariance: Lanes, spread: Lanes) -> Lanes:
     """Each rho at which the series equals the covariance, or NaN where it is not exact enough."""
+    # Start at the root of the first two terms, but no more than a third beyond that of the first.
     linear, quadratic = c[0, item] * load(c, (0, others)), c[1, item] * load(c, (1, others))
     square = linear * linear + 4 * quadratic * covariance
     rho = 2 * covariance / (linear + where(4 * square > linear * linear, sqrt(square), linear / 2))
-    hopeful = abs(rho) < REACH
+    solvable = abs(rho) < REACH
     step = slope = rho
-    for _ in range(6):
-        value, slope, bend = series(c, item, others, where(hopeful, rho, 0.0))
+    for _ in range(_MAX_STEPS):
+        value, slope, bend = series(c, item, others, where(solvable, rho, 0.0))
         step = (value - covariance) * slope / (slope * slope - (value - covariance) * bend)
         rho -= step
-        hopeful &= abs(rho) < REACH
-        if largest(where(hopeful, abs(step), 0.0)) < _LAST_STEP:
+        solvable &= abs(rho) < REACH
+        if largest(where(solvable, abs(step), 0.0)) < _LAST_STEP:
             break
-    return where(hopeful & (abs(step) < _LAST_STEP) & (LEFT_OUT * spread < _TOLERANCE * slope), rho, np.nan)
+    exact_enough = LEFT_OUT * spread < _TOLERANCE * slope
+    return where(solvable & (abs(step) < _LAST_STEP) & exact_enough, rho, np.nan)
 
 
 @kernel
 def _solve_by_integral(cuts: np.ndarray, cells: np.ndarray, matrices: np.ndarray) -> None:
+    """Replace the signs that `_solve_by_series` left by correlations. Where the cell is 0 they are right."""
     for d in range(len(matrices)):
         for i in range(matrices.shape[1]):
             for j in range(i):
@@ -200,8 +207,8 @@ def _solve_by_integral(cuts: np.ndarray, cells: np.ndarray, matrices: np.ndarray
 @subroutine
 def _invert_integral(h: float, k: float, cell: float) -> float:
     """The rho >= 0 whose discordant cell has this probability: Newton's method inside a bracket."""
-    low, high, x = 0.0, 1.0, 0.4
-    for _ in range(100):
+    low, high, x = 0.0, 1.0, _FIRST_X
+    for _ in range(_X_STEPS):
         value = discordant(h, k, x)
         if value > cell:
             high = x
@@ -210,7 +217,7 @@ def _invert_integral(h: float, k: float, cell: float) -> float:
         # The cell behaves like a power of x times exp(-A / x^2): nearly linear on log scales.
         step = math.log(value / cell) * value / (x * discordant_slope(h, k, x)) if value > 0 else np.inf
         moved = x * math.exp(-step)
-        if abs(step) < 1e-6 or high - low < 1e-13:
+        if abs(step) < _LAST_X_STEP or high - low < _NARROWEST_BRACKET:
             x = min(max(moved, low), high)
             return (1 - x * x) / (1 + x * x)
         x = moved if low < moved < high else (low + high) / 2

@@ -62,10 +62,10 @@ class GroupedSeries:
         data = moments.responses
         thresholds, steps = group_thresholds(moments), np.diff(moments.levels, axis=1)
         freedom = np.maximum(data.group_sums(data.answered) - 1, 0)
-        roots = np.sqrt(freedom)  # a pair's weight is the product of its items'
-        weights = np.where(moments.pair_freedom > 0, roots @ roots.T, np.nan)
-        coefficients = _series_sums(thresholds, steps, roots) / weights
-        highest, lowest = _extreme_sums(thresholds, steps, roots) / weights
+        root_freedom = np.sqrt(freedom)  # a pair's weight is the product of its items'
+        weights = np.where(moments.pair_freedom > 0, root_freedom @ root_freedom.T, np.nan)
+        coefficients = _series_sums(thresholds, steps, root_freedom) / weights
+        highest, lowest = _extreme_sums(thresholds, steps, root_freedom) / weights
         continuous = moments.margins.sum(axis=1) == 0
         spreads = np.sqrt(np.where(continuous, 1.0, highest.diagonal()))
         scale = np.outer(spreads, spreads)
@@ -73,7 +73,8 @@ class GroupedSeries:
         # A pair with a continuous item has only the first term.
         linear = continuous[:, None] | continuous
         highest[linear], lowest[linear] = coefficients[0][linear], -coefficients[0][linear]
-        step = np.where(continuous, 0.0, np.where(steps > 0, steps, np.inf).min(axis=1, initial=np.inf))
+        smallest_step = np.where(steps > 0, steps, np.inf).min(axis=1, initial=np.inf)
+        step = np.where(continuous, 0.0, smallest_step)
         one_person = np.outer(step, step) / scale / np.maximum(moments.pair_freedom, 1)
         return cls(
             moments, np.ascontiguousarray(np.moveaxis(coefficients, 0, 2)), highest, lowest, one_person
@@ -89,7 +90,7 @@ class GroupedSeries:
         return matrices
 
 
-def _series_sums(thresholds: np.ndarray, steps: np.ndarray, roots: np.ndarray) -> np.ndarray:
+def _series_sums(thresholds: np.ndarray, steps: np.ndarray, root_freedom: np.ndarray) -> np.ndarray:
     """Terms x items x items: the weighted sums, over the groups, of the products of Hermite coefficients."""
     items, groups, cuts = thresholds.shape
     continuous = ~np.isfinite(thresholds).any(axis=(1, 2))
@@ -99,23 +100,23 @@ def _series_sums(thresholds: np.ndarray, steps: np.ndarray, roots: np.ndarray) -
         by_cut = series_coefficients(part.ravel(), _TERMS).reshape(_TERMS, *part.shape)
         hermite = np.vecdot(by_cut, steps[:, None, :])
         hermite[0, continuous] = 1.0
-        hermite *= roots[:, start : start + at_once]
+        hermite *= root_freedom[:, start : start + at_once]
         sums += hermite @ hermite.mT
     return sums
 
 
-def _extreme_sums(thresholds: np.ndarray, steps: np.ndarray, roots: np.ndarray) -> np.ndarray:
+def _extreme_sums(thresholds: np.ndarray, steps: np.ndarray, root_freedom: np.ndarray) -> np.ndarray:
     """2 x items x items: the same sums of the covariances at latent correlations of +1 and -1."""
     from scipy.special import ndtr  # slow to load, and needed only with groups
 
-    sums = np.zeros((2, len(roots), len(roots)))
+    sums = np.zeros((2, len(root_freedom), len(root_freedom)))
     above = np.ascontiguousarray(ndtr(-thresholds).swapaxes(1, 2))
-    _add_extremes(above, np.ascontiguousarray(steps), roots, sums)
+    _add_extremes(above, np.ascontiguousarray(steps), root_freedom, sums)
     return sums
 
 
 @kernel
-def _add_extremes(above: np.ndarray, steps: np.ndarray, roots: np.ndarray, sums: np.ndarray) -> None:
+def _add_extremes(above: np.ndarray, steps: np.ndarray, root_freedom: np.ndarray, sums: np.ndarray) -> None:
     """`above` is items x cuts x groups: the share of persons above each cut."""
     items, cuts, groups = above.shape
     for i in range(items):
@@ -124,7 +125,7 @@ def _add_extremes(above: np.ndarray, steps: np.ndarray, roots: np.ndarray, sums:
                 for b in range(cuts):
                     highest = lowest = 0.0
                     for g in range(groups):
-                        p, q, weight = above[i, a, g], above[j, b, g], roots[i, g] * roots[j, g]
+                        p, q, weight = above[i, a, g], above[j, b, g], root_freedom[i, g] * root_freedom[j, g]
                         highest += weight * ((p if p < q else q) - p * q)
                         lowest += weight * ((p + q - 1 if p + q > 1 else 0.0) - p * q)
                     sums[0, i, j] += steps[i, a] * steps[j, b] * highest
@@ -138,7 +139,9 @@ def _invert(coefficients: np.ndarray, highest: np.ndarray, lowest: np.ndarray, m
     for i in range(len(highest)):
         matrices[:, i, i] = 1.0
         for j in range(i):
-            c, even = coefficients[i, j], (highest[i, j] + lowest[i, j]) / 2
+            c = coefficients[i, j]
+            # What the series lacks at +1 and -1 gives the coefficients of the remainder's two powers.
+            even = (highest[i, j] + lowest[i, j]) / 2
             odd = highest[i, j] - even
             for m in range(0, _TERMS, 2):
                 odd, even = odd - c[m], even - c[m + 1]
@@ -148,7 +151,7 @@ def _invert(coefficients: np.ndarray, highest: np.ndarray, lowest: np.ndarray, m
                     rho = 1.0
                 elif target <= lowest[i, j]:
                     rho = -1.0
-                elif target != target:
+                elif target != target:  # NaN
                     rho = np.nan
                 while low < rho < high and high - low > _TOLERANCE:
                     series = slope = 0.0
@@ -157,6 +160,7 @@ def _invert(coefficients: np.ndarray, highest: np.ndarray, lowest: np.ndarray, m
                         series = (series + c[m]) * rho
                     power = rho ** (_REMAINDER_POWER - 1)
                     miss = series + power * (odd + even * rho) - target
+                    # The remainder's slope is only approximate, which the bracket makes up for.
                     step = miss / (slope + _REMAINDER_POWER * power * (odd * rho + even))
                     if abs(step) < _TOLERANCE:
                         break

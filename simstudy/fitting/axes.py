@@ -11,6 +11,8 @@ from simstudy.numerics.lapack import cholesky_each
 from simstudy.numerics.spectrum import Spectrum
 
 HIGHEST_COMMUNALITY = 0.995
+_MAX_ITERATIONS, _SETTLED = 50, 1e-3  # the iteration ends when no communality moves by as much
+_SMALLEST_EIGENVALUE = 1e-12
 
 
 def reduced(matrices: np.ndarray) -> np.ndarray:
@@ -26,11 +28,11 @@ def reduced(matrices: np.ndarray) -> np.ndarray:
 
 
 def _singular_precisions(spectrum: Spectrum) -> np.ndarray:
-    """An item that the others determine gets its limit: a squared multiple correlation of 1."""
+    """The inverse's diagonal, with which an item that the others determine has a communality of 1."""
     if spectrum.indefinite:
         raise MethodError("an indefinite matrix has no squared multiple correlations; choose a smoother")
     values, vectors = spectrum.decomposition
-    return (1 / np.maximum(values, 1e-12)) @ vectors**2
+    return (1 / np.maximum(values, _SMALLEST_EIGENVALUE)) @ vectors**2
 
 
 def most_factors(items: int) -> int:
@@ -39,21 +41,21 @@ def most_factors(items: int) -> int:
 
 
 def axis_loadings(matrix: np.ndarray, count: int, from_ones: bool = False) -> np.ndarray:
-    """Items x factors, iterated until no communality moves by 0.001, or 50 times.
+    """Items x factors, with iterated communalities.
 
     Communalities start as squared multiple correlations, or `from_ones`, which an indefinite matrix allows
-    too. They are kept at or below 0.995.
+    too. They are kept at or below `HIGHEST_COMMUNALITY`.
     """
     if count == 0:
         return np.zeros((len(matrix), 0))
     current = matrix.copy() if from_ones else reduced(matrix)
-    communalities = current.reshape(-1)[:: len(matrix) + 1]
-    for _ in range(50):
+    communalities = current.reshape(-1)[:: len(matrix) + 1]  # a view of the diagonal
+    for _ in range(_MAX_ITERATIONS):
         values, vectors = eigenpairs(current)
         values, vectors = np.maximum(values[:count], 0), vectors[:count]
         explained = values @ vectors**2
         change = np.minimum(explained, HIGHEST_COMMUNALITY) - communalities
-        if np.abs(change).max() < 1e-3:
+        if np.abs(change).max() < _SETTLED:
             break
         communalities += change
     shrinkage = HIGHEST_COMMUNALITY / np.maximum(explained, HIGHEST_COMMUNALITY)

@@ -7,6 +7,7 @@ import numpy as np
 
 # A move must gain more than rounding error, as a share of the item's strength, or two could alternate.
 _LEAST_GAIN = 1e-12
+_WALK_STEPS = 4  # igraph's default
 
 
 def connected_sets(linked: np.ndarray) -> np.ndarray:
@@ -16,7 +17,7 @@ def connected_sets(linked: np.ndarray) -> np.ndarray:
     return connected_components(linked, directed=False)[1]
 
 
-def walktrap(weights: np.ndarray, steps: int = 4) -> np.ndarray:
+def walktrap(weights: np.ndarray) -> np.ndarray:
     """Each item's cluster (Pons & Latapy, 2006), at the merge with the highest modularity."""
     import igraph  # it loads matplotlib, which takes half a second
 
@@ -24,7 +25,7 @@ def walktrap(weights: np.ndarray, steps: int = 4) -> np.ndarray:
     if not len(first):
         return np.arange(len(weights))
     graph = igraph.Graph(len(weights), list(zip(first.tolist(), second.tolist(), strict=True)))
-    dendrogram = graph.community_walktrap(weights[first, second].tolist(), steps)
+    dendrogram = graph.community_walktrap(weights[first, second].tolist(), _WALK_STEPS)
     return np.array(dendrogram.as_clustering().membership)
 
 

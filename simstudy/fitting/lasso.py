@@ -15,10 +15,12 @@ from simstudy.numerics.jit import kernel, subroutine
 from simstudy.numerics.lapack import cholesky
 
 _MAX_SWEEPS = 1_000
+# The more items, the more edges set one network apart from the next, and the less any one matters.
+_TOLERANCE_A_CELL, _FINEST, _COARSEST = 1e-9, 1e-6, 1e-3
 
 
 class LassoFit(NamedTuple):
-    """`discrepancy` is tr(SK) - log det K."""
+    """One network. `regressions` is B, and `discrepancy` is tr(SK) - log det K."""
 
     regressions: np.ndarray
     discrepancy: float
@@ -37,8 +39,8 @@ def lasso_path(matrix: np.ndarray, count: int, last: float) -> Iterator[LassoFit
     """
     S, p = np.array(matrix, order="C"), len(matrix)
     ratio = last ** (1 / (count - 1))
-    # The more items, the more edges set one network apart from the next, and the less any one matters.
-    tolerance = float(np.clip(1e-9 * p**2, 1e-6, 1e-3))
+    tolerance = float(np.clip(_TOLERANCE_A_CELL * p**2, _FINEST, _COARSEST))
+    # Room for `_regress`: a block of W and three vectors, and the numbers of the active items.
     scratch, active = np.empty((p + 3, p)), np.empty(p, dtype=np.uint32)
     W, B, earlier_W, earlier_B = np.eye(p), np.zeros((p, p)), np.eye(p), np.zeros((p, p))
     for penalty in np.abs(np.triu(S, 1)).max() * ratio ** np.arange(count):
@@ -123,6 +125,7 @@ def _regress(
         fitted[i] = W[j, i]
     incomplete = True
     while incomplete:
+        # The active items: those with a slope, or about to get one. Any other is overwritten by the next.
         count = 0
         for i in range(p):
             active[count] = i

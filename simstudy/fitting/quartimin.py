@@ -15,12 +15,17 @@ _TOLERANCE = 1e-9
 _MAX_STEPS = 20_000
 # Such steps do not descend every time. One is taken if it beats the worst of this many before it.
 _MEMORY = 10
+_SUFFICIENT_GAIN, _ROUNDING = 1e-4, 1e-15  # by this share of its promise, but for rounding
+_SHORTEST, _LONGEST = 1e-12, 1e8  # of a step's length
+_TIE = 1e-13  # of two minima that are so close, the one reached first stays
+_TINY = 1e-300  # to divide by, in place of 0
 
 
 def minimise_quartimin(loadings: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """The axes with the lowest criterion among the minima reached from `starts` (starts x k x k)."""
     # At this scale the tolerance and the first step mean the same for every test.
-    scaled = loadings / max(float(((loadings**2).sum(axis=1) ** 2).sum() ** 0.25), 1e-300)
+    communalities = (loadings**2).sum(axis=1)
+    scaled = loadings / max(float((communalities**2).sum() ** 0.25), _TINY)
     axes, length = starts, np.ones(len(starts))
     value, gradient = _criterion(scaled, axes)
     recent = np.tile(value, (_MEMORY, 1))
@@ -30,7 +35,7 @@ def minimise_quartimin(loadings: np.ndarray, starts: np.ndarray) -> np.ndarray:
         settled = steepness < _TOLERANCE**2
         if settled.any():
             for start in np.flatnonzero(settled):
-                if value[start] < lowest - 1e-13:
+                if value[start] < lowest - _TIE:
                     best, lowest = axes[start], value[start]
             if settled.all():
                 break
@@ -40,11 +45,11 @@ def minimise_quartimin(loadings: np.ndarray, starts: np.ndarray) -> np.ndarray:
         trial = axes - length[:, None, None] * gradient
         trial /= np.sqrt((trial**2).sum(axis=1, keepdims=True))
         trial_value, trial_gradient = _criterion(scaled, trial)
-        taken = trial_value <= recent.max(axis=0) - 1e-4 * length * steepness + 1e-15
+        taken = trial_value <= recent.max(axis=0) - _SUFFICIENT_GAIN * length * steepness + _ROUNDING
         moved = trial - axes
         curvature = np.abs(_inner(moved, trial_gradient - gradient))
-        length = np.where(taken, _inner(moved, moved) / np.maximum(curvature, 1e-300), length / 4)
-        length = np.clip(length, 1e-12, 1e8)
+        length = np.where(taken, _inner(moved, moved) / np.maximum(curvature, _TINY), length / 4)
+        length = np.clip(length, _SHORTEST, _LONGEST)
         axes = np.where(taken[:, None, None], trial, axes)
         gradient = np.where(taken[:, None, None], trial_gradient, gradient)
         value = recent[step % _MEMORY] = np.where(taken, trial_value, value)

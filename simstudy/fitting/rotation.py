@@ -16,7 +16,13 @@ CITATIONS = {
     "promax": "Hendrickson & White (1964)",
 }
 _STARTS = 10
+_MOST_COLUMNS_TO_RESTART = 30  # beyond them each start is too costly to repeat
 _MAX_SWEEPS = 5000
+_NO_LENGTH = 1e-12  # of a row of loadings, which is then not normalised
+_TIE = 1e-10  # of two maxima that are so close, the earlier start's stays
+_NO_TURN = 1e-13  # for each item: a pair of columns with a smaller gradient is at its best angle
+_PROMAX_POWER = 4  # R's default
+_SINGULAR = 1e12  # a transform's condition number
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +39,7 @@ class Rotation:
 
 
 def rotate(loadings: np.ndarray, method: str) -> Rotation:
-    """By one of the methods in `CITATIONS`."""
+    """The rotation by one of the methods in `CITATIONS`."""
     if loadings.shape[1] < 2:
         return _in_order(loadings, np.eye(loadings.shape[1]))
     if method == "oblimin":
@@ -56,12 +62,12 @@ def varimax(loadings: np.ndarray) -> Rotation:
     """
     count = loadings.shape[1]
     lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
-    normalised = loadings / np.where(lengths > 1e-12, lengths, 1.0)
+    normalised = loadings / np.where(lengths > _NO_LENGTH, lengths, 1.0)
     best, highest = None, -np.inf
     for start in _starts(count, _STARTS if count > 2 else 1):
         transform, converged = varimax_turn(normalised, start)
         criterion = ((normalised @ transform) ** 2).var(axis=0).sum()
-        if converged and criterion > highest + 1e-10:
+        if converged and criterion > highest + _TIE:
             best, highest = transform, criterion
     if best is None:
         raise MethodError(f"varimax did not converge on {count} components; ask for fewer")
@@ -75,11 +81,11 @@ def varimax_turn(loadings: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, b
     return columns[:, len(loadings) :].T, converged
 
 
-def promax(loadings: np.ndarray, orthogonal: Rotation, power: int = 4) -> Rotation:
-    """The oblique least-squares fit to the varimax loadings raised to `power`, as R's `stats::promax`."""
-    target = orthogonal.loadings * np.abs(orthogonal.loadings) ** (power - 1)
+def promax(loadings: np.ndarray, orthogonal: Rotation) -> Rotation:
+    """The oblique least-squares fit to the varimax loadings raised to a power, as R's `stats::promax`."""
+    target = orthogonal.loadings * np.abs(orthogonal.loadings) ** (_PROMAX_POWER - 1)
     transform = np.linalg.lstsq(loadings, target)[0]
-    if transform.size and np.linalg.cond(transform) > 1e12:
+    if transform.size and np.linalg.cond(transform) > _SINGULAR:
         raise MethodError(
             f"promax cannot tell {len(transform)} factors apart, as one has next to no loadings"
         )
@@ -105,8 +111,9 @@ def matched(loadings: np.ndarray, target: np.ndarray) -> np.ndarray:
 
 
 def _starts(count: int, number: int) -> np.ndarray:
-    """The identity, then fixed random rotations. Beyond 30 columns each start is too costly to repeat."""
-    others = np.random.default_rng(0).standard_normal((number - 1 if count <= 30 else 0, count, count))
+    """Starts x count x count: the identity, then fixed random rotations."""
+    restarts = number - 1 if count <= _MOST_COLUMNS_TO_RESTART else 0
+    others = np.random.default_rng(0).standard_normal((restarts, count, count))
     return np.concatenate([np.eye(count)[None], np.linalg.qr(others)[0]])
 
 
@@ -120,7 +127,10 @@ def _in_order(loadings: np.ndarray, transform: np.ndarray) -> Rotation:
 
 @kernel
 def _sweep(columns: np.ndarray, items: int) -> bool:
-    """Rotate pairs of rows to the varimax angle of their first `items` entries, until none moves."""
+    """Rotate pairs of rows to the varimax angle of their first `items` entries, until none moves.
+
+    False if they still do after the last sweep.
+    """
     for _ in range(_MAX_SWEEPS):
         moved = False
         for first in range(len(columns)):
@@ -131,7 +141,7 @@ def _sweep(columns: np.ndarray, items: int) -> bool:
                     u, v = x[i] ** 2 - y[i] ** 2, 2 * x[i] * y[i]
                     a, b, c, d = a + u, b + v, c + u * u - v * v, d + 2 * u * v
                 rise, run = d - 2 * a * b / items, c - (a * a - b * b) / items
-                if abs(rise) < 1e-13 * items and run > -1e-13 * items:
+                if abs(rise) < _NO_TURN * items and run > -_NO_TURN * items:
                     continue
                 moved, angle = True, math.atan2(rise, run) / 4
                 cos, sin = math.cos(angle), math.sin(angle)

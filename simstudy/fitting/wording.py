@@ -20,9 +20,9 @@ _FEWEST_EACH_WAY = 2  # one reversed item cannot show a style
 _SALIENT = 0.2  # a weaker loading has no direction to speak of
 _LEAST_ALIGNED = 0.15  # a style that leaves the two halves less alike is as strong as the trait
 _OPPOSED = -0.1  # the correlation that a model gives two items which face opposite ways
-_PAIRS_TRIED = 4
+_PAIRS_TRIED = 4  # of scales, for each joining
 _COST_OF_STYLE = 0.25  # any two groups fit one line, so the smaller style is preferred
-_ROUNDS = 3
+_ROUNDS = 3  # of moving the items to their nearest lines
 
 
 class Line(NamedTuple):
@@ -34,7 +34,8 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class WordedScales:
-    """
+    """The items of a factor model, sorted into scales that each lie on a line.
+
     Attributes
     ----------
     loadings
@@ -57,9 +58,8 @@ class WordedScales:
         """At most one scale for each factor, and no style."""
         loadings, linearity = ladder.rung(factors).loadings, ladder.moments.hermite[0]
         weights = linearity / np.sqrt(1 - np.square(loadings).sum(axis=1) * linearity**2)
-        return cls(
-            loadings, weights, _clusters(loadings * weights[:, None], factors), styled=False
-        )._settled()
+        members = _clusters(loadings * weights[:, None], factors)
+        return cls(loadings, weights, members, styled=False)._settled()
 
     @property
     def count(self) -> int:
@@ -67,7 +67,7 @@ class WordedScales:
 
     @cached_property
     def lines(self) -> Line:
-        """Each part is scales x factors."""
+        """The lines of all scales: `trait` and `style` are each scales x factors."""
         lines = [self._line(self.members == scale) for scale in range(self.count)]
         return Line(*(np.array(part) for part in zip(*lines, strict=True)))
 
@@ -78,13 +78,13 @@ class WordedScales:
 
     @cached_property
     def residuals(self) -> np.ndarray:
-        """Items x factors, in units of the items' errors."""
+        """Items x factors: how far each item lies off its scale's line, in units of its error."""
         trait, style = (part[self.members] for part in self.lines)
         return (self.loadings - self.along[:, None] * trait - style) * self.weights[:, None]
 
     @cached_property
     def styles(self) -> np.ndarray:
-        """Items x factors, in the same units."""
+        """Items x factors: the style of each item's scale, in the same units."""
         return self.lines.style[self.members] * self.weights[:, None]
 
     @cached_property
@@ -94,7 +94,7 @@ class WordedScales:
         return np.column_stack([np.bincount(self.members, side) for side in sides])
 
     def with_scales(self, count: int) -> "WordedScales | None":
-        """So many scales, with styles. None if there are none to join but such as face the same way."""
+        """These scales, joined until `count` are left. None if they cannot be, or if no style results."""
         scales = WordedScales(self.loadings, self.weights, self.members, styled=True)
         while scales.count > count:
             joined = [scales._joined(*pair) for pair in scales._closest_pairs()]
@@ -103,7 +103,7 @@ class WordedScales:
             best = min(joined, key=lambda each: each._cost)._settled()
             # A strong style sorts the items by direction, across the scales, and no joining undoes that.
             centred = (self.loadings - self.loadings.mean(axis=0)) * self.weights[:, None]
-            afresh = scales._with(_clusters(centred, scales.count - 1))._settled()
+            afresh = scales._with_members(_clusters(centred, scales.count - 1))._settled()
             scales = afresh if afresh.count == scales.count - 1 and afresh._cost < best._cost else best
         return scales if scales.count == count and scales.styles.any() else None
 
@@ -117,6 +117,7 @@ class WordedScales:
         return float(np.square(self.residuals).sum() + _COST_OF_STYLE * np.square(self.styles).sum())
 
     def _line(self, own: np.ndarray) -> Line:
+        """The best line through the `own` items. Without a style it passes through the origin."""
         loadings, weights = self.loadings[own], self.weights[own]
         trait = _first_axis(loadings, weights)
         along = loadings @ trait
@@ -127,29 +128,28 @@ class WordedScales:
         return Line(trait * np.copysign(1, centre @ trait), centre - (centre @ trait) * trait)
 
     def _closest_pairs(self) -> list[tuple[int, int]]:
-        """Two scales that each face one way must face opposite ways."""
+        """The pairs of scales with the most alike traits. Two that each face one way must be opposed."""
         cosines, one_way = self.lines.trait @ self.lines.trait.T, self.each_way.min(axis=1) == 0
         closeness = np.triu(np.where(np.outer(one_way, one_way), -cosines, np.abs(cosines)), 1)
         closest = np.argsort(-closeness, axis=None, kind="stable")[:_PAIRS_TRIED]
         return [divmod(int(place), self.count) for place in closest if closeness.flat[place] > _LEAST_ALIGNED]
 
     def _joined(self, first: int, second: int) -> "WordedScales":
-        return self._with(np.where(self.members == second, first, self.members))
+        return self._with_members(np.where(self.members == second, first, self.members))
 
     def _settled(self) -> "WordedScales":
         """With each item on the nearest line."""
         scales = self
         for _ in range(_ROUNDS):
             offsets = scales.loadings[:, None, :] - scales.lines.style
-            nearest = (np.square(offsets).sum(axis=2) - np.vecdot(offsets, scales.lines.trait) ** 2).argmin(
-                axis=1
-            )
+            distances = np.square(offsets).sum(axis=2) - np.vecdot(offsets, scales.lines.trait) ** 2
+            nearest = distances.argmin(axis=1)
             if np.array_equal(nearest, scales.members):
                 break
-            scales = scales._with(nearest)
+            scales = scales._with_members(nearest)
         return scales
 
-    def _with(self, members: np.ndarray) -> "WordedScales":
+    def _with_members(self, members: np.ndarray) -> "WordedScales":
         return WordedScales(
             self.loadings, self.weights, np.unique(members, return_inverse=True)[1], self.styled
         )

@@ -1,11 +1,14 @@
 """Tables of pairs of items, counted on responses that are packed 64 persons to a word."""
 
+import math
+
 import numpy as np
 
 from simstudy.numerics.jit import inlined, kernel
 from simstudy.numerics.lanes import WIDTH, Lanes, bits_in_common, equal_bytes, load, padded, splat, store
 
-_EVERYONE = np.uint64(2**64 - 1)
+_WORD = 64  # persons
+_EVERYONE = np.uint64(2**_WORD - 1)
 
 
 def pack(codes: np.ndarray, categories: int) -> tuple[np.ndarray, np.ndarray]:
@@ -15,7 +18,7 @@ def pack(codes: np.ndarray, categories: int) -> tuple[np.ndarray, np.ndarray]:
     Both are padded with items that nobody answered, up to whole vectors.
     """
     sets, items, persons = codes.shape
-    flags = np.zeros((sets, categories, -(-persons // 64), padded(items)), dtype=np.uint64)
+    flags = np.zeros((sets, categories, math.ceil(persons / _WORD), padded(items)), dtype=np.uint64)
     margins = np.empty((sets, categories, padded(items)))
     codes = np.ascontiguousarray(codes).view()
     codes.setflags(write=False)  # a writable array would be a second type to compile for
@@ -58,7 +61,7 @@ def _pack(codes: np.ndarray, flags: np.ndarray, margins: np.ndarray) -> None:
             for item in range(items):
                 for word in range(flags.shape[2]):
                     flags[d, category, word, item] = equal_bytes(
-                        codes, (d, item, 64 * word), persons - 64 * word, category
+                        codes, (d, item, _WORD * word), persons - _WORD * word, category
                     )
             for first in range(0, items, WIDTH):
                 count = splat(0.0)

@@ -14,10 +14,13 @@ from simstudy.numerics.lanes import LANE, WIDTH, load, padded, splat, store, tot
 
 SMALL = 100  # LAPACK's blocked routines win from about here
 _EPSILON = 2.0**-52
+_UNDERFLOW = 1e-280  # a row with a smaller sum of squares needs no reflection
+_FOR_ZERO_PIVOT = -1e-200  # it counts as negative, and can be divided by
+_STEPS_AN_EIGENVALUE = 30  # QR steps before giving up, as in LAPACK
 
 
 def eigenvalues(matrix: np.ndarray) -> np.ndarray:
-    """Of one matrix, or of each in a stack."""
+    """The eigenvalues of one matrix, or of each in a stack."""
     if matrix.shape[-1] > SMALL:
         return np.linalg.eigvalsh(matrix)[..., ::-1].copy()
     return _small(matrix, with_vectors=False)[0].reshape(matrix.shape[:-1])
@@ -40,6 +43,7 @@ def leading_above(matrix: np.ndarray, thresholds: np.ndarray) -> int:
 
 
 def _small(matrix: np.ndarray, with_vectors: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Stacks of the eigenvalues and, if asked for, of the eigenvectors."""
     size = matrix.shape[-1]
     matrices = np.array(matrix, dtype=float, order="C", ndmin=3)
     values = np.empty((len(matrices), size))
@@ -60,6 +64,7 @@ def _decompose(matrices: np.ndarray, values: np.ndarray, with_vectors: bool) -> 
             _reflections(a, q)
         if not _diagonalise(diagonal, off, q):
             return False
+        # An eigenvalue's place is the number that are larger, or equal and earlier. `a` is free by now.
         for i in range(a.shape[1]):
             a[0, i] = diagonal[i] if i < size else -np.inf
         for i in range(size):
@@ -75,7 +80,8 @@ def _decompose(matrices: np.ndarray, values: np.ndarray, with_vectors: bool) -> 
 
 @kernel
 def _leading_above(matrix: np.ndarray, thresholds: np.ndarray) -> int:
-    """By Sylvester's law, T - tI has as many positive pivots as T has eigenvalues above t."""
+    """`leading_above` without the eigenvalues. By Sylvester's law, the tridiagonal T - tI has as many
+    positive pivots as T has eigenvalues above t."""
     size = len(matrix)
     a, diagonal, off = np.empty((size + 1, padded(size))), np.empty(size), np.empty(size)
     _tridiagonalise(matrix, a, diagonal, off)
@@ -84,7 +90,7 @@ def _leading_above(matrix: np.ndarray, thresholds: np.ndarray) -> int:
         for i in range(size):
             pivot = diagonal[i] - thresholds[k] - coupling
             above += pivot > 0
-            coupling = off[i] * off[i] / (pivot if pivot != 0 else -1e-200)
+            coupling = off[i] * off[i] / (pivot if pivot != 0 else _FOR_ZERO_PIVOT)
         if above <= k:
             return k
     return size
@@ -92,14 +98,18 @@ def _leading_above(matrix: np.ndarray, thresholds: np.ndarray) -> int:
 
 @inlined
 def _tridiagonalise(matrix: np.ndarray, a: np.ndarray, diagonal: np.ndarray, off: np.ndarray) -> None:
-    """Row k of `a` is left holding the v of the reflection I - vv'. Its last row is room for w."""
-    w = len(diagonal)
-    for i in range(w):
+    """Fill in the `diagonal` and the subdiagonal `off` of a tridiagonal matrix with the same eigenvalues.
+
+    Row k of `a` is left holding the v of the reflection I - vv'. Its last row is room for w.
+    """
+    size = w_row = len(diagonal)
+    for i in range(size):
         store(a, (i, a.shape[1] - WIDTH), splat(0.0))
-        for j in range(w):
+        for j in range(size):
             a[i, j] = matrix[i, j]
-    off[w - 1] = 0.0
-    for k in range(w - 1, 0, -1):
+    off[size - 1] = 0.0
+    for k in range(size - 1, 0, -1):
+        # The v that reflects row k, left of the diagonal, onto its last entry.
         diagonal[k], last = a[k, k], a[k, k - 1]
         squares = along = splat(0.0)
         for j in range(0, k, WIDTH):
@@ -108,31 +118,33 @@ def _tridiagonalise(matrix: np.ndarray, a: np.ndarray, diagonal: np.ndarray, off
             squares += v * v
         norm = total(squares)
         off[k - 1] = -math.copysign(math.sqrt(norm), last)
-        scale = 1 / math.sqrt(norm - off[k - 1] * last) if norm > 1e-280 else 0.0
+        scale = 1 / math.sqrt(norm - off[k - 1] * last) if norm > _UNDERFLOW else 0.0
         for j in range(0, k, WIDTH):
             v = where(load(LANE, 0) == k - 1 - j, last - off[k - 1], load(a, (k, j)))
             store(a, (k, j), scale * v)
+        # w = Av - (v'Av / 2) v, where A is the block of the first k rows and columns.
         for j in range(0, k, WIDTH):
             # Rows come in pairs, for two sums in flight. After an odd number, v's next entry is zero.
             even = odd = splat(0.0)
             for i in range(0, k, 2):
                 even += a[k, i] * load(a, (i, j))
                 odd += a[k, i + 1] * load(a, (i + 1, j))
-            store(a, (w, j), even + odd)
+            store(a, (w_row, j), even + odd)
             along += (even + odd) * load(a, (k, j))
         half = total(along) / 2
         for j in range(0, k, WIDTH):
-            store(a, (w, j), load(a, (w, j)) - half * load(a, (k, j)))
+            store(a, (w_row, j), load(a, (w_row, j)) - half * load(a, (k, j)))
+        # Reflected from both sides, A becomes A - vw' - wv'.
         for j in range(0, k, WIDTH):
-            v, across = load(a, (k, j)), load(a, (w, j))
+            v, w = load(a, (k, j)), load(a, (w_row, j))
             for i in range(k):
-                store(a, (i, j), load(a, (i, j)) - a[k, i] * across - a[w, i] * v)
+                store(a, (i, j), load(a, (i, j)) - a[k, i] * w - a[w_row, i] * v)
     diagonal[0] = a[0, 0]
 
 
 @inlined
 def _reflections(a: np.ndarray, q: np.ndarray) -> None:
-    """The product of the reflections, with the new basis as rows."""
+    """Fill `q` with the product of the reflections in `a`, which has the new basis as rows."""
     for k in range(len(q)):
         for i in range(k):
             products = splat(0.0)
@@ -147,13 +159,14 @@ def _reflections(a: np.ndarray, q: np.ndarray) -> None:
 
 @inlined
 def _diagonalise(d: np.ndarray, e: np.ndarray, q: np.ndarray) -> bool:
-    """Chase the subdiagonal `e` to zero, rotating the rows of `q` along. False if that fails, as with NaN."""
+    """Chase the subdiagonal `e` to zero, which leaves the eigenvalues in the diagonal `d`, and rotate the
+    rows of `q` along. False if that fails, as with NaN."""
     negligible = 0.0
     for k in range(len(d)):
         negligible += d[k] * d[k] + 2 * e[k] * e[k]
     negligible = _EPSILON * math.sqrt(negligible / len(d))
     last = len(d) - 1
-    for _ in range(30 * len(d)):
+    for _ in range(_STEPS_AN_EIGENVALUE * len(d)):
         while last > 0 and abs(e[last - 1]) <= negligible:
             last -= 1
         if last == 0:
@@ -161,6 +174,7 @@ def _diagonalise(d: np.ndarray, e: np.ndarray, q: np.ndarray) -> bool:
         first = last - 1
         while first > 0 and abs(e[first - 1]) > negligible:
             first -= 1
+        # Wilkinson's shift: the eigenvalue of the last 2 x 2 block that is nearer to its last entry.
         half, corner = (d[last - 1] - d[last]) / 2, e[last - 1] * e[last - 1]
         shift = d[last] - corner / (half + math.copysign(math.sqrt(half * half + corner), half))
         x, c, s, previous = d[first] - shift, 1.0, 0.0, 1.0

@@ -45,11 +45,13 @@ def padded(length: int) -> int:
 
 
 def _repeat(builder: Any, scalar: Any, times: int = WIDTH) -> Any:
+    """A vector with the scalar in every lane."""
     empty, zeros = ir.VectorType(scalar.type, times)(ir.Undefined), ir.VectorType(ir.IntType(32), times)(None)
     return builder.shuffle_vector(builder.insert_element(empty, scalar, ir.IntType(32)(0)), empty, zeros)
 
 
 def _vectors(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    """The arguments, with each number repeated into a vector."""
     return [
         value
         if isinstance(kind, _Vector)
@@ -59,6 +61,7 @@ def _vectors(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]
 
 
 def _llvm(builder: Any, name: str, *vectors: Any) -> Any:
+    """The result of LLVM's own function of this name."""
     kind = vectors[0].type
     suffix = f"v{WIDTH}f64" if kind == _DOUBLES else f"v{WIDTH}i64"
     declared = ir.FunctionType(kind, [kind] * len(vectors))
@@ -68,6 +71,8 @@ def _llvm(builder: Any, name: str, *vectors: Any) -> Any:
 
 
 def _define_binary(function: Any, result: _Vector, generate: Callable[..., Any]) -> None:
+    """Teach numba an operator on two vectors, or on a vector and a number."""
+
     def is_operand(kind: Any) -> bool:
         return isinstance(kind, _Vector | types.Float | types.Integer)
 
@@ -113,6 +118,8 @@ def splat(_: Any, number: Any) -> Any:
 
 @intrinsic(plain=plain_lanes.where)
 def where(_: Any, mask: Any, if_true: Any, if_false: Any) -> Any:
+    """As numpy's, lane by lane."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(*_vectors(context, builder, signature, args))
 
@@ -120,6 +127,7 @@ def where(_: Any, mask: Any, if_true: Any, if_false: Any) -> Any:
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any) -> Any:
+    """A pointer to the `vector` that starts at `array[index]`, which are the first two of `args`."""
     # A function that names its vectors gains nothing from unrolled loops, which are slow to compile.
     builder.function.attributes.add("optsize")
     array_type, index_type = signature.args[:2]
@@ -194,6 +202,7 @@ def equal_bytes(_: Any, array: Any, index: Any, length: Any, value: Any) -> Any:
 
 
 def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    """All lanes combined into one number: first the halves, then the quarters, then neighbours."""
     distance = WIDTH // 2
     while distance:
         partners = _INDICES([lane ^ distance for lane in range(WIDTH)])
@@ -204,14 +213,17 @@ def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
 
 @intrinsic(plain=sum)
 def total(_: Any, lanes: Any) -> Any:
-    return types.float64(_lanes), lambda _context, builder, _signature, args: _fold(
-        builder, args[0], builder.fadd
-    )
+    """The sum of the lanes."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return _fold(builder, args[0], builder.fadd)
+
+    return types.float64(_lanes), generate
 
 
 @intrinsic(plain=max)
 def largest(_: Any, lanes: Any) -> Any:
-    """Of lanes that hold no NaN."""
+    """The largest of the lanes, none of which may be NaN."""
 
     def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         return _fold(builder, args[0], lambda a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))

@@ -32,7 +32,8 @@ def _quantiles(margins: np.ndarray, cuts: np.ndarray) -> None:
                 below += margins[d, category, i]
                 above -= margins[d, category, i]
                 # Working from the nearer tail keeps its precision, and gives a reversed item the same cuts.
-                tail, z = (below if below < above else above) / (below + above), np.inf
+                tail = (below if below < above else above) / (below + above)
+                z = np.inf
                 if tail > 0:
                     # Abramowitz & Stegun's 26.2.22 is within 0.003. Two of Halley's steps finish it.
                     t = math.sqrt(-2 * math.log(tail))
@@ -41,4 +42,6 @@ def _quantiles(margins: np.ndarray, cuts: np.ndarray) -> None:
                         miss = math.erfc(z / math.sqrt(2)) / 2 - tail
                         step = miss * math.sqrt(2 * math.pi) * math.exp(z * z / 2)
                         z += step / (1 - z * step / 2)
-                cuts[d, category, i] = 0.0 if below == above > 0 else -z if below < above else z
+                if below == above and below > 0:
+                    z = 0.0  # exactly, so that a reversed item has the same cut here too
+                cuts[d, category, i] = -z if below < above else z

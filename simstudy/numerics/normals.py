@@ -13,7 +13,7 @@ _COSINE = np.array([(-1) ** n / math.factorial(2 * n) for n in range(8, -1, -1)]
 
 def standard_normal(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
     size = math.prod(shape)
-    numbers = rng.random((2, -(-size // 2)))
+    numbers = rng.random((2, (size + 1) // 2))
     _box_muller(numbers[0], numbers[1])
     return numbers.reshape(-1)[:size].reshape(shape)
 

@@ -7,6 +7,8 @@ from simstudy.numerics.lapack import cholesky
 
 # A singular correlation matrix has computed eigenvalues this far below zero, relative to its largest.
 _ROUNDING = 1e-13
+_SLACK = 1e-8  # how far below zero a smoother may leave an eigenvalue
+_SINGULAR = 1e-9  # the smallest eigenvalue over the largest
 
 
 class Spectrum:
@@ -43,12 +45,12 @@ class Spectrum:
 
     @property
     def nearly_definite(self) -> bool:
-        """Whether no eigenvalue is below -1e-8. A Cholesky factor shows that more cheaply than they do."""
+        """Whether no eigenvalue is below -`_SLACK`. A Cholesky factor shows that more cheaply."""
         lifted = self.matrix.copy()
-        lifted.flat[:: len(lifted) + 1] += 1e-8
+        lifted.flat[:: len(lifted) + 1] += _SLACK
         return cholesky(lifted)
 
     @property
     def singular(self) -> bool:
         """Whether an eigenvalue is too close to zero, or below it, for the inverse to mean anything."""
-        return bool(self.values[-1] < 1e-9 * self.values[0])
+        return bool(self.values[-1] < _SINGULAR * self.values[0])

@@ -33,6 +33,7 @@ class Work:
     progress: Progress = silent
 
     def map(self, function: Callable[[T], R], parts: Sequence[T], task: str | None = None) -> list[R]:
+        """The function's result for each part. Progress is reported if the `task` has a name."""
         if self.threads == 1 or len(parts) <= 1 or in_seeded_code():
             return self._collect(map(function, parts), len(parts), task)
         with ThreadPoolExecutor(self.threads) as pool:

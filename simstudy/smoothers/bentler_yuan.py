@@ -51,10 +51,12 @@ class BentlerYuan(Smoother):
 
 @kernel
 def _shrink(matrix: np.ndarray, h: np.ndarray, k: float) -> np.ndarray:
+    """The matrix, with the correlations of each item scaled as its communality h asks."""
     size = len(h)
     scale, shrunk = np.empty(size), np.empty((size, size))
     for i in range(size):
-        scale[i] = math.sqrt(k / h[i]) if h[i] > 1 else math.sqrt(k) if h[i] >= _ONE else 1.0
+        communality = h[i] if h[i] > 1 else 1.0
+        scale[i] = math.sqrt(k / communality) if h[i] >= _ONE else 1.0
     for i in range(size):
         for j in range(i):
             shrunk[i, j] = shrunk[j, i] = matrix[i, j] * scale[i] * scale[j]

@@ -18,6 +18,14 @@ from simstudy.smoothers.base import Repair, Smoother, rescale_to_unit_diagonal
 # The largest relative error left on the diagonal.
 _TIGHT, _LOOSE = 1e-10, 5e-4
 _MAX_ITERATIONS = 200
+_HALVINGS = 40  # of a step
+# Armijo's rule: the share of its promise that a step must keep, but for the rounding error in theta.
+_SUFFICIENT_GAIN, _ROUNDING = 1e-4, 1e-13
+# Conjugate gradients end at a relative error as small as Newton's own, but within these bounds.
+_FINEST_SOLVE, _COARSEST_SOLVE = 1e-6, 0.01
+_RIDGE = 1e-10  # keeps the Hessian definite
+_MOST_LOWERING = 4  # of the diagonal, in multiples of its excess: see `_first_bracket`
+_MARGIN = 4 * _LOOSE  # so that a bracket also encloses the loose solution
 
 
 class Higham(Smoother):
@@ -42,11 +50,10 @@ def nearest(g: Spectrum, b: np.ndarray, tight: bool) -> Repair:
             projection = (vectors.T * np.maximum(values, 0)) @ vectors
             return Repair(Spectrum(rescale_to_unit_diagonal(projection)), iteration)
         step = _newton_step(*shifted.decomposition, gradient, residual)
-        for _ in range(40):
+        for _ in range(_HALVINGS):
             shifted = Spectrum(g.matrix + np.diag(y + step))
             trial = _dual(*shifted.decomposition, y + step, b)
-            # Armijo's rule, allowing for the rounding error in theta.
-            if trial[0] <= theta + 1e-4 * (gradient @ step) + 1e-13 * (abs(theta) + b @ b):
+            if trial[0] <= theta + _SUFFICIENT_GAIN * (gradient @ step) + _ROUNDING * (abs(theta) + b @ b):
                 break
             step /= 2
         else:
@@ -57,8 +64,11 @@ def nearest(g: Spectrum, b: np.ndarray, tight: bool) -> Repair:
 
 @kernel
 def _first_bracket(g: np.ndarray, values: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """G + diag(y) has the result's positive eigenvalues, and they rise with y. At y = 0 the diagonal is too
-    high by that of G's negative part. The solution lowers it by one to about three times as much."""
+    """Two matrices whose positive eigenvalues lie below and above those of the result.
+
+    G + diag(y) has the result's positive eigenvalues, and they rise with y. At y = 0 the diagonal is too
+    high by that of G's negative part. The solution lowers it by one to about three times as much.
+    """
     lower, upper = g.copy(), g.copy()
     for i in range(len(g)):
         excess = 0.0
@@ -66,8 +76,8 @@ def _first_bracket(g: np.ndarray, values: np.ndarray, vectors: np.ndarray) -> tu
             if values[k] >= 0:
                 break
             excess -= values[k] * vectors[k, i] * vectors[k, i]
-        lower[i, i] -= 4 * excess + 4 * _LOOSE
-        upper[i, i] -= excess - 4 * _LOOSE
+        lower[i, i] -= _MOST_LOWERING * excess + _MARGIN
+        upper[i, i] -= excess - _MARGIN
     return lower, upper
 
 
@@ -106,21 +116,21 @@ def _newton_step(
             weights[a, k] = 2 * below / (below - values[k])
 
     step, remainder, direction = np.zeros(p), -gradient, -gradient
-    size = np.dot(remainder, remainder)
-    enough = size * min(0.01, max(residual, 1e-6)) ** 2
+    square = np.dot(remainder, remainder)
+    enough = square * min(_COARSEST_SOLVE, max(residual, _FINEST_SOLVE)) ** 2
     for _ in range(5 * p):
         back = np.dot(np.dot(negative * direction, vectors.T) * weights, vectors)
-        product = (1 + 1e-10) * direction
+        product = (1 + _RIDGE) * direction
         for a in range(p - rank):
             for i in range(p):
                 product[i] -= negative[a, i] * back[a, i]
-        length = size / np.dot(direction, product)
+        length = square / np.dot(direction, product)
         for i in range(p):
             step[i] += length * direction[i]
             remainder[i] -= length * product[i]
-        last, size = size, np.dot(remainder, remainder)
-        if size <= enough:
+        last, square = square, np.dot(remainder, remainder)
+        if square <= enough:
             break
         for i in range(p):
-            direction[i] = remainder[i] + size / last * direction[i]
+            direction[i] = remainder[i] + square / last * direction[i]
     return step

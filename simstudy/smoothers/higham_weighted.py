@@ -14,7 +14,7 @@ from simstudy.responses import Responses
 from simstudy.smoothers.base import Repair, Smoother
 from simstudy.smoothers.higham import nearest
 
-_WIDEST_RATIO = 1e4
+_WIDEST_RATIO = 1e4  # of the largest weight to the smallest
 
 
 class HighamWeighted(Smoother):
@@ -56,6 +56,7 @@ class HighamWeighted(Smoother):
 
     @staticmethod
     def _worth(responses: Responses) -> np.ndarray:
+        """Each item's weight: how much information its responses give on its correlations."""
         if not responses.coded:
             return np.isfinite(responses.by_item).sum(axis=1).astype(float)
         # Near independence, the variance of a polychoric correlation is inversely proportional to the

@@ -15,6 +15,12 @@ from simstudy.numerics.jit import kernel, subroutine
 from simstudy.numerics.lapack import cholesky, invert_factored, solve_factored
 
 _MAX_ITERATIONS = 100
+_START = 1.3  # times the least h, the same for all items, that makes Z semidefinite
+# The corrector aims at a share of the gap: from the first after a full step, to the second after none.
+_LEAST_CENTRING, _MOST_CENTRING = 0.05, 0.7
+# A step is cut to this share of itself until it is feasible, so many times at most.
+_BACKTRACK, _TRIALS = 0.8, 60
+_ROOM_TO_SPARE = 0.95  # what is taken of a primal step that had to be cut
 
 
 @kernel
@@ -24,12 +30,12 @@ def interior_point(r0: np.ndarray, lowest: float, target: float) -> tuple[np.nda
     x, dx, work, factor = np.empty((p, p)), np.empty((p, p)), np.empty((p, p)), np.empty((p, p))
     inverse, schur = np.empty((p, p)), np.empty((p, p))
     h, dh, predicted = np.empty(p), np.empty(p), np.empty(p)
-    gap, shortest = -1.3 * lowest, 1.0
+    gap, shortest = -_START * lowest, 1.0
     for i in range(p):
         h[i], dh[i] = gap, 0.0
         for j in range(p):
             x[i, j] = i == j
-    _dual_step(r0, h, dh, inverse)
+    _dual_step(r0, h, dh, inverse)  # a step of 0, for Z's factor
     for iteration in range(_MAX_ITERATIONS):
         invert_factored(inverse)
         for i in range(p):
@@ -48,7 +54,7 @@ def interior_point(r0: np.ndarray, lowest: float, target: float) -> tuple[np.nda
         _primal_direction(inverse, work, x, 0.0, dx)
 
         # Corrector: aim at the central path, allowing for the predictor's second-order term.
-        mu = gap * max(0.05, 0.7 * (1 - shortest))
+        mu = gap * max(_LEAST_CENTRING, _MOST_CENTRING * (1 - shortest))
         for i in range(p):
             total = mu * inverse[i, i] - 1.0
             for j in range(p):
@@ -84,27 +90,27 @@ def _primal_direction(
 
 @subroutine
 def _primal_step(x: np.ndarray, dx: np.ndarray, factor: np.ndarray) -> float:
-    """Move X along dX while it stays positive definite, with room to spare."""
+    """Move X along dX while it stays positive definite, with room to spare. Returns the step's length."""
     length = 1.0
-    for _ in range(60):
+    for _ in range(_TRIALS):
         for i in range(len(x)):
             for j in range(len(x)):
                 factor[i, j] = x[i, j] + length * dx[i, j]
         if cholesky(factor):
-            length *= 1.0 if length == 1 else 0.95
+            length *= 1.0 if length == 1 else _ROOM_TO_SPARE
             for i in range(len(x)):
                 for j in range(len(x)):
                     x[i, j] += length * dx[i, j]
             return length
-        length *= 0.8
+        length *= _BACKTRACK
     return 0.0
 
 
 @subroutine
 def _dual_step(r0: np.ndarray, h: np.ndarray, dh: np.ndarray, factor: np.ndarray) -> float:
-    """Move h along dh while Z stays positive definite, and leave Z's Cholesky factor in `factor`."""
+    """The same for h and Z. It leaves Z's Cholesky factor in `factor`."""
     length = 1.0
-    for _ in range(60):
+    for _ in range(_TRIALS):
         for i in range(len(h)):
             for j in range(len(h)):
                 factor[i, j] = r0[i, j]
@@ -113,7 +119,7 @@ def _dual_step(r0: np.ndarray, h: np.ndarray, dh: np.ndarray, factor: np.ndarray
             for i in range(len(h)):
                 h[i] += length * dh[i]
             return length
-        length *= 0.8
+        length *= _BACKTRACK
     return 0.0
 
 

@@ -14,9 +14,9 @@ from simstudy.numerics.lanes import WIDTH, load, padded, splat, store, total
 from simstudy.numerics.lapack import cholesky
 from simstudy.numerics.spectrum import Spectrum
 
-_SWEEPS = (12, 24, 48)
-_OVERSHOOT = 0.25
-_LEAST_ERROR = 0.002
+_SWEEPS = (12, 24, 48)  # over all rows, from one answer to the next
+_OVERSHOOT = 0.25  # momentum: a row turns past its best direction, away from where it was
+_LEAST_ERROR = 0.002  # added to every estimate of the error
 
 
 def rough_communalities(spectrum: Spectrum) -> Iterator[tuple[np.ndarray, float]]:
@@ -33,8 +33,11 @@ def rough_communalities(spectrum: Spectrum) -> Iterator[tuple[np.ndarray, float]
 
 @kernel
 def _mix(matrix: np.ndarray, v: np.ndarray, h: np.ndarray, sweeps: int) -> tuple[float, bool]:
-    """The error is the largest change in the second half of the sweeps. Unless h + error is feasible, it is
-    understated: the sweeps have stalled, or V has too few columns."""
+    """Update V and h in place. Returns an estimate of h's error, and whether h + error is feasible.
+
+    The error is the largest change in the second half of the sweeps. Unless h + error is feasible, it is
+    understated: the sweeps have stalled, or V has too few columns.
+    """
     items = len(h)
     r0, halfway = np.zeros((items, len(v))), np.empty(items)
     for i in range(items):

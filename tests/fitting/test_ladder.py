@@ -145,7 +145,7 @@ def test_a_matrix_gives_the_fit_of_its_continuous_responses():
 
 def test_a_pair_that_nobody_answered_weighs_nothing():
     ladder = Ladder(ScoreMoments.of(Moments(sample("binary", booklets=CHAIN))))
-    apart = ladder.pair_persons == 0
+    apart = ladder.moments.pair_persons == 0
     assert apart.any() and np.isnan(ladder.rung(1).residuals[apart]).all()
     assert not ladder.rung(1).standardised[apart].any()
     assert ladder.rung(0).degrees_of_freedom == 28 - apart.sum() // 2

@@ -18,7 +18,7 @@ _CELLS_AT_ONCE = 4_000_000
 
 
 def fit(moments: ScoreMoments, slopes: np.ndarray, slope_sd: float = SLOPE_SD) -> np.ndarray:
-    """The best slopes near these."""
+    """The slopes, as factors x items, at the minimum of the discrepancy that is reached from these."""
     ridge = 1 / (slope_sd**2 * moments.persons)
     tolerance = _SMALL_GAIN * moments.items / moments.persons
     shape = slopes.shape

@@ -23,6 +23,8 @@ class Rung:
 
     Attributes
     ----------
+    slopes
+        Factors x items: the parameters that were fitted.
     loadings
         Items x factors, unrotated, on the standardised latent responses.
     standardised
@@ -81,10 +83,6 @@ class Ladder:
         self.moments = moments
         self._rungs = [Rung(moments, np.empty((0, moments.items)))]
 
-    @property
-    def pair_persons(self) -> np.ndarray:
-        return self.moments.pair_persons
-
     @cached_property
     def limit(self) -> int:
         """The fewest factors that leave no degree of freedom, so that more could explain nothing."""
@@ -97,6 +95,7 @@ class Ladder:
         return self._rungs[factors]
 
     def _above(self, below: Rung) -> Rung:
+        """The model with one more factor."""
         moments = self.moments
         rung = Rung(moments, fit(moments, below.with_one_more_factor()))
         if moments.overlap.min() > _THIN_OVERLAP:

@@ -12,8 +12,11 @@ from simstudy.errors import MethodError, listing
 from simstudy.fitting.communities import connected_sets
 from simstudy.moments import Moments
 
-TERMS = 40
+_TERMS = 40  # of each item's Hermite series
 _LARGEST_PLAUSIBLE = 0.8  # of a pair's own latent correlation: beyond it, an empty cell is the likelier cause
+# A variance is a blend of that from the fourth moments and that of independent items. Two rare items may
+# never meet, and the first alone would leave their pair with no variance at all.
+_OBSERVED_SHARE, _NORMAL_SHARE = 0.9, 0.1
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -61,7 +64,7 @@ class ScoreMoments:
 
     @classmethod
     def of(cls, moments: Moments) -> "ScoreMoments":
-        """Every item must vary."""
+        """From responses in which every item varies. A `MethodError` if the items form unlinked sets."""
         responses = moments.responses
         _require_links(moments)
         lengths = np.sqrt(moments.cross_products.diagonal())
@@ -95,6 +98,7 @@ class ScoreMoments:
 
     @cached_property
     def overlap(self) -> np.ndarray:
+        """Items x items: a pair's persons, over the geometric mean of its two items' persons."""
         root = np.sqrt(self.item_persons)
         return self.pair_persons / np.outer(root, root)
 
@@ -134,8 +138,7 @@ class ScoreMoments:
             if self.inflation is not None:
                 squares *= np.sqrt(self.inflation[start : start + step])
             total += squares @ squares.T
-        # Two rare items may never meet, which would leave their pair with no variance at all.
-        return 0.9 * total + 0.1 * self.normal_variances
+        return _OBSERVED_SHARE * total + _NORMAL_SHARE * self.normal_variances
 
 
 def _within_groups(pooled: ScoreMoments, moments: Moments) -> ScoreMoments:
@@ -171,7 +174,7 @@ def _expand(thresholds: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """Terms x items: the Hermite coefficients. A continuous item is its latent response."""
     if not thresholds.size:
         return np.ones((1, len(thresholds)))
-    by_cut = series_coefficients(thresholds.ravel(), TERMS).reshape(TERMS, *thresholds.shape)
+    by_cut = series_coefficients(thresholds.ravel(), _TERMS).reshape(_TERMS, *thresholds.shape)
     hermite = (by_cut * steps).sum(axis=2)
     hermite[0, np.isinf(thresholds[:, 0])] = 1.0
     return hermite

@@ -14,7 +14,7 @@ from simstudy.fitting.posterior_modes import FAR, normal_stretch
 
 _PRIOR_PRECISION = 1 / SLOPE_SD**2
 _LONGEST_STEP = 0.5  # far from the solution, a full step of Newton's method can overshoot
-_TAIL = 1e-12
+_TAIL = 1e-12  # keeps a normal quantile finite
 
 
 class ItemCurve(Protocol):

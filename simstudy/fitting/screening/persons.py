@@ -11,8 +11,8 @@ from simstudy.moments import Moments
 Reason = Literal["repeated", "out of time", "pattern"]
 
 _FEWEST_ITEMS = 5
-_FEWEST = 0.01  # of the persons: fewer change nothing
-_MOST = 0.4  # of those who answered any one item: more are a feature of the test
+_SMALLEST_SHARE = 0.01  # of the persons: fewer change nothing
+_LARGEST_SHARE = 0.4  # of those who answered any one item: more are a feature of the test
 
 
 class SetAside(NamedTuple):
@@ -26,17 +26,17 @@ NOBODY = SetAside(np.empty(0, dtype=int), [])
 
 
 def careless_persons(moments: Moments, ranked: Moments) -> SetAside:
-    """`ranked` has the same responses, but no wild values."""
+    """The persons to set aside. `ranked` has the same responses, but no wild values."""
     data = moments.responses
     if data.grouped or data.items < _FEWEST_ITEMS:
         return NOBODY
     repeated, out_of_time = stopped(moments)
     aside = repeated | out_of_time
     aside |= far_out(ranked, ~aside)
-    if aside.mean() < _FEWEST:
+    if aside.mean() < _SMALLEST_SHARE:
         return NOBODY
     lost = data.answered[:, aside].sum(axis=1) / moments.pair_persons.diagonal()
-    if lost.max() > _MOST or not data.take(np.flatnonzero(~aside)).varying().all():
+    if lost.max() > _LARGEST_SHARE or not data.take(np.flatnonzero(~aside)).varying().all():
         return NOBODY
     reasons = np.select([repeated, out_of_time], ["repeated", "out of time"], "pattern")
     return SetAside(np.flatnonzero(aside), reasons[aside].tolist())

@@ -43,5 +43,6 @@ def in_categories(responses: Responses, items: np.ndarray, among: Responses) -> 
         ordered = np.sort(among.by_item[item, among.answered[item]])
         answered = np.isfinite(values[item])
         ends = [np.searchsorted(ordered, values[item, answered], side) for side in ("left", "right")]
-        values[item, answered] = np.searchsorted(_SHARES_BELOW, np.mean(ends, axis=0) / len(ordered))
+        midranks = np.mean(ends, axis=0)
+        values[item, answered] = np.searchsorted(_SHARES_BELOW, midranks / len(ordered))
     return replace(responses, by_item=values)

@@ -50,10 +50,11 @@ def selected_items(moments: Moments) -> np.ndarray:
 
 
 def unselected(moments: Moments, pairwise: ScoreMoments, rng: np.random.Generator) -> Unselected:
-    """The model gets factors while they clearly raise the likelihood of the observed responses.
+    """The moments that `pairwise` would have if everybody had been asked every item.
 
-    With one too few, it would take an unrelated scale for a narrow range of the screener's. With one too
-    many, a factor would be free to explain the selection itself.
+    The model gets factors while they clearly raise the likelihood of the observed responses. With one too
+    few, it would take an unrelated scale for a narrow range of the screener's. With one too many, a factor
+    would be free to explain the selection itself.
     """
     ladder, best = Ladder(pairwise), None
     for factors in range(1, min(_MOST_FACTORS, ladder.limit) + 1):
@@ -92,13 +93,14 @@ class _Chain:
         self.log_likelihood = self._laplace()
 
     def summary(self) -> Unselected:
-        """The average over further steps."""
-        draws = []
-        for step in range(2 * _STEPS):
+        """The average moments of `_STEPS` further steps, after as many that let the estimates settle."""
+        for _ in range(_STEPS):
             self._step()
-            if step >= _STEPS:
-                completed = self._completed()
-                draws.append(self._moments_of(completed))
+        draws = []
+        for _ in range(_STEPS):
+            self._step()
+            completed = self._completed()
+            draws.append(self._moments_of(completed))
         correlations, hermite, thresholds = (np.mean(each, axis=0) for each in zip(*draws, strict=True))
         np.fill_diagonal(correlations, 1.0)
         matrix = self._pairwise.overlap * correlations
@@ -127,11 +129,11 @@ class _Chain:
         by_person = modes.heights - np.linalg.slogdet(modes.precisions)[1] / 2 - of_units
         return float(by_person @ self._weights / self._moments.design_effect)
 
-    def _precisions(self, weights: np.ndarray) -> np.ndarray:
-        """Persons x factors x factors, where each response has this weight."""
+    def _precisions(self) -> np.ndarray:
+        """Persons x factors x factors: of the traits, given each person's latent responses."""
         slopes, (factors, persons) = self._slopes, self._traits.shape
         squares = (slopes[:, :, None] * slopes[:, None, :]).reshape(len(slopes), -1)
-        return (weights.T @ squares).reshape(persons, factors, factors) + np.eye(factors)
+        return (self._answered.T @ squares).reshape(persons, factors, factors) + np.eye(factors)
 
     def _draw_traits(self) -> None:
         slopes, latent = self._slopes, np.zeros(self._values.shape)
@@ -140,7 +142,7 @@ class _Chain:
         # Noise on both the responses and the prior makes the posterior's mean a draw from it.
         pulls = slopes.T @ (latent + self._answered * self._rng.standard_normal(latent.shape))
         pulls += self._rng.standard_normal(pulls.shape)
-        self._traits = _solved(self._precisions(self._answered), pulls)
+        self._traits = np.linalg.solve(self._precisions(), pulls.T[:, :, None])[:, :, 0].T
 
     def _standardise(self) -> None:
         """The traits are standard normal by definition. Making them so speeds EM up (Liu et al., 1998)."""
@@ -149,7 +151,7 @@ class _Chain:
         self._traits = (vectors / np.sqrt(values)) @ vectors.T @ centred
 
     def _completed(self) -> Moments:
-        """Of the responses with their gaps filled by a draw."""
+        """The moments of the responses, with their gaps filled by a draw."""
         data, drawn = self._moments.responses, [curve.draw(self._traits, self._rng) for curve in self._curves]
         filled = np.where(self._answered, self._values, drawn).astype(data.by_item.dtype)
         return Moments(Responses(filled, data.names, weights=data.weights))
@@ -164,10 +166,5 @@ class _Chain:
         residuals /= np.sqrt(completed.cross_products.diagonal() / completed.responses.persons)[:, None]
         loadings = slopes / np.sqrt(1 + np.square(slopes).sum(axis=1, keepdims=True))
         pair_weights = np.where(self._moments.pair_persons > 0, self._moments.pair_weights, 1)
-        left = residuals * self._weights @ residuals.T / pair_weights
-        return true_score_moments(loadings, fitted.hermite) + left, fitted.hermite, fitted.thresholds
-
-
-def _solved(precisions: np.ndarray, pulls: np.ndarray) -> np.ndarray:
-    """Factors x persons, as `pulls` is."""
-    return np.linalg.solve(precisions, pulls.T[:, :, None])[:, :, 0].T
+        unexplained = residuals * self._weights @ residuals.T / pair_weights
+        return true_score_moments(loadings, fitted.hermite) + unexplained, fitted.hermite, fitted.thresholds

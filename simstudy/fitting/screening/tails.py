@@ -23,19 +23,20 @@ _LIKE_NOISE = 1.5  # the core's variance, over that of noise
 _SMALLEST_EFFECT = 1.5  # the whole variance, over that of the core
 _FAR = 3.0  # core SDs
 _THINNER_TAIL = 0.15  # of those who lie far out
-_STEPS = 8
+_STEPS = 8  # of the search for the heaviest tails
 _ROUNDING = 1e-12
 _MOST_DIRECTIONS = 5
 
 
 def far_out(moments: Moments, among: np.ndarray) -> np.ndarray:
-    """Which persons, of those `among` whom to look."""
+    """For each person: whether they lie far out on such a dimension. Only those `among` are looked at."""
     data, found = moments.responses, np.zeros(len(among), dtype=bool)
     answers = moments.pair_persons.diagonal()
     items = answers >= _ANSWERED * data.persons
     if not items.any() or among.sum() < _FEWEST_PERSONS_AN_ITEM * items.sum():
         return found
-    if median((moments.margins.max(axis=1) / answers)[items].tolist()) > _COMMONEST_SHARE:
+    commonest_shares = moments.margins.max(axis=1) / answers
+    if median(commonest_shares[items].tolist()) > _COMMONEST_SHARE:
         return found
     scores = np.hstack([part[items] for _, part in moments.deviations()])
     for _ in range(_MOST_DIRECTIONS):
@@ -48,17 +49,19 @@ def far_out(moments: Moments, among: np.ndarray) -> np.ndarray:
 
 
 def _on_one_direction(scores: np.ndarray) -> np.ndarray:
+    """From items x persons: who lies far out on the direction with the heaviest tails, if they make it."""
     items, persons = scores.shape
     nobody = np.zeros(persons, dtype=bool)
     scores = scores - scores.mean(axis=1, keepdims=True)
     covariances = scores @ scores.T / persons
     # In units of its own error, each item has the same noise (Harris, 1962).
-    definite, inverses = cholesky_each(covariances[None].copy(), invert=True)
+    definite, inverses = cholesky_each(covariances[None], invert=True)
     if not definite[0]:
         return nobody
     units = np.sqrt(inverses[0].diagonal())
     values, vectors = eigenpairs(covariances * np.outer(units, units))
-    common = int((values > np.median(values) * (1 + np.sqrt(items / persons)) ** 2).sum())
+    largest_of_noise = np.median(values) * (1 + np.sqrt(items / persons)) ** 2  # Marchenko and Pastur's edge
+    common = int((values > largest_of_noise).sum())
     if not 1 < common < items - 1:
         return nobody
     axes = vectors[:common] * units / np.sqrt(values[:common, None])
@@ -73,8 +76,10 @@ def _on_one_direction(scores: np.ndarray) -> np.ndarray:
     noise *= np.linalg.norm(direction / np.sqrt(values[:common]))
     far = np.abs(along) > _FAR * core
     thinner = min((along[far] > 0).sum(), (along[far] < 0).sum())
-    made_by_few = core**2 < _LIKE_NOISE * noise**2 and _SMALLEST_EFFECT * core**2 < 1
-    return far if made_by_few and thinner > _THINNER_TAIL * far.sum() else nobody
+    core_is_noise = core**2 < _LIKE_NOISE * noise**2
+    tails_matter = _SMALLEST_EFFECT * core**2 < 1  # the whole variance is 1
+    two_sided = thinner > _THINNER_TAIL * far.sum()
+    return far if core_is_noise and tails_matter and two_sided else nobody
 
 
 def heaviest_kurtosis(scores: np.ndarray) -> float:
