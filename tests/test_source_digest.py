@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -98,6 +99,23 @@ def test_comments_and_functions_out_of_reach_change_nothing(change):
     definition = UserMethod(method="own:state").definition()
     edit(*change)
     assert UserMethod(method="own:state").definition() == definition
+
+
+def test_an_edit_takes_effect_in_a_function_that_had_not_been_used(monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    UserMethod(method="own:state").definition()
+    written = Path("own.py").stat().st_mtime
+    edit("16", "61")
+    os.utime("own.py", (written, written))  # with the same size and time, the old bytecode looks current
+    assert UserMethod(method="own:anonymous").function()(None) == 61
+
+
+def test_an_edited_helper_takes_effect_in_every_module_that_imports_it():
+    methods = [UserMethod(method=name) for name in ("own_package:moved", "own:moved")]
+    methods[0].definition()
+    for number in (119, 1119):
+        edit("19", str(number))
+        assert [method.function()(None) for method in reversed(methods)] == [number, number]
 
 
 def test_the_version_is_the_one_that_format_1_stored():

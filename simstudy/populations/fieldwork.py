@@ -55,7 +55,7 @@ class Fieldwork:
         return responses, found.traits
 
     def _selected(self, selection: UnequalSelection, persons: int, rng: np.random.Generator) -> _Candidates:
-        """Each candidate is taken or passed over independently, until there are enough.
+        """That many persons. Each candidate is taken or passed over independently, until there are enough.
 
         A cluster of favoured persons so gives more of them. Were all filled to one size, the weights
         would be wrong.
@@ -64,18 +64,25 @@ class Fieldwork:
         rate = chances.rate
         batch = math.ceil(rate * max(persons, _PILOT_PERSONS))  # so that the candidates fit in memory
         parts: list[_Candidates] = []
-        taken = clusters = 0
+        taken = next_cluster = 0
         while taken < persons:
             found = self._candidates(self._draw_clusters(batch, rate, rng), rng)
-            chance = chances.of(selection.scores(found.traits, found.values, rng))
-            found = found._replace(cluster=found.cluster + clusters, weight=1 / chance)
-            parts.append(found.take(np.flatnonzero(rng.random(len(chance)) < chance)[: persons - taken]))
-            taken, clusters = taken + len(parts[-1].weight), found.cluster[-1] + 1
+            chance = chances.of(self._scores(selection, found, rng))
+            found = found._replace(cluster=found.cluster + next_cluster, weight=1 / chance)
+            selected = np.flatnonzero(rng.random(len(chance)) < chance)[: persons - taken]
+            parts.append(found.take(selected))
+            taken += len(selected)
+            next_cluster = found.cluster[-1] + 1
         return _Candidates(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
 
     def _chances(self, selection: UnequalSelection, rng: np.random.Generator) -> SelectionChances:
         pilot = self._candidates(np.arange(_PILOT_PERSONS), rng)
-        return selection.chances(selection.scores(pilot.traits, pilot.values, rng))
+        return selection.chances(self._scores(selection, pilot, rng))
+
+    def _scores(
+        self, selection: UnequalSelection, found: _Candidates, rng: np.random.Generator
+    ) -> np.ndarray:
+        return selection.scores(found.traits[: self.model.dimensions], found.values, rng)
 
     def _draw_clusters(self, persons: int, rate: float, rng: np.random.Generator) -> np.ndarray:
         """Each candidate's cluster, rising, for about that many persons to be left at this rate of selection.
@@ -84,10 +91,12 @@ class Fieldwork:
         """
         if not self.clusters:
             return np.arange(math.ceil(persons / rate))
-        ends = np.round(self.clusters.draw_sizes(persons, rng).cumsum() / rate).astype(int)
+        sizes = self.clusters.draw_sizes(persons, rng)
+        ends = np.round(sizes.cumsum() / rate).astype(int)
         return np.arange(len(ends)).repeat(np.diff(ends, prepend=0))
 
     def _candidates(self, cluster: np.ndarray, rng: np.random.Generator) -> _Candidates:
+        """A person from the population for each entry of `cluster`, with the weight 1."""
         model, persons = self.model, len(cluster)
         if self.clusters:
             traits = self.clusters.traits(model, cluster, rng)

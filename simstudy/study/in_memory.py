@@ -19,11 +19,11 @@ def rows_of(
     `replications` chooses some of them by their numbers, which start at 1.
     """
     config = load_request(source).config
-    whole = [
-        Block.of(config, condition, config.recipes, range(0)) for condition in config.design.conditions()
-    ]
     numbers = range(1, config.replications + 1) if replications is None else replications
-    blocks = [replace(block, replications=[number]) for block in whole for number in numbers]
+    blocks = []
+    for condition in config.design.conditions():
+        whole = Block.of(config, condition, config.recipes, numbers)
+        blocks += [replace(whole, replications=[number]) for number in numbers]
     with threadpool_limits(1):
         return [row for rows in work.map(_rows, blocks, task) for row in rows]
 
