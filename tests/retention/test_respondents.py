@@ -106,6 +106,20 @@ def test_a_scale_that_opposes_the_others_stays_a_scale():
     assert analyze(data).dimensions == analyze(data.iloc[:, :16]).dimensions + 1 == 3
 
 
+@pytest.mark.parametrize("unit", [0.01, 1, 100])
+def test_straight_liners_on_a_slider_are_found_in_any_unit(unit):
+    signs = (-1) ** np.arange(12)
+    sliders = np.clip(np.round(50 + 20 * signs * latent_scores(600, (12,))), 0, 100)
+    sliders[:40] = np.resize([40, 50, 60], 40)[:, None]
+    assert len(analyze(frame(sliders * unit)).set_aside) == 40
+
+
+def test_long_opposed_halves_that_may_be_a_style_get_a_warning():
+    traits = latent_scores(1000, (8,) * 5, correlation=0.6, loading=0.65) * (-1) ** np.arange(40)
+    result = analyze(frame(traits + 0.38 * np.random.default_rng(1).standard_normal((1000, 1))))
+    assert any("cannot tell" in warning for warning in result.warnings)
+
+
 def test_the_key_decides_what_the_data_cannot():
     data = ratings(1000, (5, 5), correlation=0.62, loading=0.65)
     data.iloc[:, 5:] = 6 - data.iloc[:, 5:]

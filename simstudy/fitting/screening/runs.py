@@ -25,6 +25,7 @@ _FROM_SLOPES = 0.3  # the log odds ratio that unequal slopes can give, and that 
 _CLEAR = 10.0  # the log likelihood ratio for there being any such persons
 _SHARE_STEPS = 20  # of EM, for the share of persons who stopped
 _PRIOR_PERSONS = 2  # for each item: they shrink the correlations, so that a small sample has an inverse
+_MOST_STEPS = 100  # over an item's range, as on a slider: nobody answers more finely
 _RAREST = 1e-4  # the least chance of a response
 
 
@@ -109,6 +110,12 @@ def _below(covariances: np.ndarray, correlation: float) -> np.ndarray:
     return covariances < correlation * np.outer(spreads, spreads)
 
 
+def _step(measurements: np.ndarray) -> float:
+    """How far apart an item's neighbouring values usually are, in its own unit."""
+    distinct = np.unique(measurements[~np.isnan(measurements)])
+    return max(float(np.median(np.diff(distinct))), (distinct[-1] - distinct[0]) / _MOST_STEPS)
+
+
 class _ClosingRuns:
     """The closing runs of equal responses. Arrays are (items x) those `persons` whose run is long enough."""
 
@@ -161,7 +168,8 @@ class _ClosingRuns:
         """The chance of each response in a run, given the earlier ones: by regression, with normal errors."""
         root, values = np.linalg.cholesky(covariances), self._moments.responses.as_floats()
         errors = solve_triangular(root, deviations, lower=True)
-        half_step = 0.5 / root.diagonal()[:, None]  # a response stands for all that rounds to it
+        steps = 1.0 if self._moments.responses.coded else np.array([_step(item) for item in values])
+        half_step = (steps / 2 / root.diagonal())[:, None]  # a response stands for all that rounds to it
         bottom, top = np.nanmin(values, axis=1, keepdims=True), np.nanmax(values, axis=1, keepdims=True)
         below = np.where(self._last <= bottom, 0.0, ndtr(errors - half_step))
         chances = np.where(self._last >= top, 1.0, ndtr(errors + half_step)) - below
