@@ -19,7 +19,7 @@ BATCH = 20
 # How many of its standard errors an early threshold must be from the observed value.
 # benchmarks/precision.py counts the decisions that this changes.
 _MARGIN = 8.0
-# Data are large where `_cost_of_a_draw` is above this: about 3 ms, as for 200 items or 1.5 million responses.
+# Data are large where `_cost_of_a_draw` is above this: about 3 ms, as for 200 items or 500,000 responses.
 _LARGE = 3e7
 _FEWEST_IF_LARGE = 3 * BATCH
 _WIDE = 500  # items: beyond them a batch takes seconds, so another is drawn only if the count is in doubt
@@ -80,7 +80,7 @@ def _cost_of_a_draw(evidence: Evidence) -> int:
     """In rough steps: for the eigenvalues, for the correlations, and for the responses."""
     items = evidence.items
     responses = items * evidence.persons if evidence.has_responses else 0
-    return items**3 + 500 * items**2 + 20 * responses
+    return items**3 + 500 * items**2 + 60 * responses
 
 
 def _summarise(draws: np.ndarray, criterion: Criterion) -> np.ndarray:

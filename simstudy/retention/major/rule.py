@@ -31,7 +31,7 @@ _CLEAR_GAIN, _AS_STRONG = 3.0, 0.25
 _LONG_SCALE, _CLOSE_HALVES = 16, 0.6
 _KEY_ODDS = 20  # how much likelier a reading is where the user's key has it too
 _LONG_SCALES_STYLE = 0.1  # the most that a style between two such groups may claim
-_WORTH_MENTIONING = 0.09  # the other reading's share: below that cap, which must not silence the network
+_WORTH_MENTIONING = 0.05  # the other reading's share. It is below that cap, which must not hide the doubt
 _EITHER_WAY = (
     "The data cannot tell a scale whose reversed items form a response style from two scales that oppose "
     "each other. Read the items."
