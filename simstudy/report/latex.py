@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from simstudy.report.formats import Sheet, one_line
 from simstudy.report.latex_text import escaped, needs_unicode_engine
-from simstudy.report.page_fit import PageFit, column_widths, page_fit, printed_width
+from simstudy.report.page_fit import PageFit, page_fit, printed_width
 
 # Widths are counted in digits. A page of the article class holds 68 of them, and 90 in the small type.
 _NORMAL_WIDTH, _SMALL_WIDTH = 68, 90
@@ -21,7 +21,7 @@ ENGINE_ADVICE = "Some letters here need XeLaTeX or LuaLaTeX, and a font that has
 def latex(sheet: Sheet) -> str:
     """A wide table is set smaller, its long cells wrap, and then it is cut into panels. A long one is
     continued on further pages."""
-    small = sum(column_widths(sheet, _NORMAL_GAP)) > _NORMAL_WIDTH
+    small = sum(PageFit([sheet]).column_widths(sheet, _NORMAL_GAP)) > _NORMAL_WIDTH
     fit = page_fit(sheet, _SMALL_GAP, _SMALL_WIDTH)
     pages: list[list[Sheet]] = [[]]
     for part in (part for panel in fit.panels for part in _pages(panel, fit)):
@@ -43,12 +43,17 @@ def _cell(text: str, fit: PageFit) -> str:
     return rf"\parbox[t]{{{fit.wrap * _EMS_A_DIGIT:.1f}em}}{{\raggedright {breakable}\strut}}"
 
 
+def _heading(text: str, fit: PageFit, side: str) -> str:
+    lines = [_cell(line, fit) for line in fit.heading_lines(text)]
+    return lines[0] if len(lines) == 1 else rf"\shortstack[{side}]{{{lines[0]}\strut\\{{}}{lines[1]}}}"
+
+
 def _row_lines(sheet: Sheet, fit: PageFit) -> list[int]:
     return [max(map(fit.lines, row)) for row in sheet.rows]
 
 
 def _header_lines(sheet: Sheet, fit: PageFit) -> int:
-    return len(sheet.groups) + max(map(fit.lines, sheet.header)) + 1
+    return len(sheet.groups) + max(1 + fit.stacked, *map(fit.lines, sheet.header)) + 1
 
 
 def _lines(sheet: Sheet, fit: PageFit) -> int:
@@ -87,7 +92,8 @@ def _float(sheet: Sheet, parts: Sequence[Sheet], fit: PageFit, small: bool, cont
 
 
 def _tabular(sheet: Sheet, fit: PageFit) -> Iterator[str]:
-    yield rf"\begin{{tabular}}{{{'l' * sheet.labels}{'r' * (len(sheet.header) - sheet.labels)}}}"
+    sides = "l" * sheet.labels + "r" * (len(sheet.header) - sheet.labels)
+    yield rf"\begin{{tabular}}{{{sides}}}"
     yield r"\toprule"
     for level in range(len(sheet.groups)):
         cells, rules = [], []
@@ -98,7 +104,9 @@ def _tabular(sheet: Sheet, fit: PageFit) -> Iterator[str]:
                 rules.append(rf"\cmidrule(lr){{{first + 1}-{first + count}}}")
         yield " & ".join(cells) + r" \\"
         yield " ".join(rules)
-    yield " & ".join(_cell(text, fit) for text in sheet.header) + r" \\"
+    yield (
+        " & ".join(_heading(text, fit, side) for text, side in zip(sheet.header, sides, strict=True)) + r" \\"
+    )
     yield r"\midrule"
     for row in sheet.rows:
         yield " & ".join(_cell(text, fit) for text in row) + r" \\"

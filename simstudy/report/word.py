@@ -16,7 +16,7 @@ from docx.shared import Inches, Pt, RGBColor
 
 from simstudy.report.figures import image
 from simstudy.report.formats import Sheet, one_line
-from simstudy.report.page_fit import column_widths, page_fit
+from simstudy.report.page_fit import page_fit
 
 if TYPE_CHECKING:
     from simstudy.report.document import Chart, Manuscript
@@ -125,7 +125,7 @@ def _add_table(document: Any, sheet: Sheet) -> None:
         if number:
             continued = document.add_paragraph("(continued)", "Note")
             continued.paragraph_format.keep_with_next = True
-        digits = column_widths(panel, _GAP, fit.wrap)
+        digits = fit.column_widths(panel, _GAP)
         spare = max(0, _PAGE_DIGITS - sum(digits)) / len(digits)
         twips_a_digit = _TWIPS_A_DIGIT * min(1, _PAGE_DIGITS / sum(digits))
         widths = [int((width + spare) * twips_a_digit) for width in digits]

@@ -101,3 +101,12 @@ def test_a_python_result_writes_its_page_and_its_manuscript_and_shows_in_a_noteb
         result.report("mine.html")
     shown = result._repr_html_()
     assert "2 dimensions" in shown and "&lt;i&gt;q1" in shown and "<i>" not in shown
+
+
+def test_ordinary_tables_stay_whole_and_a_heading_takes_two_lines_first():
+    header = ["Item", "Wording", "Scale", "Loading", "SE", "Item-rest", "Alpha if deleted", "Flags"]
+    row = ["Q2_4", "My heart races when a test begins", "Procrastination", "-0.75", "0.035", "0.62", "0.75"]
+    sheet = Sheet("T", header, [[*row, "reversed"]] * 14, labels=2)
+    (table,) = word_file({"t.tex": sheet}).tables
+    assert cells(table)[0] == header
+    assert latex(sheet).count(r"\begin{tabular}") == 1 and r"{Alpha if\strut\\{}deleted}" in latex(sheet)

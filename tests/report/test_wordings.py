@@ -84,7 +84,7 @@ def test_they_stay_text_on_the_page(result):
 def test_they_stay_text_in_word_and_latex(result):
     with pytest.warns(UserWarning, match="XeLaTeX"):
         document = docx.Document(result.export("paper") / "results.docx")
-    tables = [table for table in document.tables if table.cell(0, 1).text == "Wording"]
+    tables = [table for table in document.tables if "Wording" in [c.text for c in table.columns[1].cells]]
     assert len(tables) >= 6
     for table in tables:
         assert OWN.items() <= {row.cells[0].text: row.cells[1].text for row in table.rows}.items()

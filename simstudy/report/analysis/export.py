@@ -91,9 +91,19 @@ def analysis_parts(analysis: Analysis) -> dict[str, Sheet | str]:
         advice = f"# For the same figures, leave out the persons on these lines: {lines}\n"
         texts["lavaan.txt"] = f"{texts['lavaan.txt']}{advice}"
     if analysis.irt:
-        values = key_tables.irt_values(analysis)
-        texts |= _of_items(analysis, "irt", "IRT slopes and difficulties", values, _IRT_NOTE)
+        texts |= _of_irt(analysis)
     return texts
+
+
+def _of_irt(analysis: Analysis) -> dict[str, Sheet | str]:
+    """The difficulties share one heading, so that their columns are no wider than their figures."""
+    values = key_tables.irt_values(analysis)
+    sheet = _worded_sheet(analysis, "IRT slopes and difficulties", key_tables.as_text(values), _IRT_NOTE)
+    above, _, below = zip(*(heading.rpartition(" ") for heading in sheet.header), strict=True)
+    return {
+        "irt.csv": _worded_csv(analysis, key_tables.filled(values)),
+        "irt.tex": replace(sheet, header=below, groups=[above]),
+    }
 
 
 def _of_key(analysis: Analysis, confirmation: Confirmation) -> dict[str, Sheet | str]:
@@ -185,7 +195,7 @@ def _items_sheet(analysis: Analysis) -> Sheet:
         notes.append(
             "Item-rest correlations are within each item's factor or scale, with reversed items turned round."
         )
-    if item_sentences.flagged(analysis):
+    if item_sentences.flagged(analysis).keys() & {"weak", "cross-loading"}:
         notes.append(f"A weak item has no loading of {SALIENT} or more, and a cross-loading item has two.")
     return _worded_sheet(analysis, "Item statistics", rows, *notes)
 
