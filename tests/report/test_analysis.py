@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,11 @@ import pytest
 
 import simstudy
 from simstudy.correlations import ESTIMATORS
+from simstudy.report.analysis.group_sentences import congruence_lines
 from simstudy.report.analysis.page import analysis_page
 from simstudy.report.analysis.paragraph import methods
 from simstudy.report.analysis.references import Bibliography
-from simstudy.report.analysis.words import clipped, percent, probability
+from simstudy.report.analysis.words import clipped, p_value, percent, probability
 from simstudy.retention import RULES
 from support import ROOT, SIMSTUDY, analyze_json, binary, invoke, ratings, shared
 
@@ -32,6 +34,14 @@ def test_the_summary_of_25_items_fits_a_screen_and_shows_the_codes():
 def test_rounding_claims_no_certainty():
     assert [probability(p) for p in (0.9999, 0.5, 1e-9)] == ["above 0.99", "0.50", "below 0.01"]
     assert [percent(share) for share in (0, 0.001, 0.999, 1)] == ["0%", "<1%", ">99%", "100%"]
+
+
+def test_a_figure_below_a_limit_is_not_rounded_up_to_it():
+    assert [p_value(p) for p in (0.04996, 0.0504, 0.012)] == ["p = 0.04996", "p = 0.050", "p = 0.012"]
+    by_chance = {"chance": np.array([0.98, 0.99]), "lowest_by_chance": np.array([0.96, 0.97])}
+    groups = [SimpleNamespace(congruence=each, **by_chance) for each in (None, np.array([0.947, 0.98]))]
+    first, second = congruence_lines(SimpleNamespace(titles="ab", structures=groups), ["F1", "F2"], None)
+    assert "between 0.947 and 0.980" in first and second.startswith("It is below 0.95")
 
 
 def test_long_names_keep_the_ends_that_tell_them_apart():

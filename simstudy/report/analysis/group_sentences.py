@@ -5,8 +5,7 @@ import numpy as np
 from simstudy.analysis.group_means import NEGLIGIBLE_BIAS, Comparable, ScaleComparison
 from simstudy.analysis.groups import GroupComparison, ItemComparison
 from simstudy.errors import counted
-from simstudy.report.analysis.key_sentences import SIGNIFICANCE
-from simstudy.report.analysis.words import joined, p_value, span
+from simstudy.report.analysis.words import SIGNIFICANCE, decimals_beside, joined, p_value, span
 
 _LEAST_PRINTED = 0.01  # a smaller bias would be printed as none
 _NAMED = 4  # items or scales, in the one sentence that answers the question
@@ -136,8 +135,10 @@ def congruence_lines(comparison: GroupComparison, factors: list[str], most: int 
         chance += each.chance[known].tolist()
     if not found:
         return []
+    decimals = decimals_beside(min(found), _AS_GOOD_AS_EQUAL)
     line = (
-        f"The congruence of their loadings is {span(found)}, and by chance alone it would be {span(chance)}."
+        f"The congruence of their loadings is {span(found, decimals)}, and by chance alone it would be "
+        f"{span(chance, decimals)}."
     )
     if not (unlike := unlike_factors(comparison, factors)):
         return [line]

@@ -8,9 +8,7 @@ from simstudy.errors import counted
 from simstudy.fitting.confirmatory.indices import FitIndices
 from simstudy.models.confirmatory import FORM_TITLES
 from simstudy.report.analysis.sampling_sentences import rmsea_lines
-from simstudy.report.analysis.words import joined, p_value
-
-SIGNIFICANCE = 0.05
+from simstudy.report.analysis.words import SIGNIFICANCE, joined, p_value
 
 
 def model_title(confirmation: Confirmation) -> str:

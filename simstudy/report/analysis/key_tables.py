@@ -24,6 +24,7 @@ Values = list[list[Any]]
 _STYLES: Mapping[str, str] = {
     "chi-square": "z,.1f",
     **dict.fromkeys(("SE", "general SE", "CFI", "TLI", "RMSEA", "90% from", "to", "SRMR", "p"), "z.3f"),
+    **dict.fromkeys(("congruence", "by chance", "lowest"), "z.3f"),
 }
 _SMALLEST_P = 0.001
 

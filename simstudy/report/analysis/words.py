@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 LISTED = 10  # in a manuscript, a longer list belongs in a table
+SIGNIFICANCE = 0.05
 
 
 def joined(words: Iterable[object], most: int | None = None) -> str:
@@ -27,11 +28,18 @@ def probability(value: float) -> str:
 
 
 def p_value(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+    return "p < 0.001" if value < 0.001 else f"p = {value:.{decimals_beside(value, SIGNIFICANCE, 3)}f}"
 
 
-def span(values: list[float]) -> str:
-    low, high = f"{min(values):z.2f}", f"{max(values):z.2f}"
+def decimals_beside(value: float, limit: float, usual: int = 2) -> int:
+    """The `usual` decimals, or as many as keep a value below the `limit` from being rounded up to it."""
+    while value < limit <= round(value, usual):
+        usual += 1
+    return usual
+
+
+def span(values: list[float], decimals: int = 2) -> str:
+    low, high = f"{min(values):z.{decimals}f}", f"{max(values):z.{decimals}f}"
     return low if low == high else f"between {low} and {high}"
 
 
