@@ -1,11 +1,14 @@
 """What is done, missing and failed in a study."""
 
+import textwrap
+
 import numpy as np
 
-from simstudy.report.formats import aligned, one_line
+from simstudy.report.formats import one_line
 from simstudy.report.summary import Summary, recipe_labels
 
 _MOST_LISTED = 10
+_WIDTH = 80  # columns
 
 
 def failures(summary: Summary) -> list[list[str]]:
@@ -55,7 +58,7 @@ def status_text(summary: Summary) -> str:
         f"  conditions  {len(finished) - len(unfinished):,} of {len(finished):,} done",
         f"  data sets   {finished.sum():,} of {len(finished) * config.replications:,} done by all methods",
         f"  rows        {done:,} done, {planned - done:,} missing, {counts['failed'].sum():,} failed",
-        *(f"  {line}" for line in (*incidents(summary), *cautions(summary))),
+        *map(_wrapped, (*incidents(summary), *cautions(summary))),
     ]
     if summary.outside:
         lines.append(f"  {summary.outside:,} more rows are stored from an earlier, larger config")
@@ -70,5 +73,18 @@ def status_text(summary: Summary) -> str:
     if len(unfinished) > _MOST_LISTED:
         lines.append(f"  and {len(unfinished) - _MOST_LISTED:,} more conditions")
     if summary.errors:
-        lines.append("\nFailed (these count as wrong answers)\n" + aligned(failures(summary), labels=2))
+        lines.append("\nFailed (these count as wrong answers)")
+    for method, reason, count in failures(summary):
+        lines.append(_wrapped(f"{count} under {method}: {reason}" if method else f"{count} for {reason}"))
     return "\n".join(lines)
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(
+        text,
+        _WIDTH,
+        initial_indent="  ",
+        subsequent_indent="    ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

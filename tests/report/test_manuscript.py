@@ -210,3 +210,32 @@ def test_a_setting_and_a_fault_without_a_wording_are_not_lost(monkeypatch):
     clauses = population_clauses(section, StudyBibliography())
     assert "the setting 'moon phase' was (full = yes)" in clauses
     assert clauses[-1] == "the responses had the fault 'daydreaming' (share = 0.1; Woods, 2006)"
+
+
+@pytest.mark.parametrize(
+    ("thresholds", "items"),
+    [
+        ({"uniform": [-1, 1]}, "binary items"),
+        ([-1, {"uniform": [0, 1]}], "items with 3 ordered categories"),
+        ([[0], [-1, 1], []], "continuous items, binary items and items with 3 ordered categories"),
+    ],
+)
+def test_the_text_says_what_items_the_thresholds_make(thresholds, items):
+    clauses = population_clauses({"factors": 1, "thresholds": thresholds}, StudyBibliography())
+    assert clauses[-1].endswith(f", which made {items}")
+
+
+@pytest.mark.parametrize("rows", [["persons"], ["persons", "smoother"]])
+def test_a_method_has_a_name_in_the_tables_only_if_one_shows_it(rows):
+    tables = {"show": {"main": {"rows": rows}}}
+    run(CARELESS | {"replications": 1, "analysis": {"rules": ["map", "kaiser"]}, "tables": tables})
+    parts = manuscript("out").parts
+    is_shown = any("bentler_yuan" in str(part) for name, part in parts.items() if name.endswith(".tex"))
+    assert ("'bentler_yuan' in the tables" in parts["methods.txt"]) == is_shown == ("smoother" in rows)
+
+
+def test_status_starts_each_failure_with_its_count_and_wraps_the_reason():
+    Path("wordy_rule.py").write_text("def never(evidence):\n    raise ValueError('no luck at all ' * 12)")
+    run(CARELESS | {"replications": 1, "analysis": {"rules": ["map", "wordy_rule:never"]}}, status=3)
+    text = invoke("status", "out").stdout
+    assert "\n  4 under wordy_rule:never: " in text and max(map(len, text.splitlines())) <= 80

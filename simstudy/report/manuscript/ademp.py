@@ -64,7 +64,7 @@ def sections(summary: Summary, works: StudyBibliography) -> dict[str, list[str]]
         "Aims": [*unfinished(summary), _aims(config, works)],
         "Data-generating mechanisms": mechanism_paragraphs(config, works),
         "Estimands": [_estimands(summary)],
-        "Methods": [_methods(config, works), *_rule_details(summary), *_sampling(config, works)],
+        "Methods": [_methods(summary, works), *_rule_details(summary), *_sampling(config, works)],
         "Performance measures": [_measures(summary, works), _monte_carlo_error(config, works)],
         "Failures": [_failures(summary)],
         "Seed and software": [_software(summary)],
@@ -126,10 +126,11 @@ def _estimands(summary: Summary) -> str:
     return " ".join(lines)
 
 
-def _methods(config: Config, works: StudyBibliography) -> str:
-    lines = []
+def _methods(summary: Summary, works: StudyBibliography) -> str:
+    config, lines = summary.config, []
     for kind, purpose in _PURPOSES.items():
-        described = [_method(method, works) for method in _of_kind(config, kind)]
+        in_tables = _is_in_tables(summary, kind)
+        described = [_method(method, works, in_tables) for method in _of_kind(config, kind)]
         if len(described) == 1:
             lines.append(f"{purpose} {described[0]}.")
         else:
@@ -150,6 +151,20 @@ def _methods(config: Config, works: StudyBibliography) -> str:
     return " ".join(lines)
 
 
+def _is_in_tables(summary: Summary, kind: str) -> bool:
+    """Whether any table names the methods of this kind. One that all rows share is usually left out."""
+    config = summary.config
+    tables = config.tables.show.values() if config.tables else []
+    if any(kind in (*table.rows, *table.columns) for table in tables):
+        return True
+    measures = ["correct", *(measure.name for measure in config.measures)]
+    shown = {
+        name for each in measures for label in summary.method_labels(each) for name in label.split(" / ")
+    }
+    methods = _of_kind(config, kind)
+    return len(methods) > 1 or methods[0].name in shown
+
+
 def _rule_details(summary: Summary) -> list[str]:
     """A paragraph, or none if every rule's name and options say what it does."""
     rules = list({recipe.rule.name: recipe.rule for recipe in summary.config.recipes}.values())
@@ -161,8 +176,9 @@ def _rule_details(summary: Summary) -> list[str]:
     )
     lines = rule_sentences(rules, with_accuracy=is_current)
     if screening := [f"'{rule.name}'" for rule in majors if not rule.keep_persons and is_current]:
-        others = ", whom the other rules were given" if len(screening) < len(rules) else ""
-        lines.append(f"Before counting, {joined(screening)} set aside any {_INATTENTIVE}{others}.")
+        lines.append(f"Before counting, {joined(screening)} set aside any {_INATTENTIVE}.")
+        if len(screening) < len(rules):
+            lines.append("The other rules used all persons.")
     return [" ".join(lines)] if lines else []
 
 
@@ -185,7 +201,7 @@ def _sampling(config: Config, works: StudyBibliography) -> list[str]:
     return [" ".join(lines)] if lines else []
 
 
-def _method(method: Method, works: StudyBibliography) -> str:
+def _method(method: Method, works: StudyBibliography, in_tables: bool) -> str:
     """Its title, with its name in the tables, all its options and its source."""
     if isinstance(method, Automatic):
         return "the tetrachoric coefficient for binary items, the polychoric for ordinal ones" + (
@@ -196,7 +212,8 @@ def _method(method: Method, works: StudyBibliography) -> str:
         title = _own_function(method)
     if isinstance(method, NoSmoothing):
         title = _UNSMOOTHED[method.indefinite]
-    return title + _particulars(method, works, named=bool(method.label) or method.name not in title)
+    needs_name = bool(method.label) or method.name not in title
+    return title + _particulars(method, works, named=in_tables and needs_name)
 
 
 def _own_function(method: Method) -> str:

@@ -130,11 +130,24 @@ def _setting(key: str, value: Any, wording: str, works: StudyBibliography) -> st
     if key == "minor_factors" and isinstance(value, dict):
         source = "Lim & Jahng (2019)" if "variance" in value else "Tucker, Koopman & Linn (1969)"
         return wording.format(works.cite(source, option_words(value)).strip())
+    if key == "thresholds" and value is not None:
+        return f"{wording.format(value_words(value))}, which made {_items_cut_by(value)}"
     if key in _FILES and isinstance(value, str):
         return wording.format(PurePath(value).name)  # the folders are the author's own affair
     if isinstance(value, list) and all(isinstance(entry, str) for entry in value):
         return wording.format(joined(value))
     return wording.format(value_words(value))
+
+
+def _items_cut_by(thresholds: Any) -> str:
+    """The kinds of item that `thresholds` make, which are shared or are a list for each item."""
+    shared = thresholds if isinstance(thresholds, list) else [thresholds]
+    of_items = shared if all(isinstance(each, list) for each in shared) else [shared]
+    kinds = [
+        {0: "continuous items", 1: "binary items"}.get(count, f"items with {count + 1} ordered categories")
+        for count in sorted(set(map(len, of_items)))
+    ]
+    return joined(kinds)
 
 
 def fault_clauses(written: Any, works: StudyBibliography) -> list[str]:
