@@ -1,6 +1,5 @@
 """From a YAML file or a mapping to a checked config, with the files and code that it names."""
 
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
@@ -11,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import PydanticCustomError
 from threadpoolctl import threadpool_limits
 
+from simstudy.config.own_code import look_for_code_in
 from simstudy.config.populations import own_modules
 from simstudy.config.published import Cell, read_published
 from simstudy.config.readiness import ready_to_run
@@ -31,22 +31,16 @@ class Request:
     code_folder: str | None = None
 
 
-def look_for_code_in(folder: str | None) -> None:
-    # Last on the path, so that a stray file beside a config cannot stand in for a library.
-    if folder and folder not in sys.path:
-        sys.path.append(folder)
-
-
 def load_request(source: Source, **overrides: int | None) -> Request:
+    """The study, ready to run, or an `InputError` that names the place. An override of None is none."""
     document = None if isinstance(source, Mapping) else Document(Path(source))
     data = document.data if document else source
     given = {key: value for key, value in overrides.items() if value is not None}
     try:
         if not isinstance(data, Mapping):
             raise problem("needs `key: value` entries. `simstudy init` writes a config to start from.")
-        return _request(
-            Config.model_validate({**data, **given}), document.path.parent if document else Path()
-        )
+        folder = document.path.parent if document else Path()
+        return _request(Config.model_validate({**data, **given}), folder)
     except (ValidationError, PydanticCustomError) as error:
         place, message = explain_any(error)
     if place and place[0] in given:
@@ -56,8 +50,9 @@ def load_request(source: Source, **overrides: int | None) -> Request:
 
 
 def _request(config: Config, folder: Path) -> Request:
-    code_folder = str(folder.resolve()) if own_modules(config) else None
-    look_for_code_in(code_folder)
+    modules = own_modules(config)
+    code_folder = str(folder.resolve()) if modules else None
+    look_for_code_in(code_folder, modules)
     for _, place, method in config.methods():
         try:
             if isinstance(method, UserMethod):
@@ -78,10 +73,11 @@ def _request(config: Config, folder: Path) -> Request:
 
 
 def _as_written(place: Place, data: Any) -> Place:
-    """Leave out the list positions where the user wrote a single value."""
+    """The place, without the list positions where the user wrote a single value."""
     written: list[str | int] = []
     for part in place:
-        if (isinstance(part, int) and not isinstance(data, list | tuple)) or part == "[key]":
+        is_single_value = isinstance(part, int) and not isinstance(data, list | tuple)
+        if is_single_value or part == "[key]":  # pydantic's mark for an error in a key, not in its value
             continue
         written.append(part)
         if isinstance(part, int):

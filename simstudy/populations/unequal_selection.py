@@ -11,14 +11,14 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from simstudy.errors import MethodError
+from simstudy.errors import MethodError, counted
 from simstudy.methods import Options, Real, Whole, problem
-from simstudy.populations.faults.selection import Numbers
+from simstudy.populations.values import Numbers
 
 Favoured = Literal["high", "low", "extremes"]
 # Below this, drawing the persons who are passed over would be nearly all of a study's work.
 _LOWEST_RATE = 0.01
-_STEEPEST = 100.0
+_STEEPEST = 100.0  # where the search for a steepness ends
 
 
 class UnequalSelection(Options):
@@ -38,10 +38,13 @@ class UnequalSelection(Options):
         return self
 
     def scores(self, traits: np.ndarray, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """What selection goes by, for persons with these factor scores and complete responses."""
+        """What selection goes by, for persons with these scores on the major factors and these responses."""
         if self.factor:
             if self.factor > len(traits):
-                raise MethodError(f"`selection` names factor {self.factor}, but there are {len(traits)}.")
+                raise MethodError(
+                    f"`selection` names factor {self.factor}, but the population has "
+                    f"{counted(len(traits), 'major factor')}. Lower it, or select by `items`."
+                )
             return traits[self.factor - 1]
         if self.items:
             if max(self.items) > len(values):
@@ -86,6 +89,7 @@ class SelectionChances:
         return float(self.of(self.pilot).mean())
 
     def of(self, scores: np.ndarray) -> np.ndarray:
+        """The chance of each of these scores. The most favoured score of the pilot has 1."""
         shortfall = self._standing(self.pilot).max() - self._standing(scores)
         return np.exp(-self.steepness * np.maximum(shortfall, 0))
 
