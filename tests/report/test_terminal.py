@@ -31,11 +31,21 @@ def test_a_key_with_groups_keeps_every_decision():
     data["g"] = np.arange(800) % 2
     data["q3"] = 6 - data["q3"]
     data["q12"] = np.minimum(data["q12"] + data["g"], 5)
-    text = on_one_screen(simstudy.analyze(data, scales=KEY, compare="g", **QUICK))
+    result = simstudy.analyze(data, scales=KEY, compare="g", **QUICK)
+    text = on_one_screen(result)
     assert re.findall(r"(Verdict|Key|Groups|Scores):", text) == ["Verdict", "Key", "Groups", "Scores"]
     assert "against the direction in the key: q3 (Agreeableness)" in text
     assert "expected scores differ on q12" in text
     assert "CFI is" in text and "Factor means" in text
+    closest = np.tril(result.confirmatory.factor_correlations, -1).max()
+    assert re.search(rf"The closest scales are \w+ and \w+, with r = {closest:.2f}", text)
+
+
+def test_reversed_items_are_named_where_the_groups_tables_take_the_place_of_the_loadings():
+    data = ratings(600, (12, 12)).assign(g=np.arange(600) % 2)
+    data["q3"] = 6 - data["q3"]
+    text = on_one_screen(simstudy.analyze(data, compare="g", **QUICK))
+    assert "Loadings on" not in text and "Reversed (a negative main loading): q3." in text
 
 
 def test_a_short_key_has_room_for_its_items():

@@ -1,5 +1,7 @@
 """Whether the key fits, in sentences. `most` cuts a list short; None does not."""
 
+from itertools import combinations
+
 from simstudy.analysis.confirmation import Confirmation
 from simstudy.analysis.cutoffs import CutoffLevel, Cutoffs
 from simstudy.analysis.holdout import Holdout
@@ -50,6 +52,16 @@ def index_lines(confirmation: Confirmation) -> list[str]:
         return []
     indices = f"CFI is {fit.cfi:.3f}, RMSEA {fit.rmsea:.3f} and SRMR {fit.srmr:.3f}."
     return [indices, *rmsea_lines(confirmation)]
+
+
+def closest_scale_lines(confirmation: Confirmation) -> list[str]:
+    """What stands for the scales' correlations where those are not shown: two may be hardly distinct."""
+    result, scales = confirmation.attempts["correlated"].result, confirmation.key.scales
+    if result is None or len(scales) < 2:
+        return []
+    one, other = max(combinations(range(len(scales)), 2), key=lambda pair: abs(result.correlations[pair]))
+    size = result.correlations[one, other]
+    return [f"The closest scales are {scales[one]} and {scales[other]}, with r = {size:z.2f}."]
 
 
 def misfit_lines(confirmation: Confirmation) -> list[str]:

@@ -102,7 +102,7 @@ def _verdict(analysis: Analysis) -> str:
 def _key_answer(analysis: Analysis, confirmation: Confirmation, with_indices: bool) -> str:
     lines = [key_sentences.holdout_line(analysis.holdout)] if analysis.holdout else []
     if with_indices:
-        lines += key_sentences.index_lines(confirmation)
+        lines += key_sentences.index_lines(confirmation) + key_sentences.closest_scale_lines(confirmation)
     lines += key_sentences.misfit_lines(confirmation)
     lines += key_sentences.fault_lines(confirmation, _TO_MEND)
     lines += key_sentences.omission_lines(confirmation, _LISTED)
@@ -202,7 +202,8 @@ def _exploration(analysis: Analysis, shortened: bool, groups_lead: bool) -> str:
         return ""
     lines = _leading_items(analysis, factors)
     if analysis.confirmatory is None or not analysis.scoring.keyed:
-        return section("Exploratory factors", lines + item_sentences.flag_lines(analysis, _NAMED))
+        lines += item_sentences.reversed_lines(analysis, _NAMED) + item_sentences.flag_lines(analysis, _NAMED)
+        return section("Exploratory factors", lines)
     repeats_the_key = factors.count == len(analysis.confirmatory.key.scales)
     return "" if shortened and repeats_the_key else section("Exploratory factors", lines)
 
