@@ -28,6 +28,7 @@ from simstudy.files.questionnaires import choose_items
 from simstudy.files.reading import Reading
 from simstudy.files.sources import from_data, read_table
 from simstudy.files.table import MAX_ITEMS, Column, Table
+from simstudy.remarks import remark, unpublished
 from simstudy.responses import MISSING
 
 _MOST_ROUNDS = 8  # each settles one kind of fault
@@ -126,9 +127,8 @@ def _select(table: Table, reading: Reading) -> Selection:
     warnings = shapes.check_orientation(candidates, table, chosen=bool(reading.columns))
     items, notes, doubts = _items_among(candidates, table, reading)
     if ids:
-        notes.insert(
-            0, f"Left out {listing(c.name for c in ids)}: an id, a row number or free text, not an item."
-        )
+        note = f"Left out {listing(c.name for c in ids)}: an id, a row number or free text, not an item."
+        notes.insert(0, unpublished(note))
     taken = {item.column for item in items}
     left_out = [column.name for column in (*ids, *columns) if column not in taken]
     warnings += doubts + design_warnings(taken, ids, table, reading)
@@ -152,7 +152,8 @@ def _items_among(
         return choose_items(candidates, table, reading)
     derived = find_derived([item for item in without_far_codes(candidates) if len(item.levels) > 1])
     found = listing((f"{item.name} is {how}" for item, how in derived.items()), 4)
-    return candidates, [], [f"{found}. That can add a dimension: leave it out."] if derived else []
+    fact = f"{found}. That can add a dimension"
+    return candidates, [], [remark(f"{fact}: leave it out.", published=f"{fact}.")] if derived else []
 
 
 def _candidates_and_ids(table: Table, reading: Reading) -> tuple[list[Column], list[Column]]:
@@ -212,8 +213,10 @@ def _check_responses(items: list[Item], table: Table, reading: Reading) -> tuple
     notes = check_labels(items, table, reading)
     if arbitrary := [f"{item.name} ('{item.labels[1]}')" for item in items if not item.in_order]:
         notes.append(
-            f"Scored as 1, which sets the signs of the loadings: {listing(arbitrary, 4)}. "
-            f"See {option('order')}."
+            unpublished(
+                f"Scored as 1, which sets the signs of the loadings: {listing(arbitrary, 4)}. "
+                f"See {option('order')}."
+            )
         )
     reserved = [code_item(table.column(name), reading) for name in reading.reserved]
     return notes, [] if reading.keep_codes else check_codes(items, table, reading, reserved)

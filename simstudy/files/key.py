@@ -11,6 +11,7 @@ from simstudy.files.checks.relations import correlations, sampled_values, standa
 from simstudy.files.codes import count_codes
 from simstudy.files.coding import Item
 from simstudy.files.table import Table
+from simstudy.remarks import advised, remark, unpublished
 from simstudy.responses import MISSING
 
 _CALLED_A_KEY = re.compile(r"\b(key|answers?|correct|solutions?|lösung|schlüssel|cl[eé]f?|clave|gabarito)\b")
@@ -103,28 +104,43 @@ def score(items: list[Item], key: tuple[str, ...], table: Table) -> tuple[list[I
     scored = [_scored(item, entry) for item, entry in zip(items, key, strict=True)]
     never_chosen = [f"{e} in {item.name}" for item, e in zip(scored, key, strict=True) if 1 not in item.codes]
     found = count_codes(items, np.arange(len(table.lines)))
+    entries = listing((f"{item.name}: {entry}" for item, entry in zip(items, key, strict=True)), 3)
     notes = [
-        f"Scored with the key ({listing((f'{i.name}: {e}' for i, e in zip(items, key, strict=True)), 3)}). "
-        f"The answers were {listing((f'{c} ({n:,})' for c, n in found.items()), 12)}."
+        remark(
+            f"Scored with the key ({entries}). "
+            f"The answers were {listing((f'{c} ({n:,})' for c, n in found.items()), 12)}.",
+            published="The answers were scored as right or wrong by the test's key.",
+        )
     ]
     row = _key_row(items, table, unscored=True)
     if row is not None and all(item.codes[row] == 1 for item in scored):
-        notes.append(f"Skipped {table.unit} {table.lines[row]}: the key, not a person.")
+        notes.append(unpublished(f"Skipped {table.unit} {table.lines[row]}: the key, not a person."))
         for item in scored:
             item.codes[row] = MISSING
     elif len(items) == len(table.columns) and all(item.codes[0] == 1 for item in scored):
         notes.append(
-            f"Kept {table.unit} {table.lines[0]}, which has every item right. If it is the key, delete it."
+            unpublished(
+                f"Kept {table.unit} {table.lines[0]}, which has every item right. If it is the key, "
+                "delete it."
+            )
         )
-    warnings = [f"Nobody chose {listing(never_chosen, 4)}. Check {option('key')}."] if never_chosen else []
+    warnings: list[str] = []
+    if never_chosen:
+        warnings.append(advised(f"Nobody chose {listing(never_chosen, 4)}.", f"Check {option('key')}."))
     if miskeyed := _against_the_rest(scored):
         warnings.append(
-            f"Possibly miskeyed: {listing(miskeyed)}. Persons with the keyed answer do worse on the other "
-            f"items. Check {option('key')}."
+            advised(
+                f"Possibly miskeyed: {listing(miskeyed)}. Persons with the keyed answer do worse on the "
+                "other items.",
+                f"Check {option('key')}.",
+            )
         )
     if odd := _no_options(items, key):
         warnings.append(
-            f"{listing(odd)} counted as a wrong answer. If it means no answer, give {option('missing', odd)}."
+            advised(
+                f"{listing(odd)} counted as a wrong answer.",
+                f"If it means no answer, give {option('missing', odd)}.",
+            )
         )
     return [item.without(item.levels[item.counts == 0]) for item in scored], notes, warnings
 

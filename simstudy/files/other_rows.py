@@ -12,6 +12,7 @@ from simstudy.errors import InputError, listing
 from simstudy.files.cells import tidy
 from simstudy.files.header_wordings import header_wordings
 from simstudy.files.table import Table
+from simstudy.remarks import unpublished
 
 _MOST_ROWS, _COLUMNS_EXAMINED = 12, 40  # no summary is longer, and these columns are enough to know one
 _ROWS_EXAMINED = 100  # enough to show what responses look like
@@ -59,7 +60,7 @@ def _with_wordings(table: Table, text_rows: int) -> Table:
 
 
 def _without(table: Table, rows: list[int], reason: str) -> Table:
-    return table.without(rows, f"Skipped {table.unit} {listing(table.lines[rows])}: {reason}.")
+    return table.without(rows, unpublished(f"Skipped {table.unit} {listing(table.lines[rows])}: {reason}."))
 
 
 def _text_rows(table: Table, inwards: np.ndarray) -> list[int]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from simstudy.errors import InputError, listing, option
 from simstudy.files.cells import QUOTED, Cell, Row, meaning, tidy
+from simstudy.remarks import unpublished
 
 SHAPE = "A matrix needs one row per item, in full or as one triangle, with its diagonal."
 _DASH = re.compile(r"[-\u2013\u2014]+")
@@ -61,7 +62,9 @@ def find_matrix(rows: list[Row], source: str) -> PrintedMatrix:
     body = next((candidate for candidate in candidates if _unit_diagonal(_grid(candidate))), body)
     values, has_extras = _square(body, source)
     if has_extras:
-        notes.append("Left out the numbers beside or below the correlations, such as means and SDs.")
+        notes.append(
+            unpublished("Left out the numbers beside or below the correlations, such as means and SDs.")
+        )
     size = len(values)
     above = [cells for number, cells in rows if number < body[0].number]
     header = [tidy(cell) for cell in above[-1] if tidy(cell)][-size:] if above else []

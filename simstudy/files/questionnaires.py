@@ -14,6 +14,7 @@ from simstudy.files.membership import Membership, find_members
 from simstudy.files.reading import Reading
 from simstudy.files.response_scales import ResponseScale
 from simstudy.files.table import Table
+from simstudy.remarks import advised, remark, unpublished
 
 # A test may have two formats, such as ratings and a true/false lie scale. More mark a whole survey.
 _MOST_FORMATS = 2
@@ -38,8 +39,10 @@ def choose_items(
         found.items.update(found.scales)
         if len(found.items) > FEWEST_ITEMS:
             warnings.append(
-                "No columns share a response scale or a name, so all were taken as items. "
-                f"Use {option('columns')} or {option('exclude')} if some are not."
+                advised(
+                    "No columns share a response scale or a name, so all were taken as items.",
+                    f"Use {option('columns')} or {option('exclude')} if some are not.",
+                )
             )
     items = [item for item in found.scales if item in found.items]
     others = [item for item in varying if item not in found.items and item not in derived]
@@ -48,18 +51,27 @@ def choose_items(
     if found.doubtful:
         raise _question(items, found.doubtful, others, table, reading)
     if derived:
-        notes.append(f"Left out {listing((f'{i.name} ({how})' for i, how in derived.items()), 4)}.")
+        notes.append(
+            unpublished(f"Left out {listing((f'{i.name} ({how})' for i, how in derived.items()), 4)}.")
+        )
     if ticks := _ticks(candidates, items):
-        notes.append(f"Left out {_names(ticks)}: one value or blank, like a box that was ticked or not.")
+        notes.append(
+            unpublished(f"Left out {_names(ticks)}: one value or blank, like a box that was ticked or not.")
+        )
     if others:
         notes.append(
-            f"Left out {_names(others)}: outside the blocks of items ({_summary(items, table)}). "
-            f"To add any, name all the items with {option('columns')}."
+            remark(
+                f"Left out {_names(others)}: outside the blocks of items ({_summary(items, table)}). "
+                f"To add any, name all the items with {option('columns')}.",
+                published=f"We did not count {_names(others)} among the items.",
+            )
         )
     if found.admitted:
         warnings.append(
-            f"Taken as items, though the name, codes or correlations differ: {_names(found.admitted)}. "
-            f"Use {option('exclude')} for what is not an item."
+            advised(
+                f"Taken as items, though the name, codes or correlations differ: {_names(found.admitted)}.",
+                f"Use {option('exclude')} for what is not an item.",
+            )
         )
     gone = {item.column for item in (*derived, *ticks, *others)}
     return [item for item in candidates if item.column not in gone], notes, warnings
@@ -108,8 +120,10 @@ def _check_questionnaires(items: list[Item], found: Membership, table: Table, re
         if len(fewer) < LARGE_BLOCK and (amid or len({item.name_shape for item in items}) == 1):
             return []
         return [
-            f"Items on two response scales were analysed as one test: {'; '.join(described)}. "
-            f"If they are two questionnaires, choose one with {option('columns')}."
+            advised(
+                f"Items on two response scales were analysed as one test: {'; '.join(described)}.",
+                f"If they are two questionnaires, choose one with {option('columns')}.",
+            )
         ]
     readings = {
         f"for {_spelled(part, table)}": _choosing(part, table)

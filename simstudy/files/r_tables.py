@@ -20,6 +20,7 @@ from simstudy.files.table import (
     labels_by_code,
     make_columns,
 )
+from simstudy.remarks import unpublished
 
 _ROW_NAMES = "row names"
 _NA_OF_INTEGER64 = np.iinfo(np.int64).min
@@ -37,7 +38,9 @@ def r_table(path: Path, name: str | None) -> Table:
     except (ValueError, LookupError, TypeError, AttributeError):  # parts that do not fit together
         raise unreadable(path) from None
     is_a_part = len(objects) > 1 or name not in objects
-    return replace(table, notes=[f"Read the table {name}.", *table.notes]) if is_a_part else table
+    return (
+        replace(table, notes=[unpublished(f"Read the table {name}."), *table.notes]) if is_a_part else table
+    )
 
 
 def r_rows(path: Path, name: str | None) -> Iterator[Row]:
@@ -110,8 +113,8 @@ def _as_table(value: RValue, source: str) -> Table:
     if row_names := (value.texts("row.names") if _is_frame(value) else _dimension_names(value, 0)):
         columns.insert(0, Column(_ROW_NAMES, **factorised(np.array(row_names, dtype=object))))
     (rows,) = {len(column.codes) for column in columns} or {0}
-    notes = [f"Left out {listing(unread)}: neither numbers nor text."] if unread else []
-    return Table(source, columns, np.arange(1, rows + 1), "row", notes)
+    note = unpublished(f"Left out {listing(unread)}: neither numbers nor text.")
+    return Table(source, columns, np.arange(1, rows + 1), "row", [note] if unread else [])
 
 
 def _columns(table: RValue) -> Iterator[tuple[str, Fields | None]]:

@@ -9,6 +9,7 @@ from simstudy.files.cells import QUOTED, tidy
 from simstudy.files.coding import check_decimal_marks
 from simstudy.files.reading import Reading
 from simstudy.files.table import Column, Table, by_first_appearance
+from simstudy.remarks import remark
 from simstudy.survey import effective_count
 
 # Times the weight that 95% of the different weights stay within. Surveys trim theirs well below the first.
@@ -31,8 +32,9 @@ def read_weights(table: Table, reading: Reading, name: str, rows: np.ndarray) ->
     _refuse_unusable(table, reading, column, rows, weights)
     warnings = _heavy_weights(table, reading, column, rows, weights)
     if len(zeros := rows[weights == 0]):
+        whom = f"{counted(len(zeros), 'row')} whose {column.name} is 0"
         warnings.append(
-            f"Left out {counted(len(zeros), 'row')} whose {column.name} is 0 ({_lines(table, zeros)})."
+            remark(f"Left out {whom} ({_lines(table, zeros)}).", published=f"We left out {whom}.")
         )
     return weights, warnings
 

@@ -23,6 +23,7 @@ from simstudy.files.table import (
     labels_by_code,
     make_columns,
 )
+from simstudy.remarks import unpublished
 from simstudy.responses import Responses
 
 _HEAD = 100  # rows: enough to hold the titles and the names, and to show what responses look like
@@ -123,8 +124,8 @@ def _from_rows(rows: Iterator[Row], source: str, has_header: bool | None) -> Tab
         own_codes, used = compacted(np.ascontiguousarray(column_codes))
         parts.append({"codes": own_codes, "cells": cells_by_code[used], "wording": wording})
     columns = [column for column in make_columns(header.names, parts) if column.named or column.filled.any()]
-    notes = [f"Skipped line {listing(skipped)}: a title, a note or more names."] if skipped else []
-    return Table(source, columns, np.array(lines), "line", notes)
+    note = unpublished(f"Skipped line {listing(skipped)}: a title, a note or more names.")
+    return Table(source, columns, np.array(lines), "line", [note] if skipped else [])
 
 
 def _is_remark(cells: list[Cell]) -> bool:

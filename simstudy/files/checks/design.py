@@ -11,6 +11,7 @@ from simstudy.files.long import identify_the_rows
 from simstudy.files.reading import Reading
 from simstudy.files.sampling_columns import FEWEST_CLUSTERS
 from simstudy.files.table import Column, Table
+from simstudy.remarks import advised
 
 _CALLED_A_WEIGHT = re.compile(
     r"(?i)weight|wg?h?t(\w?\b|\w?[_\d]|fin)|gewicht|poids|peso|(\b|_)pond|weging|vikt|expans|^(gew|i?pt?w|hrf)$"
@@ -69,24 +70,32 @@ def design_warnings(items: set[Column], ids: list[Column], table: Table, reading
     warnings = []
     if not reading.weighted and (weight := next(filter(_is_weight, others), None)):
         warnings.append(
-            f"{weight.name} looks like a sampling weight. The analysis is unweighted: every row counts once. "
-            f"To weight it, give {option('weights', weight.name)}."
+            advised(
+                f"{weight.name} looks like a sampling weight. The analysis is unweighted: every row counts "
+                "once.",
+                f"To weight it, give {option('weights', weight.name)}.",
+            )
         )
     if reading.clustered:
         return warnings
     if cluster := next((column for column in others if column not in excluded and _is_cluster(column)), None):
         warnings.append(
-            f"{cluster.name} looks like {cluster.filled.sum():,} clusters, but the persons are taken as "
-            f"independent. If they were sampled in these units, give {option('cluster', cluster.name)}."
+            advised(
+                f"{cluster.name} looks like {cluster.filled.sum():,} clusters, but the persons are taken as "
+                "independent.",
+                f"If they were sampled in these units, give {option('cluster', cluster.name)}.",
+            )
         )
     for column in others:
         counts = column.counts[column.filled]
         if (counts > 1).any() and column not in excluded and _identifies_persons(column, ids, others):
             warnings.append(
-                f"{column.name} repeats: {counts.sum():,} rows have {len(counts):,} different ids. Every row "
-                "counts as a person, which overstates the sample. If they are waves or attempts, keep one "
-                f"row for each person, or give {option('cluster', column.name)}. If it is no id, name it in "
-                f"{option('exclude')}."
+                advised(
+                    f"{column.name} repeats: {counts.sum():,} rows have {len(counts):,} different ids. Every "
+                    "row counts as a person, which overstates the sample.",
+                    "If they are waves or attempts, keep one row for each person, or give "
+                    f"{option('cluster', column.name)}. If it is no id, name it in {option('exclude')}.",
+                )
             )
             break
     return warnings

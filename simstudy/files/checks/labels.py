@@ -15,6 +15,7 @@ from simstudy.files.coding import MOST_CATEGORIES, Item, mostly_in
 from simstudy.files.rating_words import by_meaning, is_no_answer, is_two_sided, may_be_no_answer
 from simstudy.files.reading import Reading
 from simstudy.files.table import Table
+from simstudy.remarks import unpublished
 
 _MOST_MISSING_WORDS = 6  # more different words among numbers are responses, not codes
 _FEWEST_BESIDE_ODD = 3  # labels: any two are in order
@@ -42,7 +43,8 @@ def check_labels(items: list[Item], table: Table, reading: Reading) -> list[str]
         by_words = [item for item in by_words if item not in alike]
         order = by_meaning(_labels_of(alike)) or list(alike[0].labels)
         _refuse_contradicted(order, alike, table, reading)
-        notes.append(f"Ordered the labels by their meaning: {' < '.join(order)}. See {option('order')}.")
+        note = f"Ordered the labels by their meaning: {' < '.join(order)}. See {option('order')}."
+        notes.append(unpublished(note))  # a manuscript gives each label's score
     return notes
 
 

@@ -8,6 +8,7 @@ from simstudy.errors import InputError, listing, option
 from simstudy.files.cells import QUOTED
 from simstudy.files.coding import MOST_CATEGORIES, Item
 from simstudy.files.table import Column, Table
+from simstudy.remarks import unpublished
 
 _RUN_TOGETHER = re.compile(r"[\d.]{3,}|[A-Ea-e.]{3,}")
 _CALLED_AN_ITEM = re.compile(r"(?i)(q|i|it|item|question|frage)[ _.]?\d")
@@ -107,4 +108,4 @@ def check_orientation(items: list[Item], table: Table, chosen: bool) -> list[str
         raise InputError(
             f"{table.source}: {message} If it is right as it is, name the items with {option('columns')}."
         )
-    return [message]
+    return [unpublished(message)]

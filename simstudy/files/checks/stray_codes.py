@@ -12,6 +12,7 @@ from simstudy.files.coding import MOST_CATEGORIES, Item
 from simstudy.files.rating_words import by_meaning, is_no_answer, may_be_no_answer
 from simstudy.files.reading import Reading
 from simstudy.files.table import Table
+from simstudy.remarks import advised
 
 _RARE, _UNCOMMON = 0.05, 0.1  # shares of the responses. Few studies lose more than a tenth
 _FEWEST_RESPONSES = 10  # to say where their persons stand
@@ -61,9 +62,11 @@ def check_codes(items: list[Item], table: Table, reading: Reading, others: Seque
         if _is_doubtful(end, unearned):
             declaring = _declaring(strays, numeric, table, reading) if like_a_code else None
             warnings.append(
-                f"The code {' or '.join(map(tidy, sorted(end.codes)))} ({end.count:,} responses) is taken as "
-                "the end of the scale, though the other items do not bear that out. Only if your codebook "
-                f"has it as no response, give {option('missing', declaring)}."
+                advised(
+                    f"The code {' or '.join(map(tidy, sorted(end.codes)))} ({end.count:,} responses) is "
+                    "taken as the end of the scale, though the other items do not bear that out.",
+                    f"Only if your codebook has it as no response, give {option('missing', declaring)}.",
+                )
             )
     return warnings
 

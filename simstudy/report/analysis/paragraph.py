@@ -17,6 +17,7 @@ from simstudy.errors import counted
 from simstudy.fitting.rotation import CITATIONS
 from simstudy.methods import Method, r_versions
 from simstudy.models.exploratory import ExploratoryFit
+from simstudy.remarks import for_manuscript
 from simstudy.report.analysis import (
     item_sentences,
     level_sentences,
@@ -56,14 +57,15 @@ def methods(analysis: Analysis) -> Methods:
     results = [*_count(analysis), *(_solution(analysis, factors) if factors else [])]
     results += _dependence(analysis) if analysis.factors else []
     results += _power(analysis.power) if analysis.power else []
+    notes, warnings = for_manuscript(analysis.notes), for_manuscript(analysis.warnings)
     paragraphs = [
         method,
         results,
         confirmation_paragraph(analysis, analysis.confirmatory, works) if analysis.confirmatory else [],
         groups_paragraph(analysis.comparison, factors, works) if analysis.comparison else [],
         scores_paragraph(analysis, works),
-        ["Notes on the data:", *analysis.notes] if analysis.notes else [],
-        ["Cautions:", *analysis.warnings] if analysis.warnings else [],
+        ["Notes on the data:", *notes] if notes else [],
+        ["Cautions:", *warnings] if warnings else [],
     ]
     return Methods([" ".join(lines) for lines in paragraphs if lines], works.references)
 
