@@ -12,6 +12,7 @@ from simstudy.analysis.cutoffs import Cutoffs, rmsea_shrinkage, simulate_cutoffs
 from simstudy.analysis.item_faults import ItemFault, find_item_faults
 from simstudy.analysis.key import Key
 from simstudy.analysis.labels import frame
+from simstudy.analysis.sampling import SampleSize
 from simstudy.errors import InputError, MethodError, option
 from simstudy.evidence import Evidence
 from simstudy.fitting.confirmatory.criterion import EstimatorName
@@ -70,6 +71,7 @@ class Confirmation:
     model: Form
     estimator: EstimatorName
     persons: int
+    size: SampleSize
     attempts: dict[Form, Attempt]
     item_faults: list[ItemFault]
     omissions: list[Omission]
@@ -186,6 +188,7 @@ def confirm(evidence: Evidence, key: Key, form: Form, cutoffs: bool) -> Confirma
         model=form,
         estimator=key.model(form).estimator_for(evidence),
         persons=evidence.data.effective_persons if evidence.has_responses else evidence.persons,
+        size=SampleSize.of(evidence),
         attempts=attempts,
         item_faults=find_item_faults(evidence, key),
         omissions=[_named(each, key, chosen) for each in omissions(chosen.solution)] if chosen else [],

@@ -22,13 +22,14 @@ from simstudy.analysis.nesting import Tier
 from simstudy.analysis.persons import Outcome, Outliers, PersonResults
 from simstudy.analysis.power import Power
 from simstudy.analysis.power_study import PowerStudy, require_study
-from simstudy.analysis.sampling import Sampling
+from simstudy.analysis.sampling import SampleSize, Sampling
 from simstudy.analysis.scales import Reliability, ScaleStatistics
 from simstudy.analysis.score_sheet import ScoreSheet
 from simstudy.analysis.scoring import Scoring
 from simstudy.analysis.screening import Screening
 from simstudy.analysis.validity import Kmo, Test
 from simstudy.errors import InputError
+from simstudy.files.label_scores import LabelScores
 from simstudy.models.base import numbered
 from simstudy.models.components import ComponentFit
 from simstudy.models.exploratory import ExploratoryFit
@@ -52,6 +53,7 @@ class Analysis:
     dropped_items: list[str]
     left_out: list[str]
     codes: dict[str, int] | None
+    label_scores: list[LabelScores]
     group: str | None
     sampling: Sampling | None
     notes: list[str]
@@ -61,6 +63,7 @@ class Analysis:
     answers: list[Answer]
     detectable: int | None
     screening: Screening
+    modelled: SampleSize  # without the persons who were set aside
     levels: list[int]
     nesting: list[Tier]
     moved_items: list[str]

@@ -21,7 +21,7 @@ from simstudy.analysis.power import estimate_power
 from simstudy.analysis.power_study import PowerStudy, require_study
 from simstudy.analysis.result import Analysis
 from simstudy.analysis.sample import Sample
-from simstudy.analysis.sampling import describe_sampling
+from simstudy.analysis.sampling import SampleSize, describe_sampling
 from simstudy.analysis.scales import Observed
 from simstudy.analysis.score_sheet import ScoreSheet
 from simstudy.analysis.scoring import find_scoring
@@ -148,6 +148,7 @@ def _analyse(
         dropped_items=sample.dropped if sample else [],
         left_out=sample.selection.left_out if sample else [],
         codes=sample.codes if sample else None,
+        label_scores=sample.label_scores if sample else [],
         group=choices.group,
         sampling=describe_sampling(evidence, choices),
         notes=[*notes, *(cautions.guessed_directions(key) if key and plan.test.by_names else [])],
@@ -160,6 +161,7 @@ def _analyse(
         answers=[verdict, *(Answer.of(rule, evidence) for rule in rules[1:])],
         detectable=detectable,
         screening=screening,
+        modelled=SampleSize.of(fitted),
         levels=nesting.counts,
         nesting=nesting.tiers,
         moved_items=nesting.moved,

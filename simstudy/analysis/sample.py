@@ -17,9 +17,11 @@ from simstudy.files.coding import Item, measured, ranked
 from simstudy.files.compared_groups import GroupLabels, read_groups
 from simstudy.files.ids import find_ids
 from simstudy.files.items import Selection, answered, read_outcome, select_items
+from simstudy.files.label_scores import LabelScores, score_labels
 from simstudy.files.reading import Reading
 from simstudy.files.sampling_columns import read_clusters, read_weights
 from simstudy.files.table import Column, Table, by_first_appearance
+from simstudy.remarks import unpublished
 from simstudy.responses import Responses
 
 _FEWEST_PERSONS, _FEWEST_ITEMS = 3, 2  # that can have a correlation
@@ -57,6 +59,7 @@ class Sample:
     notes: list[str]
     warnings: list[str]
     codes: CodeCounts
+    label_scores: list[LabelScores]
     named_id: Column | None
     compared: GroupLabels | None
 
@@ -89,8 +92,10 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
     dropped = [item.name for item in selection.items if item not in items]
     if dropped:
         where = " within groups" if choices.group else ""
-        notes.append(f"Dropped {listing(dropped)}: the responses do not vary{where}.")
+        # A manuscript has its own sentence on them.
+        notes.append(unpublished(f"Dropped {listing(dropped)}: the responses do not vary{where}."))
     _refuse_too_few(table, len(rows), len(items), groups)
+    items, label_scores = score_labels(items, reading)
 
     estimator = _estimator(items, choices, table, notes)
     scores = with_skipped_pairs(replace(measured(items, rows), groups=groups))
@@ -117,6 +122,7 @@ def make_sample(data: Any, reading: Reading, choices: SampleChoices) -> Sample:
         notes=notes,
         warnings=warnings + doubts,
         codes=count_codes(items, rows),
+        label_scores=label_scores,
         named_id=next(iter(table.matching(reading.ids)), None),
         compared=compared,
     )

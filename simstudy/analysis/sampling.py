@@ -1,10 +1,28 @@
-"""What the weights and clusters of a sample cost."""
+"""The size of a sample, and what its weights and clusters cost."""
 
 from dataclasses import dataclass
 
 from simstudy.analysis.choices import SampleChoices
 from simstudy.evidence import Evidence
 from simstudy.survey import weighting_effect
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    """Of the persons behind a result. They are worth `effective` ones of a simple random sample."""
+
+    persons: int
+    effective: int
+    weighted: bool = False
+    clusters: int | None = None
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "SampleSize":
+        if not evidence.has_responses:
+            return cls(evidence.persons, evidence.persons)
+        data = evidence.data
+        clusters = None if data.clusters is None else data.units
+        return cls(data.persons, evidence.persons, data.weights is not None, clusters)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from simstudy.analysis.mean_scores import MeanScore, mean_scores
 from simstudy.analysis.persons import PersonResults
 from simstudy.analysis.sample import Sample
 from simstudy.analysis.scoring import Scoring
@@ -17,7 +18,7 @@ from simstudy.files.items import answered
 class ScoreSheet:
     """The factors' or scales' scores are computed only if they are read.
 
-    They come last, so that the components' columns keep their places.
+    They follow the components' columns, and the mean scores come last, so that each column keeps its place.
     """
 
     sample: Sample
@@ -46,7 +47,14 @@ class ScoreSheet:
         labels = {_unused(column.name, columns): np.array(column.as_written(), object) for column in ids}
         kept = self._kept_rows(labels, counts)
         labels = labels or {_unused(table.unit, columns): table.lines}
-        return {name: column[kept] for name, column in (labels | columns).items()}
+        columns = labels | columns
+        for mean in self.means:
+            columns[_unused(f"{mean.scale}_mean", columns)] = self._by_row(mean.values)
+        return {name: column[kept] for name, column in columns.items()}
+
+    @cached_property
+    def means(self) -> list[MeanScore]:
+        return mean_scores(self.sample, self.scoring)
 
     def _by_row(self, values: np.ndarray) -> np.ndarray:
         column = np.full(len(self.sample.table.lines), np.nan)

@@ -33,7 +33,7 @@ class Item:
     Attributes
     ----------
     labels
-        For an item in words, one per level. The levels are then 0, 1, ...
+        For an item in words, one per level. The levels are then 0, 1, ..., until `score_labels` sets them.
     in_order
         False where nothing says how the labels are ordered.
     stray_text

@@ -18,7 +18,7 @@ _AS_THEY_ARE = """
     bootstrap
     estimator zero_cells empty_cells indefinite smallest_eigenvalue eigenvalues variance_explained bartlett
     bartlett_remaining composites cutoff outliers hierarchy holdout irt
-    levels nesting moved_items minor set_aside screening sampling comparison
+    levels nesting moved_items minor set_aside screening sampling comparison label_scores
 """
 _OF_CONFIRMATION = (
     "model estimator persons status reason scales fit effective_rmsea dependent item_faults omissions"

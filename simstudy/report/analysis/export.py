@@ -12,6 +12,7 @@ from simstudy.analysis.result import Analysis
 from simstudy.analysis.scales import SALIENT
 from simstudy.models.exploratory import ExploratoryFit
 from simstudy.report.analysis import (
+    group_sentences,
     item_sentences,
     key_sentences,
     key_tables,
@@ -22,7 +23,7 @@ from simstudy.report.analysis.group_export import GROUP_FIGURES, GROUP_TABLES, g
 from simstudy.report.analysis.journal_plots import loading_chart, scree_chart
 from simstudy.report.analysis.key_files import key_yaml, lavaan_syntax
 from simstudy.report.analysis.paragraph import methods
-from simstudy.report.analysis.sampling_sentences import table_note
+from simstudy.report.analysis.sampling_sentences import size_note
 from simstudy.report.analysis.score_sentences import as_answered_lines
 from simstudy.report.analysis.scree import scree_of
 from simstudy.report.analysis.wordings import Wordings, with_wordings
@@ -77,7 +78,10 @@ def analysis_parts(analysis: Analysis) -> dict[str, Sheet | str]:
             "loadings.tex": _loadings_sheet(analysis, factors),
             "factors.csv": _factors_csv(analysis, factors),
             "factors.tex": _sheet(
-                "The factors and their scales", tables.factor_rows(analysis, factors), *as_answered
+                "The factors and their scales",
+                tables.factor_rows(analysis, factors),
+                size_note(analysis.modelled),
+                *as_answered,
             ),
         }
     if confirmation := analysis.confirmatory:
@@ -85,7 +89,8 @@ def analysis_parts(analysis: Analysis) -> dict[str, Sheet | str]:
     if comparison := analysis.comparison:
         for table in group_sheets(comparison, analysis.factors):
             formats = partial(_of_items, analysis) if table.values[0][0] == "item" else _both_formats
-            texts |= formats(table.name, table.title, table.values, *table.notes, labels=table.labels)
+            notes = [group_sentences.sizes_line(comparison), *table.notes]
+            texts |= formats(table.name, table.title, table.values, *notes, labels=table.labels)
     if analysis.set_aside and "lavaan.txt" in texts:
         lines = ", ".join(map(str, analysis.set_aside))
         advice = f"# For the same figures, leave out the persons on these lines: {lines}\n"
@@ -98,7 +103,8 @@ def analysis_parts(analysis: Analysis) -> dict[str, Sheet | str]:
 def _of_irt(analysis: Analysis) -> dict[str, Sheet | str]:
     """The difficulties share one heading, so that their columns are no wider than their figures."""
     values = key_tables.irt_values(analysis)
-    sheet = _worded_sheet(analysis, "IRT slopes and difficulties", key_tables.as_text(values), _IRT_NOTE)
+    notes = [size_note(analysis.modelled), _IRT_NOTE]
+    sheet = _worded_sheet(analysis, "IRT slopes and difficulties", key_tables.as_text(values), *notes)
     above, _, below = zip(*(heading.rpartition(" ") for heading in sheet.header), strict=True)
     return {
         "irt.csv": _worded_csv(analysis, key_tables.filled(values)),
@@ -108,10 +114,8 @@ def _of_irt(analysis: Analysis) -> dict[str, Sheet | str]:
 
 def _of_key(analysis: Analysis, confirmation: Confirmation) -> dict[str, Sheet | str]:
     model = f"{key_sentences.model_title(confirmation)} ({confirmation.estimator})"
-    notes = [
-        f"N = {confirmation.persons:,}{table_note(analysis.sampling)}.",
-        key_sentences.headline(confirmation),
-    ]
+    size = size_note(confirmation.size)
+    notes = [size, key_sentences.headline(confirmation)]
     loadings, scales = (
         key_tables.loading_values(analysis, confirmation),
         key_tables.scale_values(analysis, confirmation),
@@ -120,9 +124,9 @@ def _of_key(analysis: Analysis, confirmation: Confirmation) -> dict[str, Sheet |
     return {
         **({"scales.yaml": key_yaml(confirmation.key)} if analysis.holdout else {}),
         **_of_items(analysis, "confirmatory", f"Standardised loadings of the {model}", loadings, *notes),
-        **_both_formats("scales", "The key's scales", scales, *as_answered_lines(analysis, None)),
+        **_both_formats("scales", "The key's scales", scales, size, *as_answered_lines(analysis, None)),
         **_both_formats(
-            "fit", f"Fit by {confirmation.estimator}", fits, *key_sentences.fit_notes(confirmation)
+            "fit", f"Fit by {confirmation.estimator}", fits, size, *key_sentences.fit_notes(confirmation)
         ),
         "lavaan.txt": lavaan_syntax(
             confirmation.key, confirmation.model, confirmation.estimator, analysis.sampling
@@ -185,12 +189,15 @@ def _items_csv(analysis: Analysis) -> str:
 
 def _loadings_sheet(analysis: Analysis, factors: ExploratoryFit) -> Sheet:
     title = f"Factor loadings ({factors.rotation})" if factors.count > 1 else "Factor loadings"
-    note = f"N = {analysis.persons:,}{table_note(analysis.sampling)}. {item_sentences.fit_line(analysis)}"
+    note = f"{size_note(analysis.modelled)} {item_sentences.fit_line(analysis)}"
     return _worded_sheet(analysis, title, tables.loading_rows(analysis, factors), note)
 
 
 def _items_sheet(analysis: Analysis) -> Sheet:
-    rows, notes = tables.item_rows(analysis), []
+    rows, notes = (
+        tables.item_rows(analysis),
+        [size_note(analysis.modelled), *item_sentences.mean_lines(analysis)],
+    )
     if analysis.reliability:
         notes.append(
             "Item-rest correlations are within each item's factor or scale, with reversed items turned round."

@@ -8,7 +8,7 @@ from simstudy.errors import counted
 from simstudy.report.analysis.words import SIGNIFICANCE, decimals_beside, joined, p_value, span
 
 _LEAST_PRINTED = 0.01  # a smaller bias would be printed as none
-_NAMED = 4  # items or scales, in the one sentence that answers the question
+_NAMED = 4  # items, scales or groups, in a sentence that has to stay short
 # Factors that agree so well are commonly taken as equal.
 _AS_GOOD_AS_EQUAL = 0.95
 _LARGE_DIFFERENCE = 0.5  # in an item's SDs. A search that could miss it vouches for little
@@ -99,6 +99,15 @@ def _described(comparison: GroupComparison, item: ItemComparison) -> str:
             f"higher in {highest}" if len(comparison.titles) == 2 else f"most in {highest}, least in {lowest}"
         )
     return f"{item.item} ({item.size:.2f} SD, {how})"
+
+
+def sizes_line(comparison: GroupComparison) -> str:
+    """A table's N, which lacks the persons who were set aside or are in no group."""
+    sizes = [each.persons for each in comparison.structures]
+    if len(sizes) > _NAMED:
+        return f"N = {sum(sizes):,}, in {len(sizes)} groups."
+    groups = joined(f"{size:,} in {title}" for size, title in zip(sizes, comparison.titles, strict=True))
+    return f"N = {sum(sizes):,} ({groups})."
 
 
 def verdict_line(comparison: GroupComparison, most: int | None) -> str:

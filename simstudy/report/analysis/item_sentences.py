@@ -4,8 +4,9 @@ from simstudy.analysis.result import Analysis
 from simstudy.analysis.scales import AT_BOUND, SALIENT
 from simstudy.errors import counted
 from simstudy.report.analysis.level_sentences import derivation_lines
-from simstudy.report.analysis.words import joined
+from simstudy.report.analysis.words import LISTED, joined
 
+_NAMED = 3  # items of a response scale
 _FLAGS = {
     "reversed": "Reversed (a negative main loading)",
     "weak": f"Weak (no loading reaches {SALIENT})",
@@ -18,6 +19,28 @@ def fit_line(analysis: Analysis) -> str:
     """The size of the residuals. It is not called SRMR, which for categorical items is another figure."""
     fit = f"The residual Pearson correlations have a root mean square of {analysis.srmr:.3f}."
     return " ".join([fit, *derivation_lines(analysis.factors)])
+
+
+def label_score_lines(analysis: Analysis) -> list[str]:
+    """The numbers that answers in words were given."""
+    lines = []
+    for scale in analysis.label_scores[:LISTED]:
+        whose = "" if len(scale.items) == analysis.items else f" to {joined(scale.items, _NAMED)}"
+        scores = joined(f"{score} ({label})" for label, score in scale.scores.items())
+        lines.append(f"Answers{whose} were scored {scores}.")
+    if rest := sum(len(scale.items) for scale in analysis.label_scores[LISTED:]):
+        lines.append(f"The labels of {counted(rest, 'more item')} were numbered likewise.")
+    return lines
+
+
+def mean_lines(analysis: Analysis) -> list[str]:
+    """What a reader of the items' means has to know."""
+    if analysis.codes is None:
+        return []
+    lines = label_score_lines(analysis)
+    if analysis.scales.proportions:
+        return [*lines, "A proportion is that of the higher code, before any reversal."]
+    return [*lines, "Means are before any reversal."]
 
 
 def flagged(analysis: Analysis) -> dict[str, list[str]]:

@@ -31,9 +31,9 @@ def confirmation_paragraph(analysis: Analysis, confirmation: Confirmation, works
     if holdout := analysis.holdout:
         units = "clusters" if analysis.sampling and analysis.sampling.cluster else "persons"
         lines.append(
-            f"We split the {units} at random. One half ({holdout.explored:,}) showed "
+            f"We split the {units} at random. One half ({holdout.explored:,} persons) showed "
             f"{counted(holdout.dimensions, 'dimension')}, and we assigned each item to the factor on which "
-            f"it loaded most there. We tested that key on the other half ({holdout.confirmed:,})."
+            f"it loaded most there. We tested that key on the other half ({holdout.confirmed:,} persons)."
         )
     pairs = f" and {counted(len(key.dependent), 'dependent pair')}" if key.dependent else ""
     lines.append(

@@ -52,7 +52,11 @@ class Methods:
 def methods(analysis: Analysis) -> Methods:
     works = Bibliography()
     factors = tables.shown_factors(analysis)
-    sampling = sampling_sentences.method_lines(analysis.sampling, works) if analysis.sampling else []
+    sampling = (
+        sampling_sentences.method_lines(analysis.sampling, analysis.modelled, works)
+        if analysis.sampling
+        else []
+    )
     method = [*_data(analysis), *sampling, *_rules(analysis, works), *_model(analysis, works)]
     results = [*_count(analysis), *(_solution(analysis, factors) if factors else [])]
     results += _dependence(analysis) if analysis.factors else []
@@ -81,12 +85,15 @@ def _data(analysis: Analysis) -> list[str]:
     if analysis.codes is None:
         data = f"the correlations of {analysis.items:,} items in {analysis.persons:,} persons"
     lines = [f"We analysed {data} with {software}."]
+    lines += item_sentences.label_score_lines(analysis)
     if analysis.dropped_items:
         lines.append(f"We left out {_named(analysis.dropped_items)} for lack of variance.")
     if missing := float(np.mean([item.missing or 0 for item in analysis.scales.items])):
         share = f"{missing:.1%}" if missing >= 0.001 else "less than 0.1%"
+        whose = f" of the {analysis.modelled.persons:,} persons in the models" if analysis.set_aside else ""
         lines.append(
-            f"Of the responses, {share} were missing; each pair of items used the persons who answered both."
+            f"Of the responses{whose}, {share} were missing; each pair of items used the persons who "
+            "answered both."
         )
     if analysis.screening.selected_items:
         lines.append(
@@ -248,8 +255,8 @@ def _dependence(analysis: Analysis) -> list[str]:
 
 def _power(power: Power) -> list[str]:
     lines = [
-        f"In {power.replications} samples of the same size simulated from the fitted model, the rule gave "
-        f"the true count in {percent(power.fitted.right)}."
+        f"In {power.replications} samples of {power.persons:,} persons simulated from the fitted model, the "
+        f"rule gave the true count in {percent(power.fitted.right)}."
     ]
     if power.further:
         sizes = [power_sentences.persons_needed(chance) for chance in power.further]

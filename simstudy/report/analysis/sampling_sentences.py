@@ -1,7 +1,7 @@
 """What is said of a sample's weights and clusters."""
 
 from simstudy.analysis.confirmation import Confirmation
-from simstudy.analysis.sampling import Sampling
+from simstudy.analysis.sampling import SampleSize, Sampling
 from simstudy.report.analysis.references import Bibliography
 from simstudy.report.analysis.words import joined
 
@@ -19,13 +19,14 @@ def worth_line(sampling: Sampling) -> str:
     )
 
 
-def table_note(sampling: Sampling | None) -> str:
-    """What follows a table's N. Empty for a simple random sample."""
-    if sampling is None:
-        return ""
-    parts = ["weighted"] if sampling.weights else []
-    parts += [f"in {sampling.clusters:,} clusters"] if sampling.cluster else []
-    return f" ({', '.join(parts)}; effective N = {sampling.effective_persons:,})"
+def size_note(size: SampleSize) -> str:
+    """A table's N, with any weights, clusters and effective size."""
+    design = ["weighted"] if size.weighted else []
+    design += [f"in {size.clusters:,} clusters"] if size.clusters else []
+    if not design and size.effective == size.persons:
+        return f"N = {size.persons:,}."
+    remarks = filter(None, [", ".join(design), f"effective N = {size.effective:,}"])
+    return f"N = {size.persons:,} ({'; '.join(remarks)})."
 
 
 def rmsea_lines(confirmation: Confirmation) -> list[str]:
@@ -38,7 +39,7 @@ def rmsea_lines(confirmation: Confirmation) -> list[str]:
     ]
 
 
-def method_lines(sampling: Sampling, works: Bibliography) -> list[str]:
+def method_lines(sampling: Sampling, modelled: SampleSize, works: Bibliography) -> list[str]:
     lines = []
     if sampling.weights:
         lines.append(
@@ -52,8 +53,11 @@ def method_lines(sampling: Sampling, works: Bibliography) -> list[str]:
             f"covariances{works.cite('Rao & Scott (1981)')}."
         )
     units = "clusters' sums" if sampling.cluster else "persons' weighted influences"
+    size = f"{sampling.effective_persons:,} persons"
+    if modelled.effective != sampling.effective_persons:
+        size += f" ({modelled.effective:,} without those whom the models left out)"
     lines.append(
-        f"The numbers of dimensions were judged at the effective size of {sampling.effective_persons:,} "
-        f"persons, and standard errors and tests of fit were taken from the {units}."
+        f"The numbers of dimensions were judged at the effective size of {size}, and standard errors and "
+        f"tests of fit were taken from the {units}."
     )
     return lines

@@ -1,5 +1,7 @@
 """Which scores to report, in sentences. `most` cuts a list short; None does not."""
 
+import numpy as np
+
 from simstudy.analysis.hierarchy import USABLE, WORTHWHILE, Hierarchy
 from simstudy.analysis.result import Analysis
 from simstudy.errors import counted
@@ -104,11 +106,21 @@ def _other_count_lines(analysis: Analysis, hierarchy: Hierarchy) -> list[str]:
 
 def score_columns_line(analysis: Analysis) -> str:
     """Which columns of `--scores` to use. The components' look alike, and are other traits."""
-    if not analysis.scoring.names:
+    means = analysis.score_sheet.means if analysis.score_sheet else []
+    if not means:
         return "there are no scores of factors or scales."
-    line = f"use the scores of {joined(analysis.scoring.names)}."
-    components = " The PC and RC columns are components, whose order and direction can differ."
-    return line + components if analysis.people else line
+    names = analysis.scoring.names
+    lines = [f"use the scores of {joined(names)}." if names else "there are no factor scores."]
+    pivots = {pivot for mean in means for pivot in mean.reflected_from.values()}
+    turned = ", with reversed items turned round" if pivots else ""
+    if len(pivots) == 1:
+        turned += f" ({pivots.pop():g} - x)"
+    lines.append(f"The _mean columns are means of the items{turned}.")
+    if lacking := int(np.isnan([mean.values for mean in means]).any(axis=0).sum()):
+        lines.append(f"One or more are empty for {counted(lacking, 'person')} with too few answers.")
+    if analysis.people:
+        lines.append("The PC and RC columns are components, whose order and direction can differ.")
+    return "\n  ".join(lines)
 
 
 def as_answered_lines(analysis: Analysis, most: int | None) -> list[str]:

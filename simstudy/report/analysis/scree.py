@@ -1,7 +1,7 @@
 """All that a scree plot shows. The page and the journal's figure each only draw this."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -79,13 +79,15 @@ def scree_of(analysis: Analysis) -> Scree | None:
     if analysis.eigenvalues is None:
         return None
     eigenvalues = analysis.eigenvalues[: max(_FEWEST_SHOWN, analysis.dimensions + _SHOWN_BEYOND_THE_VERDICT)]
+    whose = f"The eigenvalues are those of all {analysis.persons:,} persons." if analysis.set_aside else ""
     for answer in analysis.answers:
         decision = answer.decision
         if type(answer.rule) is not Parallel or decision is None:
             continue
         if decision.draws is not None and decision.threshold is not None:
-            return _against_draws(eigenvalues, decision.threshold, decision.draws, rule_title(answer))
-    return Scree([_observed(eigenvalues)])
+            scree = _against_draws(eigenvalues, decision.threshold, decision.draws, rule_title(answer))
+            return replace(scree, caption=f"{scree.caption} {whose}".rstrip())
+    return Scree([_observed(eigenvalues)], caption=whose)
 
 
 def _observed(eigenvalues: np.ndarray) -> Curve:
