@@ -158,7 +158,11 @@ def _heavy_weights(
     )
     if weights.max() > _EXTREME * ordinary and with_them < without / 2 and not reading.keep_codes:
         raise InputError(f"{reason} Correct it or, if it is real, give {option('keep_codes', True)}.")
-    return [reason]
+    published = (
+        f"{counted(len(found), 'person')} had a weight far above the others. With such weights the sample is "
+        f"worth {with_them:,.0f} persons, and without them {without:,.0f}."
+    )
+    return [remark(reason, published=published)]
 
 
 def _unequal_weights(column: Column, weights: np.ndarray) -> list[str]:

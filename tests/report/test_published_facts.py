@@ -45,6 +45,7 @@ def test_each_table_has_the_n_of_its_own_persons():
         **dict.fromkeys(["groups", "group-loadings", "invariance", "group-items", "group-means"], compared),
     }
     assert "all 400 persons" in scree_of(result).caption
+    assert "same figures" not in analysis_parts(result)["lavaan.txt"]
 
 
 def test_a_weighted_half_has_its_own_clusters_and_effective_size():

@@ -91,7 +91,9 @@ def analysis_parts(analysis: Analysis) -> dict[str, Sheet | str]:
             formats = partial(_of_items, analysis) if table.values[0][0] == "item" else _both_formats
             notes = [group_sentences.sizes_line(comparison), *table.notes]
             texts |= formats(table.name, table.title, table.values, *notes, labels=table.labels)
-    if analysis.set_aside and "lavaan.txt" in texts:
+    if analysis.holdout:
+        texts["lavaan.txt"] = f"{texts['lavaan.txt']}# The reported figures are of one half of the persons.\n"
+    elif analysis.set_aside and "lavaan.txt" in texts:
         lines = ", ".join(map(str, analysis.set_aside))
         advice = f"# For the same figures, leave out the persons on these lines: {lines}\n"
         texts["lavaan.txt"] = f"{texts['lavaan.txt']}{advice}"
