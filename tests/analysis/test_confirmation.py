@@ -123,7 +123,11 @@ def test_each_model_scores_its_own_factors(model, scores):
     data = ratings(1500, (5, 5, 5), correlation=0.6)
     result = analyze(data=data, model=model)
     added = list(result.scores.loc[:, "answered":].columns[1:])
-    assert added == [name + suffix for name in scores for suffix in ("", "_se")]
+    assert added == [name + suffix for name in scores for suffix in ("", "_se")] + [
+        "A_mean",
+        "B_mean",
+        "C_mean",
+    ]
     assert result.scores.general.corr(data.sum(axis=1)) > 0.97
 
 
