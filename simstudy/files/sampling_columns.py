@@ -9,6 +9,7 @@ from simstudy.files.cells import QUOTED, tidy
 from simstudy.files.coding import check_decimal_marks
 from simstudy.files.reading import Reading
 from simstudy.files.table import Column, Table, by_first_appearance
+from simstudy.remarks import remark
 from simstudy.survey import effective_count
 
 # Times the weight that 95% of the different weights stay within. Surveys trim theirs well below the first.
@@ -32,8 +33,9 @@ def read_weights(table: Table, reading: Reading, name: str, rows: np.ndarray) ->
     _refuse_unusable(table, reading, column, rows, weights)
     warnings = _heavy_weights(table, reading, column, rows, weights) + _unequal_weights(column, weights)
     if len(zeros := rows[weights == 0]):
+        whom = f"{counted(len(zeros), 'row')} whose {column.name} is 0"
         warnings.append(
-            f"Left out {counted(len(zeros), 'row')} whose {column.name} is 0 ({_lines(table, zeros)})."
+            remark(f"Left out {whom} ({_lines(table, zeros)}).", published=f"We left out {whom}.")
         )
     return weights, warnings
 
@@ -156,7 +158,11 @@ def _heavy_weights(
     )
     if weights.max() > _EXTREME * ordinary and with_them < without / 2 and not reading.keep_codes:
         raise InputError(f"{reason} Correct it or, if it is real, give {option('keep_codes', True)}.")
-    return [reason]
+    published = (
+        f"{counted(len(found), 'person')} had a weight far above the others. With such weights the sample is "
+        f"worth {with_them:,.0f} persons, and without them {without:,.0f}."
+    )
+    return [remark(reason, published=published)]
 
 
 def _unequal_weights(column: Column, weights: np.ndarray) -> list[str]:
