@@ -170,10 +170,11 @@ def _unequal_weights(column: Column, weights: np.ndarray) -> list[str]:
     design_effect = np.count_nonzero(weights) / effective_count(weights)
     if design_effect < _VERY_UNEQUAL:
         return []
-    return [
+    fact = (
         f"The weights in {column.name} are very unequal, with a design effect of {design_effect:.1f}. Tests "
-        "of fit and of invariance can then reject true models too often, so go by the sizes of the misfit."
-    ]
+        "of fit and of invariance can then reject true models too often."
+    )
+    return [advised(fact, "Go by the sizes of the misfit.")]
 
 
 def _largest_ordinary(weights: np.ndarray) -> float:

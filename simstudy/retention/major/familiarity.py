@@ -11,6 +11,7 @@ from simstudy.model import FactorModel
 from simstudy.models.exploratory import ladder_of
 from simstudy.models.screening import of_everybody
 from simstudy.numerics import seeds
+from simstudy.remarks import advised
 
 TRAINED_ON = {
     "responses to the average item": (15, 200_000),
@@ -34,10 +35,8 @@ def doubts(evidence: Evidence, count: int, factors: int) -> list[str]:
     if of_everybody(evidence):
         found.append(f"The verdict was not trained on items that only selected persons answered, {_HELD}.")
     elif factors > 1 and _rests_on_few(evidence, ladder, factors):
-        found.append(
-            f"A dimension rests on far fewer persons than a trait usually does, {_HELD}. Look at the "
-            "persons with extreme scores."
-        )
+        fact = f"A dimension rests on far fewer persons than a trait usually does, {_HELD}."
+        found.append(advised(fact, "Look at the persons with extreme scores."))
     return found
 
 

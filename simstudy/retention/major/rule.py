@@ -11,6 +11,7 @@ from simstudy.fitting.wording import faces_both_ways
 from simstudy.methods import Whole
 from simstudy.models.exploratory import ladder_of
 from simstudy.models.screening import attentive
+from simstudy.remarks import advised
 from simstudy.retention.base import Decision
 from simstudy.retention.detectable import LadderRule
 from simstudy.retention.levels import Level, decision_at, definition_at
@@ -32,9 +33,10 @@ _LONG_SCALE, _CLOSE_HALVES = 16, 0.6
 _KEY_ODDS = 20  # how much likelier a reading is where the user's key has it too
 _LONG_SCALES_STYLE = 0.1  # the most that a style between two such groups may claim
 _WORTH_MENTIONING = 0.05  # the other reading's share. It is below that cap, which must not hide the doubt
-_EITHER_WAY = (
+_EITHER_WAY = advised(
     "The data cannot tell a scale whose reversed items form a response style from two scales that oppose "
-    "each other. Read the items."
+    "each other.",
+    "Read the items.",
 )
 
 
