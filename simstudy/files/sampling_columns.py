@@ -9,7 +9,7 @@ from simstudy.files.cells import QUOTED, tidy
 from simstudy.files.coding import check_decimal_marks
 from simstudy.files.reading import Reading
 from simstudy.files.table import Column, Table, by_first_appearance
-from simstudy.remarks import remark
+from simstudy.remarks import advised, remark
 from simstudy.survey import effective_count
 
 # Times the weight that 95% of the different weights stay within. Surveys trim theirs well below the first.
