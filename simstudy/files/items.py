@@ -244,7 +244,8 @@ def all_as_items(data: Any) -> tuple[Table, list[Item]]:
         if lacks_order and item.name in categoricals:
             raise InputError(
                 f"{table.source}: the categories of column {item.name} are in the alphabet's order, or in "
-                "another than those of the other columns. List them from lowest to highest, or give numbers."
+                "another than those of the other columns. List them from lowest to highest or, if they "
+                "already are, give numbers."
             )
         if item.stray_text or lacks_order:
             raise InputError(

@@ -218,3 +218,12 @@ def test_a_label_on_one_of_statas_missing_values():
         missing_user_values={name: ["a"] for name in RATINGS},
     )
     assert_reads_as("data.dta", RATINGS.mask(gaps))
+
+
+@pytest.mark.parametrize(
+    "words", ["Mild|Moderate|Severe", "low|medium|very high", "(-3.2, 0.1]|(0.1, 1.0]|(1.0, 3.0]"]
+)
+def test_polychoric_takes_a_chosen_order_that_is_also_the_alphabets(words):
+    codes, levels = RATINGS.clip(2, 4), words.split("|")
+    table = codes.map(lambda code: levels[code - 2]).astype(pd.CategoricalDtype(levels, ordered=True))
+    assert simstudy.polychoric(table).matrix.equals(simstudy.polychoric(codes).matrix)
