@@ -11,6 +11,7 @@ from simstudy.correlations.skip_logic import constant_within_pair
 from simstudy.errors import counted, listing
 from simstudy.evidence import Evidence
 from simstudy.fitting.communities import connected_sets
+from simstudy.remarks import advised
 from simstudy.responses import Responses
 
 _FEW_PERSONS, _FEW_PERSONS_PER_ITEM = 100, 3  # a sample below either is called small
@@ -52,8 +53,11 @@ def _selected_within_groups(evidence: Evidence) -> list[str]:
         return []
     follow_ups = listing(dict.fromkeys(evidence.names[gate.follow_up] for gate in gates), 6)
     return [
-        f"Who answered {follow_ups} depends on other responses. Within groups nothing corrects for that, "
-        "and it can make a dimension. Check the verdict without the groups."
+        advised(
+            f"Who answered {follow_ups} depends on other responses. Within groups nothing corrects for that, "
+            "and it can make a dimension.",
+            "Check the verdict without the groups.",
+        )
     ]
 
 

@@ -10,6 +10,12 @@ from simstudy.files.coding import Item
 
 TOTAL = "total"
 _LEAST_ANSWERED = 0.5  # of a scale's items: the usual half rule of scoring manuals
+# If so many responses, and such a share, are at a code and none beyond it, the response scale ends there.
+_FULL_END_COUNT, _FULL_END_SHARE = 50, 0.05
+_FULL_END_PER_ITEM = 10  # in a small sample, many items of a long scale miss its end by chance
+_USUAL_STARTS = (0, 1)
+
+Ends = tuple[float, float]  # the lowest and the highest code
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +53,13 @@ def _key_of_total(keys: list[tuple[str, dict[str, bool]]], scoring: Scoring) -> 
 
 def _mean_score(scale: str, key: dict[str, bool], sample: Sample, is_binary_test: bool) -> MeanScore:
     items = [item for item in sample.items if item.name in key]
-    is_alike = _have_one_format(items)
-    pivot_of_all = _lowest_plus_highest(items, sample)
+    ends = _response_scales(items, sample)
+    is_alike = is_binary_test or (all(item.categorical for item in items) and len(set(ends.values())) == 1)
     sums, counts = np.zeros((2, len(sample.rows)))
     reflected_from = {}
     for item in items:
         values = item.values()[sample.rows]
-        pivot = pivot_of_all if is_alike else _lowest_plus_highest([item], sample)
+        pivot = sum(ends[item])
         if is_binary_test:
             values, pivot = (values - item.levels[0]) / np.ptp(item.levels), 1.0
         if key[item.name]:
@@ -65,16 +71,38 @@ def _mean_score(scale: str, key: dict[str, bool], sample: Sample, is_binary_test
     return MeanScore(scale, sums / np.where(counts >= needed, counts, np.nan), reflected_from)
 
 
-def _have_one_format(items: list[Item]) -> bool:
-    """Whether all are binary, or all are ratings."""
-    return all(item.categorical for item in items) and len({len(item.levels) > 2 for item in items}) == 1
+def _response_scales(items: list[Item], sample: Sample) -> dict[Item, Ends]:
+    """The ends of each item's response scale, which its own answers need not reach."""
+    of_labels = {
+        name: (float(min(scale.scores.values())), float(max(scale.scores.values())))
+        for scale in sample.label_scores
+        for name in scale.items
+    }
+    ends = {item: of_labels.get(item.name) or _used(item) for item in items}
+    ratings = [i for i in items if i.categorical and not i.labels and ends[i] not in ((0, 1), (1, 2))]
+    if not ratings:
+        return ends
+    worded = [ends[item] for item in items if len(item.labels) > 2]
+    codes = [code for pair in (*worded, *map(_used, ratings)) for code in pair]
+    widest = min(codes), max(codes)
+    shorter = [
+        used
+        for used in sorted(set(map(_used, ratings)), key=lambda pair: pair[1] - pair[0])
+        if _is_whole_scale(used, widest, [item for item in ratings if _used(item) == used])
+    ]
+    for item in ratings:
+        low, high = ends[item]
+        ends[item] = next(each for each in (*shorter, widest) if each[0] <= low and high <= each[1])
+    return ends
 
 
-def _lowest_plus_highest(items: list[Item], sample: Sample) -> float:
-    """Of the codes that these items have, and of the labels that other items show them to have had."""
-    names = {item.name for item in items}
-    codes = [float(level) for item in items for level in item.levels[[0, -1]]]
-    for scale in sample.label_scores:
-        if not names.isdisjoint(scale.items):
-            codes += scale.scores.values()
-    return min(codes) + max(codes)
+def _used(item: Item) -> Ends:
+    return float(item.levels[0]), float(item.levels[-1])
+
+
+def _is_whole_scale(used: Ends, widest: Ends, items: list[Item]) -> bool:
+    """Whether these items stop short of the widest range because they offered no more, as 1-5 beside 1-7."""
+    at_ends = np.sum([item.counts[[0, -1]] for item in items], axis=0)
+    responses = sum(item.counts.sum() for item in items)
+    full = at_ends >= max(_FULL_END_COUNT, _FULL_END_SHARE * responses, _FULL_END_PER_ITEM * len(items))
+    return used[0] in (*_USUAL_STARTS, -used[1]) and bool(full[np.not_equal(used, widest)].all())

@@ -99,12 +99,14 @@ def _few_clusters(
     if worth >= _ENOUGH_CLUSTERS:
         return []
     if count < _ENOUGH_CLUSTERS and worth > _ABOUT_EQUAL * count:
-        reason = f"There are only {count} clusters of {column.name}."
+        reason = published = f"There are only {count} clusters of {column.name}."
     else:
         row = rows[clusters == sizes.argmax()][0]
+        published = (
+            f"The {count:,} clusters of {column.name} differ in size, and count as {worth} equal ones."
+        )
         reason = (
-            f"The {count:,} clusters of {column.name} differ in size, and count as {worth} equal ones. The "
-            f"largest, '{column.text(row)[:QUOTED]}' ({table.unit} {table.lines[row]}), is "
+            f"{published} The largest, '{column.text(row)[:QUOTED]}' ({table.unit} {table.lines[row]}), is "
             f"{sizes.max() / sizes.sum():.0%} of the sample."
         )
     if worth < _FEWEST_EFFECTIVE_CLUSTERS:
@@ -112,10 +114,11 @@ def _few_clusters(
             f"{table.source}: {reason} That is too few for sampling errors. If its persons were sampled in "
             "smaller units, or alone, give each unit a label of its own."
         )
-    return [
-        f"{reason} With fewer than {_ENOUGH_CLUSTERS}, intervals are too short, tests reject too often, and "
-        "a minor dimension may be chance."
-    ]
+    effect = (
+        f"With fewer than {_ENOUGH_CLUSTERS}, intervals are too short, tests reject too often, and a minor "
+        "dimension may be chance."
+    )
+    return [remark(f"{reason} {effect}", published=f"{published} {effect}")]
 
 
 def _refuse_unusable(

@@ -1,5 +1,6 @@
 """What a paper's reader takes on trust: each table's N, the scoring of the answers, and the mean scores."""
 
+import pickle
 import re
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 
 import simstudy
+from simstudy.remarks import for_manuscript
 from simstudy.report.analysis.export import analysis_parts
 from simstudy.report.analysis.paragraph import methods
 from simstudy.report.analysis.scree import scree_of
@@ -129,3 +131,49 @@ def test_an_advised_total_has_a_mean_with_opposed_scales_turned_round():
     (turned,) = result.hierarchy.reversed
     expected = data.mean(axis=1)
     np.testing.assert_allclose(result.scores["total_mean"], expected if turned == "B" else 1 - expected)
+
+
+def test_an_item_that_lacks_a_label_stays_with_its_own_block():
+    data = ratings()
+    data.iloc[:, 4:] = data.iloc[:, 4:].clip(upper=4)
+    data = data.assign(q9=data["q5"].clip(lower=2).sample(frac=1, random_state=1).to_numpy())
+    data["q10"] = data["q6"].clip(lower=3).sample(frac=1, random_state=2).to_numpy()
+    blocks = [in_words(data.iloc[:, :4]), in_words(data.iloc[:, 4:], WORDS[:2] + WORDS[3:])]
+    result = simstudy.analyze(pd.concat(blocks, axis=1), columns=["*"], **QUICK)
+    np.testing.assert_allclose(result.item_statistics["mean"], data.mean())
+
+
+def test_items_that_skip_a_label_in_a_thin_tail_keep_the_scale():
+    data = ratings()
+    data.iloc[:, :3] = data.iloc[:, :3].clip(lower=3)
+    data.iloc[0, :3] = 1
+    result = simstudy.analyze(in_words(data), columns=["*"], **QUICK)
+    np.testing.assert_allclose(result.item_statistics["mean"], data.mean())
+
+
+@pytest.mark.parametrize("in_labels", [False, True])
+def test_a_mean_over_two_response_scales_turns_each_item_on_its_own_and_needs_all(in_labels):
+    data = ratings().astype(float)
+    data[["q3", "q4"]] = data[["q3", "q4"]].clip(upper=3)
+    data.loc[0, "q1"] = np.nan
+    given = data.assign(q3=4 - data["q3"])
+    if in_labels:
+        given = in_words(given).assign(**in_words(given[["q3", "q4"]], ["mild", "moderate", "severe"]))
+    scores = simstudy.analyze(given, scales=KEY, **QUICK).scores
+    np.testing.assert_allclose(scores["A_mean"], data.iloc[:, :4].mean(axis=1, skipna=False))
+
+
+def test_a_rating_of_which_two_codes_were_used_is_still_a_rating():
+    data = ratings().astype(float)
+    data["q3"] = data["q3"].clip(upper=2)
+    data.loc[0, "q1"] = np.nan
+    scores = simstudy.analyze(data.assign(q3=6 - data["q3"]), scales=KEY, **QUICK).scores
+    np.testing.assert_allclose(scores["A_mean"], data.iloc[:, :4].mean(axis=1))
+
+
+def test_the_methods_text_names_no_cluster_also_after_pickling():
+    schools = ["Elm Street"] * 60 + [f"school {n // 8}" for n in range(240)]
+    result = simstudy.analyze(ratings().assign(school=schools), cluster="school", **QUICK)
+    assert "Elm Street" in " ".join(result.warnings)
+    text = " ".join(for_manuscript(pickle.loads(pickle.dumps(result.warnings))))
+    assert "differ in size" in text and "Elm Street" not in text + str(methods(result))

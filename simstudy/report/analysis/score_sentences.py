@@ -8,6 +8,8 @@ from simstudy.errors import counted
 from simstudy.report.analysis.verdict_sentences import runner_up
 from simstudy.report.analysis.words import joined, span
 
+_MOST_PIVOTS = 3  # measurements have one each, which would make a long list
+
 
 def advice(analysis: Analysis, most: int | None) -> str:
     """The answer, in one sentence."""
@@ -113,8 +115,8 @@ def score_columns_line(analysis: Analysis) -> str:
     lines = [f"use the scores of {joined(names)}." if names else "there are no factor scores."]
     pivots = {pivot for mean in means for pivot in mean.reflected_from.values()}
     turned = ", with reversed items turned round" if pivots else ""
-    if len(pivots) == 1:
-        turned += f" ({pivots.pop():g} - x)"
+    if 0 < len(pivots) <= _MOST_PIVOTS:
+        turned += f" ({' or '.join(f'{pivot:g} - x' for pivot in sorted(pivots))})"
     lines.append(f"The _mean columns are means of the items{turned}.")
     if lacking := int(np.isnan([mean.values for mean in means]).any(axis=0).sum()):
         lines.append(f"One or more are empty for {counted(lacking, 'person')} with too few answers.")
