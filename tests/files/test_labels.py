@@ -227,3 +227,13 @@ def test_polychoric_takes_a_chosen_order_that_is_also_the_alphabets(words):
     codes, levels = RATINGS.clip(2, 4), words.split("|")
     table = codes.map(lambda code: levels[code - 2]).astype(pd.CategoricalDtype(levels, ordered=True))
     assert simstudy.polychoric(table).matrix.equals(simstudy.polychoric(codes).matrix)
+
+
+def test_a_liking_for_extreme_answers_does_not_contradict_the_labels_meaning():
+    rng = np.random.default_rng(0)
+    extremity = np.exp(rng.normal(0, 0.7, (3000, 1)))
+    traits = np.repeat(rng.normal(size=(3000, 5)), 4, axis=1)
+    latent = extremity * (0.5 * traits + 0.87 * rng.normal(size=traits.shape))
+    codes = pd.DataFrame(1 + np.digitize(latent, [-1.6, -0.15, 0.5, 1.0])).add_prefix("q")
+    words = ["strongly disagree", "disagree", "neutral", "agree", "strongly agree"]
+    assert_reads_as(codes.map(lambda code: words[code - 1]), codes)

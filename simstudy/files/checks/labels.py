@@ -18,6 +18,7 @@ from simstudy.files.table import Table
 from simstudy.remarks import unpublished
 
 _MOST_MISSING_WORDS = 6  # more different words among numbers are responses, not codes
+_FEWEST_TO_FOLD = 4  # labels: of three, every other order has the two ends side by side
 _FEWEST_BESIDE_ODD = 3  # labels: any two are in order
 _DIP = 0.6  # inside a scale, a label with less than this share of either neighbour's count is out of place
 
@@ -192,10 +193,17 @@ def _odd_label_refusal(
     return InputError(reason, as_point, {"if it is no answer": as_missing})
 
 
+def _is_by_extremity(observed: list[str], order: list[str]) -> bool:
+    """Whether it runs from both ends to the middle, as a response style makes it among unrelated items."""
+    distances = [abs(order.index(label) - (len(order) - 1) / 2) for label in observed]
+    return len(order) >= _FEWEST_TO_FOLD and sorted(distances) in (distances, distances[::-1])
+
+
 def _refuse_contradicted(order: list[str], items: list[Item], table: Table, reading: Reading) -> None:
     """Refuse the order of meaning if the responses clearly give another."""
     suggested = clear_order(observed_orders(items, _labels_of(items)))
-    if set(suggested) == set(order) and suggested not in (order, order[::-1]):
+    differs = set(suggested) == set(order) and suggested not in (order, order[::-1])
+    if differs and not _is_by_extremity(suggested, order):
         raise InputError(
             f"{table.source}: by their meaning the labels of {items[0].name} run {listing(order, 12)}, but "
             "the responses give another order.",
