@@ -1,4 +1,4 @@
-"""Milliseconds of CPU for a data set under the rules that simulate. Only the public API is used, so that
+"""Milliseconds of CPU for a data set under the slower rules. Only the public API is used, so that
 `against_release.py` can run this file under another checkout's Python."""
 
 import json
@@ -14,8 +14,9 @@ FULL = yaml.safe_load((Path(__file__).resolve().parent.parent / "configs/full.ya
 PAPER = FULL["design"] | {"scales": ["A-A", "A-D", "B-C", "D-D"], "correlation": 0.4}
 EIGHT_ITEMS = {"scales": ["A-B", "B-B"], "persons": [200, 400], "items": 8, "correlation": [0.5, 1.0]}
 PARALLEL = {"method": "parallel", "draws": 100}
-# The design, the analysis, and the replications that take the first release a few seconds.
+# The design, the analysis, and the replications that take a second or so.
 WORK = {
+    "major, the paper's sizes": (PAPER, {"rules": "major"}, 10),
     "parallel_axes and revised_parallel, 8 items": (
         EIGHT_ITEMS,
         {"rules": [{"method": "parallel_axes", "reference": "bootstrap", "draws": 100}, "revised_parallel"]},
