@@ -88,6 +88,11 @@ class Options(BaseModel):
                 raise problem(f"unknown key '{key}'. {suggestion(key, _candidates(key, cls))}", str(key))
         return data
 
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """In a worker, pydantic 2.12 cannot dump a section inside another until its class is built."""
+        self.model_rebuild()
+        super().__setstate__(state)
+
 
 def _candidates(key: object, section: type[Options]) -> list[str]:
     """The keys to suggest: those that hold this one as a word, as `trait_skew` holds `skew`, or else all."""
