@@ -114,6 +114,20 @@ def test_straight_liners_on_a_slider_are_found_in_any_unit(unit):
     assert len(analyze(frame(sliders * unit)).set_aside) == 40
 
 
+def test_imputed_fractions_do_not_make_ratings_look_like_a_slider():
+    rng, signs = np.random.default_rng(1), (-1) ** np.arange(12)
+    whole = np.clip(np.round(3 + signs * latent_scores(1000, (12,))), 1, 5)
+    guesses = np.clip(whole + rng.normal(0, 0.5, whole.shape), 1, 5)
+    imputed = np.where(rng.random(whole.shape) < 0.03, guesses, whole)
+    assert len(analyze(frame(imputed)).set_aside) == 0
+
+
+def test_a_slider_that_many_answer_in_round_numbers_has_no_straight_liners():
+    sliders = np.clip(np.round(50 + 20 * (-1) ** np.arange(12) * latent_scores(1000, (12,))), 0, 100)
+    sliders[:500] = 25 * np.round(sliders[:500] / 25)
+    assert len(analyze(frame(sliders)).set_aside) == 0
+
+
 def test_long_opposed_halves_that_may_be_a_style_get_a_warning():
     traits = latent_scores(1000, (8,) * 5, correlation=0.6, loading=0.65) * (-1) ** np.arange(40)
     result = analyze(frame(traits + 0.38 * np.random.default_rng(1).standard_normal((1000, 1))))

@@ -26,6 +26,7 @@ _CLEAR = 10.0  # the log likelihood ratio for there being any such persons
 _SHARE_STEPS = 20  # of EM, for the share of persons who stopped
 _PRIOR_PERSONS = 2  # for each item: they shrink the correlations, so that a small sample has an inverse
 _MOST_STEPS = 100  # over an item's range, as on a slider: nobody answers more finely
+_OFF_THE_SCALE = 0.1  # of the commonest value's persons: a rarer one may be imputed, and is no step
 _RAREST = 1e-4  # the least chance of a response
 
 
@@ -110,10 +111,18 @@ def _below(covariances: np.ndarray, correlation: float) -> np.ndarray:
     return covariances < correlation * np.outer(spreads, spreads)
 
 
-def _step(measurements: np.ndarray) -> float:
-    """How far apart an item's neighbouring values usually are, in its own unit."""
-    distinct = np.unique(measurements[~np.isnan(measurements)])
-    return max(float(np.median(np.diff(distinct))), (distinct[-1] - distinct[0]) / _MOST_STEPS)
+def _step(measurements: np.ndarray, counted: np.ndarray) -> float:
+    """How far apart an item's neighbouring values usually are, in its own unit.
+
+    Only the values that are common among the `counted` persons are taken, if there are two such.
+    """
+    seen = ~np.isnan(measurements)
+    distinct, places = np.unique(measurements[seen], return_inverse=True)
+    persons = np.bincount(places, weights=counted[seen])
+    commonest = persons[1:-1].max(initial=0)  # a floor or a ceiling is common however fine the steps are
+    common = distinct[persons >= _OFF_THE_SCALE * commonest]
+    gaps = np.diff(common if len(common) > 1 else distinct)
+    return max(float(np.median(gaps)), (distinct[-1] - distinct[0]) / _MOST_STEPS)
 
 
 class _ClosingRuns:
@@ -168,7 +177,9 @@ class _ClosingRuns:
         """The chance of each response in a run, given the earlier ones: by regression, with normal errors."""
         root, values = np.linalg.cholesky(covariances), self._moments.responses.as_floats()
         errors = solve_triangular(root, deviations, lower=True)
-        steps = 1.0 if self._moments.responses.coded else np.array([_step(item) for item in values])
+        others = np.ones(values.shape[1], dtype=bool)
+        others[self.persons[self.long]] = False
+        steps = 1.0 if self._moments.responses.coded else np.array([_step(item, others) for item in values])
         half_step = (steps / 2 / root.diagonal())[:, None]  # a response stands for all that rounds to it
         bottom, top = np.nanmin(values, axis=1, keepdims=True), np.nanmax(values, axis=1, keepdims=True)
         below = np.where(self._last <= bottom, 0.0, ndtr(errors - half_step))
