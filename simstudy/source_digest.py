@@ -7,7 +7,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from importlib.util import cache_from_source, resolve_name
+from importlib.util import cache_from_source, find_spec, resolve_name
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -29,10 +29,9 @@ _as_imported: dict[str, list[SourceFile]] = {}
 
 def import_current(module_name: str) -> ModuleType:
     """The module as it is on disk, though this process may have imported it, or a helper, before an edit."""
-    module = importlib.import_module(module_name)
     if module_name == "__main__":
-        return module
-    sources = _sources_of(module)
+        return sys.modules[module_name]
+    sources = _sources_of(module_name)  # before the import, which an outdated helper could make fail
     on_disk = {source.path: source.content for source in sources}
     for name, earlier in list(_as_imported.items()):
         if any(on_disk.get(source.path, source.content) != source.content for source in earlier):
@@ -44,7 +43,11 @@ def import_current(module_name: str) -> ModuleType:
 def _forget(sources: list[SourceFile]) -> None:
     """Have the next import read these files again."""
     for source in sources:
-        sys.modules.pop(source.module, None)
+        outdated = sys.modules.pop(source.module, None)
+        # `from package import helper` would find it there. A package without a file is never read again.
+        package, _, name = source.module.rpartition(".")
+        if outdated and getattr(sys.modules.get(package), name, None) is outdated:
+            delattr(sys.modules[package], name)
         # Python trusts its bytecode after an edit that keeps the file's size, within the same second.
         with suppress(OSError):
             Path(cache_from_source(str(source.path))).unlink()
@@ -56,7 +59,7 @@ def module_digest(module: ModuleType, name: str) -> str:
     Only plain functions that nothing leads to from `name` are left out, so that a study can gain a second
     method from the same file.
     """
-    statements = [node for source in _sources_of(module) for node in ast.parse(source.content).body]
+    statements = [node for source in _sources_of(module.__name__) for node in ast.parse(source.content).body]
     if not statements:
         return text_digest([_loose_source(module, name)])
     counted = {node for node in statements if not _is_plain_function(node)}
@@ -102,16 +105,19 @@ def own_sources(module_name: str, file: Path) -> Iterator[SourceFile]:
         source = SourceFile(name, path, path.read_bytes())
         yield source
         package = name if path.stem == "__init__" else name.rpartition(".")[0]
-        for imported in _imports(ast.parse(source.content), package):
+        for imported in _imports(ast.parse(source.content, path), package):
             top = imported.partition(".")[0]
             if top != "simstudy" and (top == own_package or not is_package_folder(root)):
                 waiting += [(imported, found) for found in module_files(imported, root)]
 
 
-def _sources_of(module: ModuleType) -> list[SourceFile]:
-    """Its `own_sources`, or none if it has no source file."""
-    file = Path(getattr(module, "__file__", None) or "")
-    return list(own_sources(module.__name__, file)) if file.suffix == ".py" and file.is_file() else []
+def _sources_of(module_name: str) -> list[SourceFile]:
+    """Its `own_sources`, or none if it has no source file. It need not have been imported."""
+    if module := sys.modules.get(module_name):
+        file = Path(getattr(module, "__file__", None) or "")
+    else:
+        file = Path(getattr(find_spec(module_name), "origin", None) or "")
+    return list(own_sources(module_name, file)) if file.suffix == ".py" and file.is_file() else []
 
 
 def _imports(tree: ast.Module, package: str) -> Iterator[str]:

@@ -1,9 +1,11 @@
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from simstudy.errors import InputError
 from simstudy.methods import UserMethod
 
 FILES = {
@@ -120,3 +122,26 @@ def test_an_edited_helper_takes_effect_in_every_module_that_imports_it():
 
 def test_the_version_is_the_one_that_format_1_stored():
     assert UserMethod(method="own:state").definition()["version"] == "c29b0cef42f7080a"
+
+
+def test_an_edit_takes_effect_in_a_package_without_an_init_file():
+    Path("own_folder").mkdir()
+    Path("own_folder/rules.py").write_text("from . import helper\ndef rule(x):\n    return helper.COUNT\n")
+    for count in (1, 22):
+        Path("own_folder/helper.py").write_text(f"COUNT = {count}")
+        assert UserMethod(method="own_folder.rules:rule").function()(None) == count
+
+
+@pytest.mark.parametrize("first", ["own:delegating", "own_later:later"])
+def test_a_module_can_import_what_its_helper_has_gained_since(first):
+    Path("own_later.py").write_text("from own_helpers import later")
+    with suppress(InputError):
+        UserMethod(method=first).function()
+    edit("def helper", "def later(x):\n    return 21\ndef helper")
+    assert UserMethod(method="own_later:later").function()(None) == 21
+
+
+def test_a_syntax_error_names_its_file():
+    edit("return 18", "return (")
+    with pytest.raises(InputError, match=r"own_helpers\.py, line 2"):
+        UserMethod(method="own:state").function()
