@@ -53,6 +53,7 @@ def _leave(folder: str) -> None:
         return
     since = sys.modules.keys() - modules_before
     packages = {name.partition(".")[0] for name in since if _root_of(name) == Path(folder)}
+    packages -= modules_before  # those are found some other way, as simstudy is in its own checkout
     for name in since:
         if name.partition(".")[0] in packages:
             del sys.modules[name]

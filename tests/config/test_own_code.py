@@ -1,5 +1,6 @@
 """Studies in one process, whose folders have modules of the same names."""
 
+import importlib
 import sys
 from pathlib import Path
 
@@ -83,3 +84,14 @@ def test_a_function_that_simulates_another_study_keeps_its_own_folder():
     outer = study("outer", 4, function="nesting")
     Path("outer/namesake_late.py").touch()
     assert items_of(outer) == 4
+
+
+def test_a_package_that_was_in_use_before_a_study_keeps_its_modules():
+    """As simstudy's own must, where a config lies in the checkout that it is installed from."""
+    first, second = study("a", 4, "namesakes.inner"), study("b", 5)
+    Path("a/namesakes/__init__.py").touch()
+    sys.path.append(str(first.parent))
+    package = importlib.import_module("namesakes")
+    sys.path.pop()
+    assert [items_of(first), items_of(second)] == [4, 5]
+    assert sys.modules["namesakes.inner"] is package.inner
