@@ -14,6 +14,12 @@ def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def hundred_columns(monkeypatch):
+    """The summary wraps at the terminal's width, and no test may depend on the terminal that runs it."""
+    monkeypatch.setenv("COLUMNS", "100")
+
+
 @pytest.fixture(autouse=True, scope="session")
 def one_blas_thread():
     with threadpool_limits(1):

@@ -1,7 +1,6 @@
 import re
 
 import numpy as np
-import pytest
 
 import simstudy
 from simstudy.report.analysis.terminal import summary_text
@@ -11,11 +10,6 @@ from support import ratings
 TRAITS = ["Agreeableness", "Conscientiousness", "Extraversion", "Neuroticism", "Openness"]
 KEY = {"scales": {name: [f"q{5 * n + 1}:q{5 * n + 5}"] for n, name in enumerate(TRAITS)}}
 QUICK = {"draws": 20, "rules": "map"}
-
-
-@pytest.fixture(autouse=True)
-def hundred_columns(monkeypatch):
-    monkeypatch.setenv("COLUMNS", "100")
 
 
 def on_one_screen(result):
