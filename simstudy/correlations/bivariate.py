@@ -44,7 +44,7 @@ _ROUNDING = 1e-16
 
 
 @kernel
-def series_coefficients(thresholds: np.ndarray, terms: int) -> np.ndarray:
+def series_coefficients(thresholds: np.ndarray, terms: int | np.integer) -> np.ndarray:
     """c_1 to c_terms (at most TERMS) as rows, one column per threshold. An infinite threshold gives zeros."""
     c, finite = np.empty((terms, len(thresholds))), np.empty(len(thresholds))
     for i in range(len(finite)):

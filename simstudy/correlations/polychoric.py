@@ -109,7 +109,7 @@ def _solve_by_series(
     corners, found = np.empty((3, categories, WIDTH)), np.empty((2, WIDTH))
     empty_cells = beyond_series = 0
     for d in range(sets):
-        c = series_coefficients(cuts[d], TERMS)
+        c = series_coefficients(cuts[d], np.int64(TERMS))  # a literal would compile a second copy
         for i in range(matrices.shape[1]):
             matrices[d, i, i] = 1.0
             for j in range(0, i, WIDTH):

@@ -98,7 +98,7 @@ def _solve_by_series(
     work = np.empty((6, width))
     empty_cells = beyond_series = 0
     for d in range(sets):
-        c = series_coefficients(cuts[d, 0], TERMS)
+        c = series_coefficients(cuts[d, 0], np.int64(TERMS))  # a literal would compile a second copy
         for i in range(width):
             persons = margins[d, 0, i] + margins[d, 1, i]
             work[_ZEROS, i], work[_ONES, i] = margins[d, 0, i] / persons, margins[d, 1, i] / persons

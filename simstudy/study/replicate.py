@@ -135,8 +135,9 @@ class Block:
             _ = view.pairwise  # its failure counts under a rule without use for the matrix too
         # A user's population may give items that its trial before the run did not show.
         used = (recipe.smoother, recipe.rule) if recipe.rule.reads_matrix else (recipe.rule,)
+        items, categories = data.responses.items, data.responses.categories
         for method in used:
-            method.refuse_unsuited(data.responses.items, data.responses.categories)
+            method.refuse_unsuited(items, categories)
         return recipe.rule.answer(view) if self.measures else recipe.rule.brief(view)
 
     @property

@@ -8,8 +8,7 @@ import numpy as np
 from simstudy.fitting.ladder.discrepancy import discrepancy, implied_moments
 from simstudy.fitting.ladder.score_moments import ScoreMoments
 from simstudy.fitting.optimiser import descend
-from simstudy.numerics.jit import kernel
-from simstudy.numerics.lapack import cholesky, invert_factored
+from simstudy.numerics.lapack import cholesky_each
 
 SLOPE_SD = 2.0  # of the normal prior that keeps the slopes finite
 _ROUNDS = 8  # of the optimiser, each with the information computed anew
@@ -53,9 +52,9 @@ def _admissible(moments: ScoreMoments, slopes: np.ndarray) -> _Point:
     """These slopes, halved until their C is definite. Only groups and skipped pairs can make it otherwise."""
     while np.isfinite(slopes).all():
         loadings, implied, derivative = implied_moments(slopes, moments.hermite, moments.attenuation)
-        if cholesky(implied):
-            invert_factored(implied)
-            return _Point(slopes, loadings, implied, derivative)
+        definite, inverses = cholesky_each(implied[None], invert=True)
+        if definite[0]:
+            return _Point(slopes, loadings, inverses[0], derivative)
         slopes = slopes / 2
     raise np.linalg.LinAlgError("the factor model's slopes are not finite")
 
@@ -80,15 +79,7 @@ def _item_information(point: _Point, ridge: float) -> np.ndarray:
     return 2 * (uniqueness[:, None, None] * (chain @ information @ chain) + ridge * identity)
 
 
-@kernel
 def _scaled(scaling: np.ndarray, flat: np.ndarray) -> np.ndarray:
     """The flattened factors x items, with each item's column multiplied by its own matrix in `scaling`."""
-    items, factors, _ = scaling.shape
-    scaled = np.empty(len(flat))
-    for i in range(items):
-        for f in range(factors):
-            total = 0.0
-            for g in range(factors):
-                total += scaling[i, f, g] * flat[g * items + i]
-            scaled[f * items + i] = total
-    return scaled
+    by_item = flat.reshape(-1, len(scaling)).T
+    return np.vecdot(scaling, by_item[:, None]).T.ravel()
