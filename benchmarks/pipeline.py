@@ -19,17 +19,24 @@ from simstudy.retention.base import Decision
 from simstudy.study.replicate import Block
 
 REPEATS = 9
+TURNS = 7  # the two sides take turns, so that both meet the machine's slow spells
 STEPS = ["tetrachoric", "eigenvalues", "knol_berger", "higham", "bentler_yuan"]
 PEER_SAMPLE = 12  # the Python alternatives are slow, so they get every 12th indefinite matrix
 
 
-def run_r(blocks: list[Block]) -> pd.DataFrame | None:
+def has_r() -> bool:
     check = ["Rscript", "-e", "library(psych); library(Matrix); library(Rcsdp)"]
-    if not shutil.which("Rscript") or subprocess.run(check, capture_output=True).returncode:
-        print("R is skipped. On Debian: apt-get install r-cran-psych r-cran-matrix r-cran-rcsdp\n")
-        return None
+    if shutil.which("Rscript") and not subprocess.run(check, capture_output=True).returncode:
+        return True
+    print("R is skipped. On Debian: apt-get install r-cran-psych r-cran-matrix r-cran-rcsdp\n")
+    return False
+
+
+def run_r(blocks: list[Block], numbers: range) -> pd.DataFrame:
+    """R's seconds and eigenvalues at each step, for the blocks with these numbers."""
     with tempfile.TemporaryDirectory() as folder:
-        for number, block in enumerate(blocks):
+        for number in numbers:
+            block = blocks[number]
             responses = next(block.data_sets())[1].data
             np.savetxt(Path(folder, f"{number}.csv"), responses.by_item.T, fmt="%d", delimiter=",")
         script = Path(__file__).resolve().with_suffix(".R")
@@ -96,12 +103,17 @@ def main() -> None:
         return [timed(lambda: [block.compute() for block in blocks])[0] / len(blocks) for _ in range(REPEATS)]
 
     whole()  # loads the compiled code and draws the nine references, neither of which R's side does
-    before, r, after = whole(), run_r(blocks), whole()
+    with_r, wholes, parts = has_r(), [], []
+    for turn in range(TURNS):
+        wholes += whole()
+        if with_r:
+            parts.append(run_r(blocks, range(turn, len(blocks), TURNS)))
+    r = pd.concat(parts).sort_index() if with_r else None
     passes = [pd.DataFrame(map(our_steps, blocks)) for _ in range(REPEATS)]
     ours = pd.concat(passes).groupby(level=0).median()
 
     table = pd.DataFrame({"simstudy ms": 1e3 * ours[STEPS].sum() / len(blocks)})
-    table.loc["whole, as a study runs it"] = 1e3 * np.median(before + after)
+    table.loc["whole, as a study runs it"] = 1e3 * np.mean(wholes)
     if r is not None:
         theirs = 1e3 * r.groupby("step")["seconds"].sum()[STEPS] / len(blocks)
         table["R ms"] = [*theirs, theirs.sum()]

@@ -152,7 +152,7 @@ class Evidence:
 
     @property
     def items(self) -> int:
-        return self.source.items if isinstance(self.source, Responses) else len(self.source)
+        return len(self.names)
 
     @property
     def data(self) -> Responses:
