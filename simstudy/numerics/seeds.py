@@ -5,10 +5,12 @@ import json
 
 import numpy as np
 
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
+
 
 def derive(*parts: object) -> int:
     """A 128-bit seed that depends on these JSON values and on nothing else."""
-    text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
+    text = _CANONICAL.encode(parts)
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:16], "big")
 
 

@@ -62,15 +62,12 @@ class Parallel(Rule):
         if evidence.tight or self.axes or self.reference in FROM_RESPONSES:
             return self.answer(evidence)
 
-        def count() -> Decision:
+        def thresholds() -> np.ndarray:
             reference = pool(evidence, self.reference, axes=False)
-            thresholds = reference.threshold(self.draws, self.percentile, evidence.work)
-            return Decision(evidence.leading_above(thresholds + TIE))
+            return reference.threshold(self.draws, self.percentile, evidence.work) + TIE
 
-        if evidence.unsmoothed.indefinite:
-            return count()
-        # Nothing is smoothed, so one count serves every smoother.
-        return evidence.once(("brief", self.identity, evidence.estimator.identity), count)
+        key = ("thresholds", self.identity, evidence.estimator.identity)
+        return Decision(evidence.leading_above(evidence.once(key, thresholds)))
 
     def decide(self, evidence: Evidence) -> Decision:
         observed, reference = self.observe(evidence), pool(evidence, self.reference, self.axes)

@@ -98,8 +98,23 @@ class Block:
             except MethodError as error:
                 outcomes += [self._without_data(error, recipe) for recipe in self.recipes]
             else:
-                outcomes += [self.outcome(data, evidence, recipe) for recipe in self.recipes]
+                outcomes += self._outcomes(data, evidence)
         return outcomes
+
+    def _outcomes(self, data: DataSet, evidence: Evidence) -> Iterator[RecipeResult]:
+        """One for each recipe. Where a matrix needs no smoothing, a quick rule's serves every smoother."""
+        shape = data.responses.items, data.responses.categories
+        of_definite: dict[tuple[str, str], RecipeResult] = {}
+        for recipe in self.recipes:
+            key = recipe.estimator.identity, recipe.rule.identity
+            if key in of_definite and not recipe.smoother.unsuited(*shape):
+                yield of_definite[key]
+                continue
+            outcome = self.outcome(data, evidence, recipe)
+            # A slow rule smooths its own draws, and a measure may smooth too.
+            if not (outcome.indefinite or outcome.error or recipe.rule.slow or self.measures):
+                of_definite[key] = outcome
+            yield outcome
 
     def outcome(self, data: DataSet, evidence: Evidence, recipe: Recipe) -> RecipeResult:
         view = concrete(recipe, data).view(evidence)
