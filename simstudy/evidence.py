@@ -152,7 +152,7 @@ class Evidence:
 
     @property
     def items(self) -> int:
-        return len(self.names)
+        return self.source.items if isinstance(self.source, Responses) else len(self.source)
 
     @property
     def data(self) -> Responses:
