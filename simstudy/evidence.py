@@ -78,9 +78,7 @@ class Evidence:
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what can be derived again, or belongs to one process."""
-        state = vars(self) | {"_derived": {}, "work": _ONE_THREAD}
-        state.pop("unsmoothed", None)
-        return state
+        return vars(self) | {"_derived": {}, "work": _ONE_THREAD}
 
     def under(self, estimator: Estimator, smoother: Smoother) -> "Evidence":
         """The view of this pair. All views of one data set share what has been derived from it."""
@@ -205,7 +203,7 @@ class Evidence:
             raise MethodError(_why_undefined(estimate.matrix, self.moments))
         return estimate
 
-    @cached_property  # a study's hottest path asks for it many times
+    @property  # Python 3.11's cached_property holds one lock for all instances, and threads could deadlock
     def unsmoothed(self) -> Spectrum:
         return self.once(("unsmoothed", self.estimator.identity), lambda: Spectrum(self.estimate.matrix))
 
